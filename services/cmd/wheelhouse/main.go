@@ -1,0 +1,13 @@
+// Command wheelhouse keeps a cluster's platform services running. It holds
+// every service and the command line in one binary.
+package main
+
+import (
+	"os"
+
+	"github.com/wheelhouse-operator/wheelhouse/services/internal/cli"
+)
+
+func main() {
+	os.Exit(cli.Run(os.Args[1:]))
+}
