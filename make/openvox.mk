@@ -1,0 +1,8 @@
+.PHONY: generate-openvox test-puppetserver
+
+generate-openvox: ## Regenerate the OpenVox CRDs and deep-copy code
+	controller-gen object crd paths=./libs/api/openvox/... \
+		output:crd:dir=charts/shturval-services-crds/files/openvox
+
+test-puppetserver: ## Start Debian's puppetserver on rendered OpenVox files
+	WHEELHOUSE_TEST_PUPPETSERVER=1 go test -count=1 -timeout 15m -run 'TestPuppetserver' ./tests/openvox
