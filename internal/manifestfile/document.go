@@ -63,8 +63,13 @@ func (d document) checkYAML() error {
 		if strings.Contains(cause, "anchor") {
 			cause = "an alias names no anchor; put a value that starts with * in quotes"
 		}
-		if strings.Contains("\n"+d.text, "\n\t") {
+		switch text := "\n" + d.text; {
+		case strings.Contains(text, "\n\t"):
 			cause += "; indent with spaces, not tabs"
+		case strings.Contains(text, "\n```"):
+			cause += "; remove the Markdown fence"
+		case strings.Contains(text, "\u00a0"):
+			cause += "; replace the no-break spaces with plain ones"
 		}
 		return d.errorAt(line, "not valid YAML: %s", cause)
 	}

@@ -58,6 +58,8 @@ func TestErrorsNameThePlaceAndQuoteNoValue(t *testing.T) {
 	for _, tt := range []struct{ name, text, want string }{
 		{"syntax", second + "---\n\na: b\nc: d: hunter2\n", "f.yaml: line 6: not valid YAML"},
 		{"tabs", "a:\n\tb: hunter2\n", "spaces, not tabs"},
+		{"fence", "```yaml\n" + second, "Markdown fence"},
+		{"no-break space", "a:\u00a0b\nc: d\n", "no-break spaces"},
 		{"missing separator", first + second, `line 8: the key "apiVersion" is set twice`},
 		{"duplicate in JSON", `{"kind":"A","kind":"hunter2"}`, `duplicate field "kind"`},
 		{"two JSON objects", `{"a":1} {"b":"hunter2"}`, "more text follows"},
