@@ -1,0 +1,6 @@
+apiVersion: v2
+name: shturval-services-crds
+description: The custom resource definitions of wheelhouse
+type: application
+version: 0.1.0
+kubeVersion: ">=1.31.0-0"

@@ -1,0 +1,350 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: shturvalrepoconfigs.ops.shturval.tech
+spec:
+  group: ops.shturval.tech
+  names:
+    categories:
+    - wheelhouse
+    kind: ShturvalRepoConfig
+    listKind: ShturvalRepoConfigList
+    plural: shturvalrepoconfigs
+    singular: shturvalrepoconfig
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.url
+      name: URL
+      type: string
+    - jsonPath: .status.ready
+      name: Ready
+      type: boolean
+    - jsonPath: .status.conditions[?(@.type=="Sync")].message
+      name: Status
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: ShturvalRepoConfig is a Helm chart repository or an OCI registry.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Where the charts are, and how to log in.
+            properties:
+              insecure:
+                description: Do not verify the server's TLS certificate.
+                type: boolean
+              interval:
+                description: How often to look for new versions. The default is 10m,
+                  the least is 5s.
+                pattern: ^([0-9]{1,5}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$
+                type: string
+              password:
+                description: The password. Whoever can read this object can read it;
+                  secretRef avoids that.
+                type: string
+              plainHTTP:
+                description: Reach an OCI registry over HTTP, without TLS.
+                type: boolean
+              secretRef:
+                description: |-
+                  A Secret with any of: username and password, or .dockerconfigjson;
+                  ca.crt; tls.crt and tls.key. Its login replaces the one above.
+                properties:
+                  name:
+                    description: The Secret's name.
+                    minLength: 1
+                    type: string
+                  namespace:
+                    description: The Secret's namespace. The default is wheelhouse's
+                      own.
+                    type: string
+                required:
+                - name
+                type: object
+              url:
+                description: |-
+                  The address: http(s)://host/path, with or without a final /index.yaml,
+                  or oci://host/path, to which a chart's name is added.
+                maxLength: 2048
+                minLength: 1
+                type: string
+              username:
+                description: The login. It is sent to this repository's host alone.
+                type: string
+            required:
+            - url
+            type: object
+          status:
+            description: What wheelhouse found there.
+            properties:
+              conditions:
+                description: |-
+                  Install (false: RepoAddOrUpdate), Sync (false: ErrorCheckHelmRepo,
+                  ErrorRemoveHelmRepo) and Ready.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              observedGeneration:
+                description: The generation that this status describes.
+                format: int64
+                type: integer
+              ready:
+                description: True when the repository is registered and answered the
+                  last refresh.
+                type: boolean
+              revision:
+                description: A digest of the versions on offer at the last good refresh.
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: false
+    subresources:
+      status: {}
+  - additionalPrinterColumns:
+    - jsonPath: .spec.url
+      name: URL
+      type: string
+    - jsonPath: .status.ready
+      name: Ready
+      type: boolean
+    - jsonPath: .status.conditions[?(@.type=="Sync")].message
+      name: Status
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1beta2
+    schema:
+      openAPIV3Schema:
+        description: ShturvalRepoConfig is a Helm chart repository or an OCI registry.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Where the charts are, and how to log in.
+            properties:
+              insecure:
+                description: Do not verify the server's TLS certificate.
+                type: boolean
+              interval:
+                description: How often to look for new versions. The default is 10m,
+                  the least is 5s.
+                pattern: ^([0-9]{1,5}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$
+                type: string
+              password:
+                description: The password. Whoever can read this object can read it;
+                  secretRef avoids that.
+                type: string
+              plainHTTP:
+                description: Reach an OCI registry over HTTP, without TLS.
+                type: boolean
+              secretRef:
+                description: |-
+                  A Secret with any of: username and password, or .dockerconfigjson;
+                  ca.crt; tls.crt and tls.key. Its login replaces the one above.
+                properties:
+                  name:
+                    description: The Secret's name.
+                    minLength: 1
+                    type: string
+                  namespace:
+                    description: The Secret's namespace. The default is wheelhouse's
+                      own.
+                    type: string
+                required:
+                - name
+                type: object
+              url:
+                description: |-
+                  The address: http(s)://host/path, with or without a final /index.yaml,
+                  or oci://host/path, to which a chart's name is added.
+                maxLength: 2048
+                minLength: 1
+                type: string
+              username:
+                description: The login. It is sent to this repository's host alone.
+                type: string
+            required:
+            - url
+            type: object
+          status:
+            description: What wheelhouse found there.
+            properties:
+              conditions:
+                description: |-
+                  Install (false: RepoAddOrUpdate), Sync (false: ErrorCheckHelmRepo,
+                  ErrorRemoveHelmRepo) and Ready.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              observedGeneration:
+                description: The generation that this status describes.
+                format: int64
+                type: integer
+              ready:
+                description: True when the repository is registered and answered the
+                  last refresh.
+                type: boolean
+              revision:
+                description: A digest of the versions on offer at the last good refresh.
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

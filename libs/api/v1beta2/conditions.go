@@ -1,0 +1,94 @@
+package v1beta2
+
+// Condition types.
+const (
+	ConditionReady           = "Ready"
+	ConditionInstall         = "Install"
+	ConditionSync            = "Sync"
+	ConditionHealthy         = "Healthy"
+	ConditionUninstall       = "Uninstall"
+	ConditionPatch           = "Patch"
+	ConditionUpdateNamespace = "UpdateNamespace"
+	ConditionAccepted        = "Accepted"
+	ConditionApplied         = "Applied"
+)
+
+// Reasons of conditions that hold, or of work under way.
+const (
+	ReasonReady        = "Ready"
+	ReasonProgressing  = "Progressing"
+	ReasonManual       = "Manual"
+	ReasonAbsent       = "Absent"
+	ReasonInstalling   = "Installing"
+	ReasonUpgrading    = "Upgrading"
+	ReasonInstalled    = "Installed"
+	ReasonInSync       = "InSync"
+	ReasonHealthy      = "Healthy"
+	ReasonUninstalled  = "Uninstalled"
+	ReasonPatched      = "Patched"
+	ReasonLabelled     = "Labelled"
+	ReasonAccepted     = "Accepted"
+	ReasonApplied      = "Applied"
+	ReasonRepoAdded    = "RepositoryAdded"
+	ReasonRepoUpToDate = "RepositorySynced"
+)
+
+// Reasons of a repository's conditions that do not hold.
+const (
+	ReasonRepoAddOrUpdate     = "RepoAddOrUpdate"
+	ReasonErrorCheckHelmRepo  = "ErrorCheckHelmRepo"
+	ReasonErrorRemoveHelmRepo = "ErrorRemoveHelmRepo"
+)
+
+// Reasons of a service config's conditions that do not hold.
+const (
+	// Install.
+	ReasonRuntimeRepositoryNotReady = "RuntimeRepositoryNotReady"
+	ReasonRepositoryNotUpdated      = "RepositoryNotUpdated"
+	ReasonWaitingInstallDependency  = "WaitingInstallDependency"
+	ReasonErrConvertParams          = "ErrConvertParams"
+	ReasonErrCheckSscStatus         = "ErrCheckSscStatus"
+	ReasonErrorInstallService       = "ErrorInstallService"
+	ReasonErrorUpdateService        = "ErrorUpdateService"
+	ReasonErrorRollbackService      = "ErrorRollbackService"
+	ReasonReleasePending            = "ReleasePending"
+	ReasonReleaseRollback           = "ReleaseRollback"
+	ReasonReleaseClaimed            = "ReleaseClaimed"
+	ReasonReleaseMoved              = "ReleaseMoved"
+	ReasonWaitingSelfUpdate         = "WaitingSelfUpdate"
+
+	// Sync.
+	ReasonGitOpsEngineNotReady  = "GitOpsEngineNotReady"
+	ReasonErrorRenderManifests  = "ErrorRenderManifests"
+	ReasonErrorCheckValuesDrift = "ErrorCheckValuesDrift"
+	ReasonErrorCheckDrift       = "ErrorCheckDrift"
+	ReasonErrGetPendingTime     = "ErrGetPendingTime"
+	ReasonOwnershipConflict     = "OwnershipConflict"
+	ReasonFieldContested        = "FieldContested"
+
+	// Healthy.
+	ReasonErrorCheckServiceHealth = "ErrorCheckServiceHealth"
+	ReasonErrorServiceNotHealthy  = "ErrorServiceNotHealthy"
+
+	// Uninstall.
+	ReasonServiceIsCritical          = "ServiceIsCritical"
+	ReasonWaitingUninstallDependency = "WaitingUninstallDependency"
+	ReasonServiceUninstalling        = "ServiceUninstalling"
+	ReasonErrRemoveService           = "ErrRemoveService"
+	ReasonErrorRemoveService         = "ErrorRemoveService"
+	ReasonErrorConvertParams         = "ErrorConvertParams"
+	ReasonErrorCheckSscStatus        = "ErrorCheckSscStatus"
+
+	// Patch.
+	ReasonPatchFailed = "PatchFailed"
+
+	// UpdateNamespace.
+	ReasonGetNamespaceFailed    = "GetNamespaceFailed"
+	ReasonUpdateNamespaceFailed = "UpdateNamespaceFailed"
+)
+
+// Reasons of a patch's conditions that do not hold.
+const (
+	ReasonSSCNotFound   = "SSCNotFound"
+	ReasonNotAppliedYet = "NotAppliedYet"
+)

@@ -1,0 +1,131 @@
+package v1beta2
+
+// CRDPolicy says what happens to a chart's crds/ folder.
+// +kubebuilder:validation:Enum=update;create;skip
+type CRDPolicy string
+
+// FailurePolicy says what follows a failed upgrade.
+// +kubebuilder:validation:Enum=retry;rollback
+type FailurePolicy string
+
+// DeletionPolicy says what deleting a service config does to its release.
+// +kubebuilder:validation:Enum=uninstall;orphan
+type DeletionPolicy string
+
+// PreflightPolicy says whether objects are dry-run before they are written.
+// +kubebuilder:validation:Enum=check;skip
+type PreflightPolicy string
+
+// The values of the policies. The first of each is the default.
+const (
+	CRDsUpdate CRDPolicy = "update"
+	CRDsCreate CRDPolicy = "create"
+	CRDsSkip   CRDPolicy = "skip"
+
+	OnFailureRetry    FailurePolicy = "retry"
+	OnFailureRollback FailurePolicy = "rollback"
+
+	DeletionUninstall DeletionPolicy = "uninstall"
+	DeletionOrphan    DeletionPolicy = "orphan"
+
+	PreflightCheck PreflightPolicy = "check"
+	PreflightSkip  PreflightPolicy = "skip"
+)
+
+// ValuesSource is one key of a Secret or a ConfigMap.
+type ValuesSource struct {
+	// Secret or ConfigMap.
+	// +kubebuilder:validation:Enum=Secret;ConfigMap
+	Kind string `json:"kind"`
+	// The object's name.
+	// +kubebuilder:validation:MinLength=1
+	Name string `json:"name"`
+	// The object's namespace. The default is the release's.
+	Namespace string `json:"namespace,omitempty"`
+	// The key to read. The default is values.yaml.
+	Key string `json:"key,omitempty"`
+	// Where to put the key's content as one string, such as auth.password or
+	// users[0].token; write a literal dot as \. Without it, the content is a
+	// YAML document of values.
+	// +kubebuilder:validation:MaxLength=1024
+	TargetPath string `json:"targetPath,omitempty"`
+	// Carry on when the object or the key is missing.
+	Optional bool `json:"optional,omitempty"`
+}
+
+// PostRender changes rendered objects with Kustomize.
+type PostRender struct {
+	// Strategic merge or JSON patches, applied in order.
+	// +kubebuilder:validation:MaxItems=256
+	Patches []KustomizePatch `json:"patches,omitempty"`
+	// Replacements of container images.
+	// +kubebuilder:validation:MaxItems=256
+	Images []KustomizeImage `json:"images,omitempty"`
+}
+
+// KustomizePatch is one patch and the objects that it applies to.
+type KustomizePatch struct {
+	// A strategic merge patch, or a list of JSON patch operations, as YAML.
+	Patch string `json:"patch"`
+	// The objects to patch. A strategic merge patch may name its object itself.
+	Target *Selector `json:"target,omitempty"`
+}
+
+// KustomizeImage replaces an image's name, tag or digest.
+type KustomizeImage struct {
+	// The image to replace, without its tag.
+	Name string `json:"name"`
+	// The new name.
+	NewName string `json:"newName,omitempty"`
+	// The new tag.
+	NewTag string `json:"newTag,omitempty"`
+	// The new digest. It replaces the tag.
+	Digest string `json:"digest,omitempty"`
+}
+
+// Selector picks objects of a release. Every field that is set must match.
+type Selector struct {
+	// A regular expression for the whole API group.
+	Group string `json:"group,omitempty"`
+	// A regular expression for the whole API version.
+	Version string `json:"version,omitempty"`
+	// A regular expression for the whole kind.
+	Kind string `json:"kind,omitempty"`
+	// A regular expression for the whole name.
+	Name string `json:"name,omitempty"`
+	// A regular expression for the whole namespace.
+	Namespace string `json:"namespace,omitempty"`
+	// A label selector, such as app=web.
+	LabelSelector string `json:"labelSelector,omitempty"`
+	// A selector on annotations, written like a label selector.
+	AnnotationSelector string `json:"annotationSelector,omitempty"`
+}
+
+// HealthCheck judges one kind with CEL. An expression sees the object's
+// top-level fields, such as metadata, spec and status, and the whole as self.
+type HealthCheck struct {
+	// The kind's group and version. Only the group is compared.
+	APIVersion string `json:"apiVersion"`
+	// The kind to judge.
+	Kind string `json:"kind"`
+	// True when the object is healthy.
+	// +kubebuilder:validation:MaxLength=4096
+	Current string `json:"current"`
+	// True while the object is on its way. It is tried first.
+	// +kubebuilder:validation:MaxLength=4096
+	InProgress string `json:"inProgress,omitempty"`
+	// True when the object has failed. It is tried second.
+	// +kubebuilder:validation:MaxLength=4096
+	Failed string `json:"failed,omitempty"`
+}
+
+// DriftIgnore names fields that others may change. An upgrade writes such a
+// field only when the chart's own value for it changes.
+type DriftIgnore struct {
+	// JSON pointers, such as /spec/replicas. The empty pointer is the whole object.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:items:Pattern=`^(/.*)?$`
+	Paths []string `json:"paths"`
+	// The objects to which this applies. The default is all.
+	Target *Selector `json:"target,omitempty"`
+}

@@ -1,0 +1,90 @@
+package v1beta2
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// ServiceConfigStatus is the state of a release.
+//
+// A patch or a referenced Secret changes the input without moving the
+// generation, so each service counts how far it got: appliedRevision,
+// installedRevision, healthyRevision.
+type ServiceConfigStatus struct {
+	// True when the current input is installed and healthy, or the mode is manual.
+	// +optional
+	Ready bool `json:"ready"`
+	// The generation that ready describes.
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// Ready sums up the others: Patch, UpdateNamespace, Install, Sync, Healthy and Uninstall.
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// The values after all patches, without those of valuesFrom.
+	AppliedCustomValues *runtime.RawExtension `json:"appliedCustomValues,omitempty"`
+	// The mode after all patches.
+	AppliedMode Mode `json:"appliedMode,omitempty"`
+	// The patches that were merged, in order.
+	AppliedPatches []string `json:"appliedPatches,omitempty"`
+	// A digest of those patches' identities and generations.
+	AppliedPatchesDigest string `json:"appliedPatchesDigest,omitempty"`
+	// The generation that was merged.
+	AppliedGeneration int64 `json:"appliedGeneration,omitempty"`
+	// The class that was copied to the label shturval.tech/class.
+	AppliedServiceClass string `json:"appliedServiceClass,omitempty"`
+	// Counts the changes to this object's spec and to its patches.
+	AppliedRevision int64 `json:"appliedRevision,omitempty"`
+	// The W3C trace context of the last change.
+	Traceparent string `json:"traceparent,omitempty"`
+
+	// The mode that is in force.
+	CurrentMode Mode `json:"currentMode,omitempty"`
+	// The chart version that is deployed.
+	CurrentVersion string `json:"currentVersion,omitempty"`
+	// The appliedRevision that was last carried out.
+	InstalledRevision int64 `json:"installedRevision,omitempty"`
+	// A digest of the resource versions of the valuesFrom objects that were last carried out.
+	InstalledValuesFrom string `json:"installedValuesFrom,omitempty"`
+	// The Helm release that this object holds.
+	Release *ReleaseReference `json:"release,omitempty"`
+	// The Helm revision that is deployed.
+	HelmRevision int `json:"helmRevision,omitempty"`
+	// The release's objects, each as "apiVersion kind [namespace/]name".
+	Inventory []string `json:"inventory,omitempty"`
+	// True when the chart asks which APIs are served, so that a new API can change it.
+	FollowsAPIs bool `json:"followsAPIs,omitempty"`
+	// Fields that something else keeps rewriting, and that drift repair leaves alone for now.
+	Contested []ContestedField `json:"contested,omitempty"`
+	// On shturval-services alone: until when no other release is written.
+	SelfUpdateUntil *metav1.MicroTime `json:"selfUpdateUntil,omitempty"`
+
+	// The installedRevision that was last found healthy.
+	HealthyRevision int64 `json:"healthyRevision,omitempty"`
+	// The Helm revision that the condition Healthy describes.
+	JudgedHelmRevision int `json:"judgedHelmRevision,omitempty"`
+	// The Helm revision that was last found healthy. A rollback returns to it.
+	HealthyHelmRevision int `json:"healthyHelmRevision,omitempty"`
+	// The Jobs of the judged revision that failed. They stay a failure after they are cleaned up.
+	FailedJobs []string `json:"failedJobs,omitempty"`
+}
+
+// ReleaseReference names a Helm release.
+type ReleaseReference struct {
+	// The release's name.
+	Name string `json:"name"`
+	// The release's namespace.
+	Namespace string `json:"namespace"`
+}
+
+// ContestedField is a field over which wheelhouse has stopped fighting.
+type ContestedField struct {
+	// The object, as in the inventory.
+	Object string `json:"object"`
+	// The field, as a JSON pointer.
+	Path string `json:"path"`
+	// The field manager that last wrote the object.
+	Manager string `json:"manager,omitempty"`
+	// When repair is tried again.
+	Until metav1.Time `json:"until"`
+}
