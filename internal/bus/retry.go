@@ -1,0 +1,47 @@
+package bus
+
+import (
+	"errors"
+	"math/rand/v2"
+	"time"
+)
+
+const (
+	firstRetry   = 250 * time.Millisecond
+	slowestRetry = time.Minute
+
+	firstLockRetry   = 20 * time.Millisecond
+	slowestLockRetry = 2 * time.Second
+)
+
+// retryAfter is a handler's request to be run again. It is no failure.
+type retryAfter time.Duration
+
+func (r retryAfter) Error() string { return "look again in " + time.Duration(r).String() }
+
+// RetryAfter is what a handler returns to be run again after d, unless an event
+// for its key comes first. Joined with an error, it is the least delay before
+// that error's retry.
+func RetryAfter(d time.Duration) error { return retryAfter(max(d, time.Millisecond)) }
+
+// failed reports whether a handler's result is a failure.
+func failed(err error) bool {
+	_, only := err.(retryAfter) //nolint:errorlint // a wrapped or joined one comes with a failure
+	return err != nil && !only
+}
+
+// delayAfter is the wait before a handler runs again, after so many failures in a row.
+func delayAfter(err error, failures int) time.Duration {
+	var asked retryAfter
+	errors.As(err, &asked)
+	if !failed(err) {
+		return time.Duration(asked)
+	}
+	return max(time.Duration(asked), backoff(firstRetry, slowestRetry, failures))
+}
+
+// backoff doubles first with each attempt up to ceiling, less a jitter of up to a quarter.
+func backoff(first, ceiling time.Duration, attempt int) time.Duration {
+	d := min(first<<min(max(attempt-1, 0), 20), ceiling)
+	return d - rand.N(d/4+1)
+}

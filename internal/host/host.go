@@ -1,0 +1,170 @@
+// Package host runs services in a process. It gives each its own connection to
+// Kubernetes and to the bus, its log and its tracer, and answers the probes.
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	stdlog "log"
+	"log/slog"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/pflag"
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/trace"
+	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/bus"
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/telemetry"
+)
+
+// Service is one job that a process can do.
+type Service struct {
+	Name string
+	// Flags declares the service's own flags. It may be nil.
+	Flags func(*pflag.FlagSet)
+	// Run works until ctx ends. An error ends the process.
+	Run func(ctx context.Context, env *Env) error
+}
+
+// Env is what a running service works with.
+type Env struct {
+	Settings *Settings
+	Kube     *kube.Client
+	Bus      *bus.Bus
+	Events   *Events
+	Log      *slog.Logger
+	Tracer   trace.Tracer
+
+	name  string
+	mu    sync.Mutex
+	ready func() error
+}
+
+// ReadyWhen says when the service is at work. Until it is called, the service is not ready.
+func (e *Env) ReadyWhen(check func() error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.ready = check
+}
+
+// Consume runs the workers until ctx ends. The service is ready while they pull.
+func (e *Env) Consume(ctx context.Context, workers ...bus.Worker) {
+	for i := range workers {
+		workers[i].Concurrency = e.Settings.Concurrency
+	}
+	e.Bus.Consume(ctx, func() { e.ReadyWhen(e.Bus.Ready) }, workers...)
+}
+
+func (e *Env) readiness() error {
+	e.mu.Lock()
+	check := e.ready
+	e.mu.Unlock()
+	if check == nil {
+		return fmt.Errorf("%s: starting", e.name)
+	}
+	if err := check(); err != nil {
+		return fmt.Errorf("%s: %w", e.name, err)
+	}
+	return nil
+}
+
+// Run runs the services until ctx ends or one fails, and returns when all have
+// stopped. Without a NATS URL, it embeds a server.
+func Run(ctx context.Context, settings *Settings, services []Service) error {
+	level, err := settings.check()
+	if err != nil {
+		return err
+	}
+	log := telemetry.NewLogger(os.Stderr, level)
+	routeLibraryLogs(log, level)
+	config, err := kube.LoadConfig(settings.Kubeconfig)
+	if err != nil {
+		return err
+	}
+	var embedded *bus.Server
+	if settings.NATSURL == "" {
+		if embedded, err = bus.StartServer(); err != nil {
+			return err
+		}
+		defer embedded.Stop()
+	}
+
+	envs := make([]*Env, len(services))
+	for i, service := range services {
+		env, closeEnv, err := newEnv(ctx, service.Name, settings, config, embedded, log)
+		if err != nil {
+			return fmt.Errorf("start %s: %w", service.Name, err)
+		}
+		defer closeEnv()
+		envs[i] = env
+	}
+	stopProbes, err := serveProbes(settings.HealthProbeAddress, envs)
+	if err != nil {
+		return err
+	}
+	defer stopProbes()
+
+	group, ctx := errgroup.WithContext(ctx)
+	for i, service := range services {
+		group.Go(func() error {
+			envs[i].Log.Info("starting")
+			defer envs[i].Log.Info("stopped")
+			if err := service.Run(ctx, envs[i]); err != nil && !errors.Is(err, context.Canceled) {
+				return fmt.Errorf("%s: %w", service.Name, err)
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+func newEnv(ctx context.Context, name string, settings *Settings, config *rest.Config, embedded *bus.Server, log *slog.Logger) (*Env, func(), error) {
+	env := &Env{name: name, Settings: settings, Log: log.With("service", name)}
+	var err error
+	if env.Kube, err = kube.NewClient(config, name); err != nil {
+		return nil, nil, err
+	}
+	provider, err := telemetry.NewProvider(ctx, name)
+	if err != nil {
+		return nil, nil, err
+	}
+	env.Tracer = provider.Tracer(telemetry.Scope)
+	env.Bus, err = bus.Connect(bus.Options{
+		Service: name, URL: settings.NATSURL, Server: embedded, AckWait: settings.AckWait, Log: env.Log, Tracer: env.Tracer,
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	if env.Events, err = newEvents(env.Kube, name, env.Log); err != nil {
+		env.Bus.Close()
+		return nil, nil, err
+	}
+	return env, func() {
+		env.Events.stop()
+		env.Bus.Close()
+		flush, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+		defer cancel()
+		_ = provider.Shutdown(flush) // a collector that is away must not delay the exit
+	}, nil
+}
+
+// routeLibraryLogs sends what libraries log to the process's log.
+func routeLibraryLogs(log *slog.Logger, level slog.Level) {
+	// client-go logs whole requests at its high verbosities, Secrets included.
+	quiet := telemetry.NewLogger(os.Stderr, max(level, slog.LevelInfo))
+	// Helm's warnings about values go to the standard logger, and quote them.
+	stdlog.SetOutput(io.Discard)
+	klog.SetSlogLogger(quiet)
+	ctrllog.SetLogger(logr.FromSlogHandler(quiet.Handler()))
+	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Warn("cannot export traces", "error", err) }))
+}

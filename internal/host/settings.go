@@ -1,0 +1,93 @@
+package host
+
+import (
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/spf13/pflag"
+)
+
+// Settings are the flags of `wheelhouse serve`. Every service accepts them all.
+type Settings struct {
+	Kubeconfig         string
+	Namespace          string
+	NATSURL            string
+	AckWait            time.Duration
+	Concurrency        int
+	LogLevel           string
+	HealthProbeAddress string
+
+	RepoConfig         string
+	RepoCache          string
+	HelmTimeout        time.Duration
+	MaxHistory         int
+	PendingTimeout     time.Duration
+	SelfUpdateCooldown time.Duration
+
+	LeaderElect    bool
+	EnableHTTP2    bool
+	GRPCAddress    string
+	MetricsAddress string
+	MetricsSecure  bool
+	MetricsCert    CertFiles
+	WebhookCert    CertFiles
+}
+
+// CertFiles says where a server's certificate is.
+type CertFiles struct{ Dir, Cert, Key string }
+
+// Bind declares the flags.
+func (s *Settings) Bind(f *pflag.FlagSet) {
+	f.StringVar(&s.Kubeconfig, "kubeconfig", "", "the cluster to serve (default: $KUBECONFIG, ~/.kube/config, or the Pod's service account)")
+	f.StringVar(&s.Namespace, "namespace", "shturval-services-system", "wheelhouse's own namespace")
+	f.StringVar(&s.NATSURL, "nats-url", "", "the NATS servers, separated by commas; when empty, \"all\" embeds one")
+	f.DurationVar(&s.AckWait, "ack-wait", 30*time.Second, "how long a silent worker keeps an event, and twice as long as it keeps a lock; the same in every process")
+	f.IntVar(&s.Concurrency, "concurrency", 5, "workers per queue")
+	f.StringVar(&s.LogLevel, "log-level", "info", "debug, info, warn or error")
+	f.StringVar(&s.HealthProbeAddress, "health-probe-bind-address", ":8081", "where /healthz and /readyz listen; 0 is off")
+
+	f.StringVar(&s.RepoConfig, "repo-config", "/helm", "the folder of repositories.yaml")
+	f.StringVar(&s.RepoCache, "repo-cache", "/helm", "the folder for downloaded charts")
+	f.DurationVar(&s.HelmTimeout, "helm-timeout", 5*time.Minute, "how long a hook may run, where a service config sets no timeout")
+	f.IntVar(&s.MaxHistory, "max-history", 2, "Helm revisions kept per release; 0 keeps all")
+	f.DurationVar(&s.PendingTimeout, "pending-timeout", 5*time.Minute, "how long after its last heartbeat a pending release is recovered")
+	f.DurationVar(&s.SelfUpdateCooldown, "self-update-cooldown", time.Minute, "how long no other release is written after shturval-services was")
+
+	f.BoolVar(&s.LeaderElect, "leader-elect", false, "run one replica of each service at a time")
+	f.BoolVar(&s.EnableHTTP2, "enable-http2", false, "allow HTTP/2 on the metrics and webhook servers")
+	f.StringVar(&s.GRPCAddress, "grpc-bind-address", "0", "where the gRPC API listens; 0 is off")
+	f.StringVar(&s.MetricsAddress, "metrics-bind-address", "0", "where /metrics listens; 0 is off")
+	f.BoolVar(&s.MetricsSecure, "metrics-secure", true, "serve metrics over HTTPS, to authorized callers only")
+	s.MetricsCert.bind(f, "metrics")
+	s.WebhookCert.bind(f, "webhook")
+}
+
+func (c *CertFiles) bind(f *pflag.FlagSet, server string) {
+	f.StringVar(&c.Dir, server+"-cert-path", "", "the folder of the "+server+" server's certificate")
+	f.StringVar(&c.Cert, server+"-cert-name", "tls.crt", "the "+server+" certificate's file name")
+	f.StringVar(&c.Key, server+"-cert-key", "tls.key", "the "+server+" key's file name")
+}
+
+// check refuses settings that cannot work, and returns the log level.
+func (s *Settings) check() (level slog.Level, err error) {
+	if level.UnmarshalText([]byte(s.LogLevel)) != nil {
+		return level, fmt.Errorf("--log-level is %q; use debug, info, warn or error", s.LogLevel)
+	}
+	for _, rule := range []struct {
+		holds bool
+		text  string
+	}{
+		{s.Concurrency >= 1, "--concurrency must be 1 or more"},
+		{s.MaxHistory >= 0, "--max-history must be 0 or more"},
+		{s.AckWait >= time.Second, "--ack-wait must be 1s or more"},
+		{s.HelmTimeout > 0, "--helm-timeout must be more than 0"},
+		{s.PendingTimeout >= time.Second, "--pending-timeout must be 1s or more"},
+		{s.SelfUpdateCooldown >= 0, "--self-update-cooldown must be 0 or more"},
+	} {
+		if !rule.holds {
+			return level, fmt.Errorf("%s", rule.text)
+		}
+	}
+	return level, nil
+}

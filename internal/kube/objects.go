@@ -1,0 +1,116 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic"
+)
+
+// For returns the client for an object's kind and namespace.
+func (c *Client) For(ref Ref) (dynamic.ResourceInterface, error) {
+	resource, err := c.APIs.Find(ref.GroupVersionKind)
+	if err != nil {
+		return nil, err
+	}
+	return c.in(resource, ref.Namespace), nil
+}
+
+// Read returns an object of any kind, or nil if it, or its kind, does not exist.
+func (c *Client) Read(ctx context.Context, ref Ref) (*unstructured.Unstructured, error) {
+	for {
+		asked := time.Now()
+		resource, err := c.APIs.Find(ref.GroupVersionKind)
+		var obj *unstructured.Unstructured
+		if err == nil {
+			obj, err = c.in(resource, ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
+		}
+		switch {
+		case err == nil:
+			return obj, nil
+		case IsNotServed(err):
+			return nil, nil
+		case !apierrors.IsNotFound(err):
+			return nil, fmt.Errorf("read %s: %w", ref, err)
+		case !apierrors.IsUnexpectedServerError(err):
+			return nil, nil
+		}
+		// It is the path that is unknown, not the object: the version has gone.
+		served, err := c.APIs.Since(asked)
+		if err != nil {
+			return nil, err
+		}
+		if now, ok := served.AnyVersion(ref.GroupVersionKind); !ok || now == resource {
+			return nil, nil
+		}
+	}
+}
+
+func (c *Client) in(resource Resource, namespace string) dynamic.ResourceInterface {
+	if !resource.Namespaced {
+		namespace = ""
+	}
+	return c.Dynamic.Resource(resource.GroupVersionResource).Namespace(namespace)
+}
+
+// Await watches an object until done says so, or ctx ends. done gets nil while
+// the object does not exist, and sees its last state before that.
+func (c *Client) Await(ctx context.Context, ref Ref, done func(*unstructured.Unstructured) bool) error {
+	for {
+		finished, err := c.awaitOnce(ctx, ref, done)
+		if finished {
+			return nil
+		}
+		if err != nil { // the API server may be restarting
+			select {
+			case <-ctx.Done():
+			case <-time.After(time.Second):
+			}
+		}
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+	}
+}
+
+func (c *Client) awaitOnce(ctx context.Context, ref Ref, done func(*unstructured.Unstructured) bool) (bool, error) {
+	objects, err := c.For(ref)
+	if err != nil {
+		return false, err
+	}
+	options := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", ref.Name).String()}
+	list, err := objects.List(ctx, options)
+	if err != nil {
+		return false, err
+	}
+	var now *unstructured.Unstructured
+	if len(list.Items) > 0 {
+		now = &list.Items[0]
+	}
+	if done(now) {
+		return true, nil
+	}
+	options.ResourceVersion = list.GetResourceVersion()
+	changes, err := objects.Watch(ctx, options)
+	if err != nil {
+		return false, err
+	}
+	defer changes.Stop()
+	for change := range changes.ResultChan() {
+		obj, ok := change.Object.(*unstructured.Unstructured)
+		if !ok || change.Type == watch.Error {
+			break
+		}
+		if done(obj) || change.Type == watch.Deleted && done(nil) {
+			return true, nil
+		}
+	}
+	return false, errors.New("the watch ended")
+}
