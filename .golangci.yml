@@ -32,7 +32,13 @@ linters:
             - {pkg: k8s.io/client-go/dynamic/dynamicinformer, desc: only the watcher follows the cluster}
             - {pkg: sigs.k8s.io/controller-runtime/pkg/cache, desc: only the watcher follows the cluster}
         services:
-          files: ["$all", "!**/services/cmd/**", "!**/services/internal/cli/**"]
+          files: ["$all", "!**/services/cmd/**", "!**/services/internal/cli/**", "!**/services/internal/helmexecutor/**"]
+          deny:
+            - {pkg: github.com/wheelhouse-operator/wheelhouse/services, desc: no service imports another; shared code goes under internal/}
+        executor:
+          files: ["**/services/internal/helmexecutor/**"]
+          list-mode: lax
+          allow: [github.com/wheelhouse-operator/wheelhouse/services/internal/helmexecutor]
           deny:
             - {pkg: github.com/wheelhouse-operator/wheelhouse/services, desc: no service imports another; shared code goes under internal/}
   exclusions:

@@ -16,6 +16,7 @@ func Run(args []string) int {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	root.AddCommand(serveCommand())
 	root.AddCommand(renderCommand())
 	root.SetArgs(args)
 	if err := root.Execute(); err != nil {

@@ -1,0 +1,53 @@
+package health
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Diagnose says what is wrong with the first Pod, by name, that is stuck. It
+// returns "" while they are only starting.
+func Diagnose(pods []corev1.Pod) string {
+	pods = slices.Clone(pods)
+	slices.SortFunc(pods, func(a, b corev1.Pod) int { return strings.Compare(a.Name, b.Name) })
+	for i := range pods {
+		if problem := diagnosePod(&pods[i]); problem != "" && pods[i].DeletionTimestamp == nil {
+			return "Pod " + pods[i].Name + " " + problem
+		}
+	}
+	return ""
+}
+
+func diagnosePod(pod *corev1.Pod) string {
+	for _, c := range pod.Status.Conditions {
+		if c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse {
+			return "is unschedulable: " + c.Message
+		}
+	}
+	for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		var waiting corev1.ContainerStateWaiting
+		if c.State.Waiting != nil {
+			waiting = *c.State.Waiting
+		}
+		// The kubelet alternates between a failure and its back-off; both give one text.
+		switch waiting.Reason {
+		case "ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull":
+			return fmt.Sprintf("cannot pull the image %q of container %s (ErrImagePull, ImagePullBackOff)", c.Image, c.Name)
+		case "CreateContainerConfigError", "CreateContainerError", "RunContainerError":
+			return fmt.Sprintf("cannot start container %s (%s): %s", c.Name, waiting.Reason, waiting.Message)
+		}
+		// A termination message is the program's own output, and may hold a secret.
+		last := c.LastTerminationState.Terminated
+		if waiting.Reason == "CrashLoopBackOff" || !c.Ready && c.RestartCount > 1 && last != nil && last.ExitCode != 0 {
+			problem := fmt.Sprintf("is in a crash loop (CrashLoopBackOff) in container %s", c.Name)
+			if last != nil {
+				problem += fmt.Sprintf(", which ends with code %d %s", last.ExitCode, last.Reason)
+			}
+			return problem
+		}
+	}
+	return ""
+}

@@ -1,0 +1,95 @@
+// Package helm is wheelhouse's one door to Helm: it loads and renders charts,
+// and reads and writes releases in Helm's own format. It writes nothing to the
+// cluster.
+package helm
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chart/loader"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/digest"
+)
+
+// Chart is a chart's files.
+type Chart struct {
+	Name, Version string
+	// Digest covers the content, so the same chart packed twice has one digest.
+	Digest string
+	// AsksForAPIs is true when a template may look at the cluster's API versions.
+	AsksForAPIs bool
+
+	files []*loader.BufferedFile
+	// unused is a loaded copy. Rendering changes one, so each is used once.
+	unused *chart.Chart
+}
+
+// Load reads a chart archive.
+func Load(archive []byte) (*Chart, error) {
+	if err := checkUnpackedSize(archive); err != nil {
+		return nil, err
+	}
+	files, err := loader.LoadArchiveFiles(bytes.NewReader(archive))
+	if err != nil {
+		return nil, fmt.Errorf("unpack the chart: %w", err)
+	}
+	c := &Chart{files: files}
+	loaded, err := c.take()
+	if err != nil {
+		return nil, err
+	}
+	if loaded.Metadata.Type == "library" {
+		return nil, errors.New("it is a library chart, which cannot be installed; name an application chart")
+	}
+	for _, wanted := range loaded.Metadata.Dependencies {
+		if !slices.ContainsFunc(loaded.Dependencies(), func(d *chart.Chart) bool { return d.Name() == wanted.Name }) {
+			return nil, fmt.Errorf("its Chart.yaml names the dependency %s, which its charts/ folder lacks; package it after `helm dependency build`", wanted.Name)
+		}
+	}
+	c.Name, c.Version, c.unused = loaded.Name(), loaded.Metadata.Version, loaded
+	c.Digest, c.AsksForAPIs = contentDigest(loaded), asksForAPIs(loaded)
+	return c, nil
+}
+
+func (c *Chart) take() (*chart.Chart, error) {
+	if loaded := c.unused; loaded != nil {
+		c.unused = nil
+		return loaded, nil
+	}
+	loaded, err := loader.LoadFiles(c.files)
+	if err != nil {
+		return nil, fmt.Errorf("load the chart: %w", err)
+	}
+	return loaded, nil
+}
+
+func contentDigest(c *chart.Chart) string {
+	var parts []string
+	for _, file := range c.Raw {
+		// A packed subchart counts by its content, below. The lock file holds the time of packing.
+		if packed := bytes.HasPrefix(file.Data, gzipMagic) && isSubchartArchive(file.Name); !packed && file.Name != "Chart.lock" {
+			parts = append(parts, digest.Of([]byte(file.Name), file.Data))
+		}
+	}
+	for _, sub := range c.Dependencies() {
+		parts = append(parts, contentDigest(sub))
+	}
+	slices.Sort(parts)
+	return digest.Of(parts...)
+}
+
+func asksForAPIs(c *chart.Chart) bool {
+	return slices.ContainsFunc(c.Raw, func(f *chart.File) bool { return bytes.Contains(f.Data, []byte("APIVersions")) }) ||
+		slices.ContainsFunc(c.Dependencies(), asksForAPIs)
+}
+
+func sameFiles(a, b []*chart.File) bool {
+	byName := func(x, y *chart.File) int { return cmp.Compare(x.Name, y.Name) }
+	return slices.EqualFunc(slices.SortedFunc(slices.Values(a), byName), slices.SortedFunc(slices.Values(b), byName),
+		func(x, y *chart.File) bool { return x.Name == y.Name && bytes.Equal(x.Data, y.Data) })
+}

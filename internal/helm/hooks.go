@@ -1,0 +1,61 @@
+package helm
+
+import (
+	"cmp"
+	"slices"
+
+	"helm.sh/helm/v3/pkg/release"
+	helmtime "helm.sh/helm/v3/pkg/time"
+)
+
+// Phase is when a hook runs, such as "pre-upgrade".
+type Phase string
+
+// DeletePolicy is a moment at which a hook's objects may be deleted.
+type DeletePolicy = release.HookDeletePolicy
+
+// The moments.
+const (
+	BeforeCreation = release.HookBeforeHookCreation
+	OnSuccess      = release.HookSucceeded
+	OnFailure      = release.HookFailed
+)
+
+// Hook is one hook of a release.
+type Hook struct{ h *release.Hook }
+
+// Hooks returns the hooks of a phase, in the order in which they run.
+func (r *Release) Hooks(phase Phase) []Hook {
+	var hooks []Hook
+	for _, h := range r.r.Hooks {
+		if slices.Contains(h.Events, release.HookEvent(phase)) {
+			hooks = append(hooks, Hook{h})
+		}
+	}
+	slices.SortStableFunc(hooks, func(a, b Hook) int {
+		return cmp.Or(cmp.Compare(a.h.Weight, b.h.Weight), cmp.Compare(a.h.Name, b.h.Name))
+	})
+	return hooks
+}
+
+// Manifest is the hook's object.
+func (h Hook) Manifest() string { return h.h.Manifest }
+
+// Template is the file that the hook came from.
+func (h Hook) Template() string { return h.h.Path }
+
+// DeletedOn reports whether the hook's objects are deleted at a moment.
+func (h Hook) DeletedOn(moment DeletePolicy) bool {
+	return slices.Contains(h.h.DeletePolicies, moment) || len(h.h.DeletePolicies) == 0 && moment == BeforeCreation
+}
+
+// Start notes in the release that the hook runs, and returns the call that notes its end.
+func (h Hook) Start() (end func(succeeded bool)) {
+	h.h.LastRun = release.HookExecution{StartedAt: helmtime.Now(), Phase: release.HookPhaseRunning}
+	return func(succeeded bool) {
+		h.h.LastRun.CompletedAt, h.h.LastRun.Phase = helmtime.Now(), release.HookPhaseFailed
+		if succeeded {
+			h.h.LastRun.Phase = release.HookPhaseSucceeded
+		}
+	}
+}

@@ -1,0 +1,98 @@
+package helm
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"helm.sh/helm/v3/pkg/release"
+	helmtime "helm.sh/helm/v3/pkg/time"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/values"
+)
+
+// Release is one revision of a release, as Helm stores it.
+type Release struct {
+	r *release.Release
+	// shape is known for a release that was rendered, not for one that was read.
+	shape []string
+}
+
+// Manifest is the release's objects, without its hooks.
+func (r *Release) Manifest() string { return r.r.Manifest }
+
+// ChartName is the name of the release's chart.
+func (r *Release) ChartName() string { return r.r.Chart.Name() }
+
+// ChartVersion is the version of the release's chart.
+func (r *Release) ChartVersion() string { return r.r.Chart.Metadata.Version }
+
+// MadeFrom reports whether a release came from a chart and values. Helm stores
+// no subcharts, so the chart's version stands for them.
+func (r *Release) MadeFrom(c *Chart, config map[string]any) (bool, error) {
+	loaded, err := c.take()
+	if err != nil {
+		return false, err
+	}
+	c.unused = loaded
+	return r.ChartName() == c.Name && r.ChartVersion() == c.Version && sameFiles(r.r.Chart.Templates, loaded.Templates) &&
+		bytes.Equal(values.Canonical(r.r.Config), values.Canonical(config)), nil
+}
+
+// Begin makes the release a new revision. earlier is the one before it, or nil.
+func (r *Release) Begin(revision int, earlier *Release) {
+	now := helmtime.Now()
+	info := release.Info{FirstDeployed: now, LastDeployed: now, Notes: r.r.Info.Notes}
+	if earlier != nil {
+		info.FirstDeployed = earlier.r.Info.FirstDeployed
+	}
+	r.r.Version, r.r.Info = revision, &info
+}
+
+// Mark sets what `helm history` shows. An empty description keeps the old one.
+func (r *Release) Mark(status, description string) {
+	r.r.Info.Status = release.Status(status)
+	if description != "" {
+		r.r.Info.Description = description
+	}
+}
+
+// A compressor takes a megabyte to set up.
+var compressors = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+
+// Encode gives the content of a release Secret: JSON, gzipped, in base64.
+func (r *Release) Encode() ([]byte, error) {
+	var out bytes.Buffer
+	text := base64.NewEncoder(base64.StdEncoding, &out)
+	zipped := compressors.Get().(*gzip.Writer)
+	defer compressors.Put(zipped)
+	zipped.Reset(text)
+	if err := errors.Join(json.NewEncoder(zipped).Encode(r.r), zipped.Close(), text.Close()); err != nil {
+		return nil, fmt.Errorf("encode the release: %w", err)
+	}
+	return out.Bytes(), nil
+}
+
+// Decode reads the content of a release Secret.
+func Decode(payload []byte) (*Release, error) {
+	data, err := base64.StdEncoding.AppendDecode(nil, payload)
+	if err != nil {
+		return nil, errors.New("its content is not base64")
+	}
+	var text io.Reader = bytes.NewReader(data)
+	if bytes.HasPrefix(data, gzipMagic) { // early Helm 3 did not compress
+		if text, err = gzip.NewReader(text); err != nil {
+			return nil, fmt.Errorf("its content is damaged: %w", err)
+		}
+	}
+	var r release.Release
+	if json.NewDecoder(io.LimitReader(text, 2*maxUnpacked)).Decode(&r) != nil || r.Info == nil || r.Chart == nil || r.Chart.Metadata == nil {
+		return nil, errors.New("its content is not a Helm release")
+	}
+	return &Release{r: &r}, nil
+}

@@ -1,0 +1,149 @@
+package helm
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/chartutil"
+	"helm.sh/helm/v3/pkg/engine"
+	"helm.sh/helm/v3/pkg/release"
+	"helm.sh/helm/v3/pkg/releaseutil"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/version"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+)
+
+// Input is everything but the chart that a render depends on.
+type Input struct {
+	Release    api.ReleaseReference
+	Revision   int
+	Install    bool
+	Values     map[string]any
+	PostRender *api.PostRender
+
+	KubeVersion version.Info
+	// APIs are the served API versions. Those of the chart's crds/ are added, as
+	// if they were installed already, unless SkipCRDs is set.
+	APIs     []string
+	SkipCRDs bool
+	// Lookup gives templates a way to read the cluster.
+	Lookup func(kind schema.GroupVersionKind, brought kube.Kinds) (client dynamic.NamespaceableResourceInterface, namespaced bool, err error)
+
+	SkipSchemaValidation bool
+}
+
+// Render gives the release that Helm would store, and the CRDs of the chart's crds/ folders.
+func (c *Chart) Render(in Input) (*Release, []*unstructured.Unstructured, error) {
+	loaded, err := c.take()
+	if err != nil {
+		return nil, nil, err
+	}
+	if constraint := loaded.Metadata.KubeVersion; constraint != "" && !chartutil.IsCompatibleRange(constraint, in.KubeVersion.GitVersion) {
+		return nil, nil, fmt.Errorf("the chart needs Kubernetes %s, and the cluster runs %s", constraint, in.KubeVersion.GitVersion)
+	}
+	values := runtime.DeepCopyJSON(in.Values)
+	if err := chartutil.ProcessDependenciesWithMerge(loaded, values); err != nil {
+		return nil, nil, fmt.Errorf("work out the subcharts: %w", err)
+	}
+	var crds []*unstructured.Unstructured
+	for _, file := range loaded.CRDObjects() {
+		if in.SkipCRDs {
+			break
+		}
+		objects, err := kube.Decode(string(file.File.Data))
+		if err != nil {
+			return nil, nil, fmt.Errorf("%s: %w", file.Filename, err)
+		}
+		crds = append(crds, objects...)
+	}
+	brought := kube.KindsOf(crds)
+
+	capabilities := &chartutil.Capabilities{
+		KubeVersion: chartutil.KubeVersion{Version: in.KubeVersion.GitVersion, Major: in.KubeVersion.Major, Minor: in.KubeVersion.Minor},
+		APIVersions: slices.Concat(in.APIs, brought.Names()),
+		HelmVersion: chartutil.DefaultCapabilities.HelmVersion,
+	}
+	slices.Sort(capabilities.APIVersions)
+	capabilities.APIVersions = slices.Compact(capabilities.APIVersions)
+	top, err := chartutil.ToRenderValuesWithSchemaValidation(loaded, values, chartutil.ReleaseOptions{
+		Name: in.Release.Name, Namespace: in.Release.Namespace, Revision: in.Revision, IsInstall: in.Install, IsUpgrade: !in.Install,
+	}, capabilities, in.SkipSchemaValidation)
+	if err != nil {
+		return nil, nil, err
+	}
+	files, err := engine.RenderWithClientProvider(loaded, top, lookups{in, brought})
+	if err != nil {
+		return nil, nil, err
+	}
+
+	r := &release.Release{
+		Name: in.Release.Name, Namespace: in.Release.Namespace, Version: in.Revision, Chart: loaded, Config: in.Values,
+		Info: &release.Info{Notes: files[path.Join(loaded.Name(), "templates", "NOTES.txt")]},
+	}
+	rendered := &Release{r: r}
+	if err := rendered.split(files); err != nil {
+		return nil, nil, err
+	}
+	if r.Manifest, err = postRender(r.Manifest, in.PostRender); err != nil {
+		return nil, nil, fmt.Errorf("spec.postRender: %w", err)
+	}
+	return rendered, crds, nil
+}
+
+// split sorts rendered files into hooks, and a manifest in the order of installation.
+func (r *Release) split(files map[string]string) error {
+	for name := range files {
+		if strings.HasSuffix(name, "NOTES.txt") {
+			delete(files, name)
+		}
+	}
+	hooks, documents, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)
+	if err != nil {
+		return err
+	}
+	var manifest strings.Builder
+	for _, d := range documents {
+		manifest.WriteString("---\n# Source: " + d.Name + "\n" + d.Content + "\n")
+		if d.Head.Kind != "" {
+			r.shape = append(r.shape, d.Name+" "+d.Head.Version+" "+d.Head.Kind)
+		}
+	}
+	slices.Sort(r.shape)
+	r.r.Hooks, r.r.Manifest = hooks, manifest.String()
+	return nil
+}
+
+// SameShape reports whether the templates of two renders gave the same kinds of
+// objects. Names are left out, because a chart may draw them at random.
+func (r *Release) SameShape(other *Release) bool { return slices.Equal(r.shape, other.shape) }
+
+type lookups struct {
+	in      Input
+	brought kube.Kinds
+}
+
+func (l lookups) GetClientFor(apiVersion, kind string) (dynamic.NamespaceableResourceInterface, bool, error) {
+	return l.in.Lookup(schema.FromAPIVersionAndKind(apiVersion, kind), l.brought)
+}
+
+// SortForRemoval orders objects as Helm deletes them. Kinds that it does not know come first.
+func SortForRemoval(refs []kube.Ref) {
+	slices.SortStableFunc(refs, func(a, b kube.Ref) int {
+		return slices.Index(releaseutil.UninstallOrder, a.Kind) - slices.Index(releaseutil.UninstallOrder, b.Kind)
+	})
+}
+
+// CheckReleaseName refuses a name that Helm would.
+func CheckReleaseName(name string) error {
+	if chartutil.ValidateReleaseName(name) != nil {
+		return fmt.Errorf("%q cannot name a Helm release, which has at most 53 lower-case letters, digits, hyphens and dots; set spec.releaseName", name)
+	}
+	return nil
+}

@@ -1,0 +1,122 @@
+package serviceconfig
+
+import (
+	"slices"
+
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+)
+
+// Node is a service config's place in the order of installs and removals.
+type Node struct {
+	Dependencies, Classes []string
+	Class                 string
+	// Leaving is true when it is being deleted or is absent.
+	Leaving bool
+	// Holds is true while it holds a release.
+	Holds    bool
+	Critical bool
+}
+
+// NodeOf describes a service config.
+func NodeOf(ssc *api.ShturvalServiceConfig) Node {
+	return Node{
+		Dependencies: ssc.Spec.Dependency, Classes: ssc.Spec.DependencyClass, Class: Class(ssc),
+		Leaving: Leaving(ssc), Holds: ssc.Status.Release != nil, Critical: ssc.Spec.IsCritical,
+	}
+}
+
+// Graph holds service configs by name. It need not hold all of them.
+type Graph map[string]Node
+
+// edges gives, for each service config, those that it cannot do without.
+func (g Graph) edges() map[string][]string {
+	members := map[string][]string{}
+	for name, n := range g {
+		if n.Class != "" && (n.Holds || !n.Leaving) {
+			members[n.Class] = append(members[n.Class], name)
+		}
+	}
+	edges := make(map[string][]string, len(g))
+	for name, n := range g {
+		needs := slices.Clone(n.Dependencies)
+		for _, class := range n.Classes {
+			needs = append(needs, g.vital(members[class], name)...)
+		}
+		slices.Sort(needs)
+		edges[name] = needs
+	}
+	return edges
+}
+
+// vital returns the members of a class that a dependent cannot do without: the
+// only one there is, or else those that run, unless one of them stays.
+func (g Graph) vital(members []string, dependent string) []string {
+	others := slices.DeleteFunc(slices.Clone(members), func(m string) bool { return m == dependent })
+	if len(others) == 1 {
+		return others
+	}
+	running := slices.DeleteFunc(others, func(m string) bool { return !g[m].Holds })
+	if slices.ContainsFunc(running, func(m string) bool { return !g[m].Leaving }) {
+		return nil
+	}
+	return running
+}
+
+// reach returns everything that can be reached from start in one step or
+// more, each with the one before it on a shortest way.
+func reach(edges map[string][]string, start string) map[string]string {
+	from := map[string]string{}
+	for queue := []string{start}; len(queue) > 0; queue = queue[1:] {
+		for _, next := range edges[queue[0]] {
+			if _, seen := from[next]; !seen {
+				from[next] = queue[0]
+				queue = append(queue, next)
+			}
+		}
+	}
+	return from
+}
+
+// Cycle returns a shortest chain of dependencies from name back to itself, or nil.
+func (g Graph) Cycle(name string) []string {
+	from := reach(g.edges(), name)
+	if _, cyclic := from[name]; !cyclic {
+		return nil
+	}
+	chain := []string{name}
+	for at := from[name]; at != name; at = from[at] {
+		chain = append(chain, at)
+	}
+	chain = append(chain, name)
+	slices.Reverse(chain)
+	return chain
+}
+
+// Blockers returns those that must go before name's release may be removed.
+// The members of a cycle go together, once they are all leaving and nothing
+// outside the cycle needs any of them.
+func (g Graph) Blockers(name string) []string {
+	edges := g.edges()
+	dependents := map[string][]string{}
+	for dependent, needs := range edges {
+		if n := g[dependent]; n.Holds || !n.Leaving {
+			for _, needed := range needs {
+				dependents[needed] = append(dependents[needed], dependent)
+			}
+		}
+	}
+	needs, needers := reach(edges, name), reach(dependents, name)
+	together := func(other string) bool {
+		_, needed := needs[other]
+		_, needing := needers[other]
+		return other == name || needed && needing && g[other].Leaving && !g[other].Critical
+	}
+	var blockers []string
+	for needed, list := range dependents {
+		if together(needed) {
+			blockers = append(blockers, slices.DeleteFunc(list, together)...)
+		}
+	}
+	slices.Sort(blockers)
+	return slices.Compact(blockers)
+}

@@ -1,0 +1,94 @@
+package serviceconfig
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/digest"
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/values"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+)
+
+// MaxPatches is how many patches may target one service config.
+const MaxPatches = 256
+
+// Patches reads the patches that target a service config, in the order in
+// which they apply. One that is being deleted counts until it is gone.
+func Patches(ctx context.Context, c *kube.Client, name string) ([]api.ShturvalServicePatch, error) {
+	var list api.ShturvalServicePatchList
+	if err := c.List(ctx, &list, client.MatchingFields{"spec.shturvalServiceConfigName": name}); err != nil {
+		return nil, fmt.Errorf("list the patches of %s: %w", name, err)
+	}
+	SortPatches(list.Items)
+	return list.Items, nil
+}
+
+// SortPatches orders patches by patchOrder, then by name.
+func SortPatches(patches []api.ShturvalServicePatch) {
+	slices.SortFunc(patches, func(a, b api.ShturvalServicePatch) int {
+		return cmp.Or(cmp.Compare(ptr.Deref(a.Spec.PatchOrder, 0), ptr.Deref(b.Spec.PatchOrder, 0)), cmp.Compare(a.Name, b.Name))
+	})
+}
+
+// PatchesDigest changes whenever one of the sorted patches does. It is empty for none.
+func PatchesDigest(patches []api.ShturvalServicePatch) string {
+	if len(patches) == 0 {
+		return ""
+	}
+	parts := make([]string, len(patches))
+	for i, p := range patches {
+		parts[i] = fmt.Sprint(p.Name, " ", p.UID, " ", p.Generation)
+	}
+	return digest.Of(parts...)
+}
+
+// MergedMode is the mode after the sorted patches.
+func MergedMode(ssc *api.ShturvalServiceConfig, patches []api.ShturvalServicePatch) api.Mode {
+	mode := cmp.Or(ssc.Spec.Mode, api.ModeAuto)
+	for _, p := range patches {
+		mode = cmp.Or(p.Spec.Mode, mode)
+	}
+	return mode
+}
+
+// MergedValues are the values after the sorted patches, or nil if there are none.
+func MergedValues(ssc *api.ShturvalServiceConfig, patches []api.ShturvalServicePatch) (*runtime.RawExtension, error) {
+	if len(patches) > MaxPatches {
+		return nil, fmt.Errorf("%d patches target this service config, and the limit is %d; combine some", len(patches), MaxPatches)
+	}
+	merged, err := Values(ssc.Spec.CustomValues)
+	if err != nil {
+		return nil, fmt.Errorf("spec.customvalues: %w", err)
+	}
+	for _, p := range patches {
+		layer, err := Values(p.Spec.CustomValues)
+		if err != nil {
+			return nil, fmt.Errorf("spec.customvalues of patch %s: %w", p.Name, err)
+		}
+		values.Patch(merged, layer)
+	}
+	if len(merged) == 0 {
+		return nil, nil
+	}
+	data := values.Canonical(merged)
+	if len(data) > values.MaxSize {
+		return nil, fmt.Errorf("spec.customvalues with its patches is %d KiB, and the limit is %d KiB; move large values to spec.valuesFrom",
+			len(data)>>10, values.MaxSize>>10)
+	}
+	return &runtime.RawExtension{Raw: data}, nil
+}
+
+// Values reads a field that holds Helm values.
+func Values(field *runtime.RawExtension) (map[string]any, error) {
+	if field == nil {
+		return map[string]any{}, nil
+	}
+	return values.FromJSON(field.Raw)
+}

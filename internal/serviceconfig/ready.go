@@ -1,0 +1,94 @@
+package serviceconfig
+
+import (
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+)
+
+// Verdict is whether a service config is ready, and why.
+type Verdict struct {
+	Ready           bool
+	Reason, Message string
+}
+
+// Judge sums up a status. The first step that is not done gives the reason.
+func Judge(ssc *api.ShturvalServiceConfig) Verdict {
+	s := &ssc.Status
+	progressing := func(message string) Verdict { return Verdict{Reason: api.ReasonProgressing, Message: message} }
+	failing := func(kind string) (Verdict, bool) {
+		c := meta.FindStatusCondition(s.Conditions, kind)
+		if c == nil || c.Status == metav1.ConditionTrue {
+			return Verdict{}, false
+		}
+		return Verdict{Reason: c.Reason, Message: c.Message}, true
+	}
+
+	if v, failed := failing(api.ConditionUninstall); failed && Leaving(ssc) {
+		return v
+	}
+	if ssc.DeletionTimestamp != nil {
+		return Verdict{Reason: api.ReasonServiceUninstalling, Message: "The service config is being deleted"}
+	}
+	if v, failed := failing(api.ConditionPatch); failed {
+		return v
+	}
+	if s.AppliedGeneration != ssc.Generation {
+		return progressing("The spec is being merged with its patches")
+	}
+	if v, failed := failing(api.ConditionInstall); failed && s.AppliedMode == api.ModeAuto {
+		return v
+	}
+	switch {
+	case s.InstalledRevision != s.AppliedRevision:
+		return progressing("The new input is being carried out")
+	case s.AppliedMode == api.ModeManual:
+		return Verdict{Ready: true, Reason: api.ReasonManual, Message: "The mode is manual, so the release is neither changed nor checked"}
+	case s.AppliedMode == api.ModeAbsent:
+		return Verdict{Reason: api.ReasonAbsent, Message: "The mode is absent"}
+	}
+	if v, failed := failing(api.ConditionHealthy); failed && s.JudgedHelmRevision == s.HelmRevision {
+		return v
+	}
+	if s.HealthyRevision != s.InstalledRevision || s.JudgedHelmRevision != s.HelmRevision ||
+		!meta.IsStatusConditionTrue(s.Conditions, api.ConditionHealthy) {
+		return progressing("The release's health is being checked")
+	}
+	return Verdict{Ready: true, Reason: api.ReasonReady, Message: "Version " + s.CurrentVersion + " is installed and healthy"}
+}
+
+// SetReady writes the verdict into the status. Only the health-prober calls it.
+func SetReady(ssc *api.ShturvalServiceConfig) {
+	v := Judge(ssc)
+	ssc.Status.Ready = v.Ready
+	SetCondition(ssc, api.ConditionReady, v.Ready, v.Reason, v.Message)
+}
+
+// ClearReady writes the verdict if it is "not ready". Whoever changes the
+// status calls it, so that new input never shows as ready.
+func ClearReady(ssc *api.ShturvalServiceConfig) {
+	if !Judge(ssc).Ready {
+		SetReady(ssc)
+	}
+}
+
+// SetCondition sets a condition for the service config's generation.
+func SetCondition(ssc *api.ShturvalServiceConfig, kind string, holds bool, reason, message string) {
+	kube.SetCondition(&ssc.Status.Conditions, ssc.Generation, kind, kube.StatusOf(holds), reason, message)
+}
+
+// Merged reports whether the status holds the merge of the current spec.
+func Merged(ssc *api.ShturvalServiceConfig) bool {
+	return ssc.Status.AppliedGeneration == ssc.Generation && meta.IsStatusConditionTrue(ssc.Status.Conditions, api.ConditionPatch)
+}
+
+// OpenTrace is the trace context of the last change until that change has been
+// healthy, and "" afterwards.
+func OpenTrace(ssc *api.ShturvalServiceConfig) string {
+	if ssc.Status.Ready || ssc.Status.HealthyRevision == ssc.Status.AppliedRevision {
+		return ""
+	}
+	return ssc.Status.Traceparent
+}

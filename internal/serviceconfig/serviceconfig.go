@@ -1,0 +1,70 @@
+// Package serviceconfig holds what several services must agree on about a
+// ShturvalServiceConfig: its merged input, its options, its order and when it is ready.
+package serviceconfig
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+)
+
+// The API's resources.
+var (
+	Resource      = api.GroupVersion.WithResource("shturvalserviceconfigs")
+	PatchResource = api.GroupVersion.WithResource("shturvalservicepatches")
+	RepoResource  = api.GroupVersion.WithResource("shturvalrepoconfigs")
+)
+
+// Get reads a service config. It returns nil when there is none.
+func Get(ctx context.Context, c *kube.Client, name string) (*api.ShturvalServiceConfig, error) {
+	var ssc api.ShturvalServiceConfig
+	err := c.Get(ctx, client.ObjectKey{Name: name}, &ssc)
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read service config %s: %w", name, err)
+	}
+	return &ssc, nil
+}
+
+// BeingDropped reports whether a resource's CRD is being deleted. That deletes
+// all its objects, which is nobody's wish for any one of them.
+func BeingDropped(ctx context.Context, c *kube.Client, resource schema.GroupVersionResource) (bool, error) {
+	crd, err := c.Metadata.Resource(kube.CRDs).Get(ctx, resource.GroupResource().String(), metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return true, nil
+	}
+	if err != nil {
+		return false, fmt.Errorf("read the CRD of %s: %w", resource.Resource, err)
+	}
+	return crd.DeletionTimestamp != nil, nil
+}
+
+// WantedRelease is the release that the spec names.
+func WantedRelease(ssc *api.ShturvalServiceConfig) api.ReleaseReference {
+	return api.ReleaseReference{Name: cmp.Or(ssc.Spec.ReleaseName, ssc.Name), Namespace: ssc.Spec.Namespace}
+}
+
+// Leaving reports whether a service config is being deleted or is absent.
+func Leaving(ssc *api.ShturvalServiceConfig) bool {
+	return ssc.DeletionTimestamp != nil || cmp.Or(ssc.Status.AppliedMode, ssc.Spec.Mode) == api.ModeAbsent
+}
+
+// Class is the class that a service config provides, or "".
+func Class(ssc *api.ShturvalServiceConfig) string {
+	return cmp.Or(ssc.Spec.ServiceClass, ssc.Labels[api.LabelClass])
+}
+
+// SourceRef names the object of a valuesFrom entry.
+func SourceRef(ssc *api.ShturvalServiceConfig, source api.ValuesSource) kube.Ref {
+	return kube.CoreRef(source.Kind, cmp.Or(source.Namespace, ssc.Spec.Namespace), source.Name)
+}

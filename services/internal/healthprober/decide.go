@@ -1,0 +1,53 @@
+package healthprober
+
+import (
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+)
+
+// findings are what a look at a release's objects gave.
+type findings struct {
+	// problems has one sentence for each object that is not healthy.
+	problems []string
+	// failedJobs are inventory entries.
+	failedJobs []string
+	// unknown is why no verdict is possible.
+	unknown error
+	// retry is unknown, if asking again may help.
+	retry error
+}
+
+// judged reports whether a service config has a release whose health counts.
+func judged(ssc *api.ShturvalServiceConfig) bool {
+	return ssc.Status.HelmRevision > 0 && ssc.Status.CurrentMode == api.ModeAuto
+}
+
+// record puts the findings, and the readiness that follows, into the status.
+func record(ssc *api.ShturvalServiceConfig, found findings) {
+	s := &ssc.Status
+	switch {
+	case !judged(ssc):
+		meta.RemoveStatusCondition(&s.Conditions, api.ConditionHealthy)
+		if s.HelmRevision == 0 {
+			// A new release counts its revisions from 1 again.
+			s.JudgedHelmRevision, s.HealthyHelmRevision, s.FailedJobs = 0, 0, nil
+		}
+	case found.unknown != nil:
+		if s.JudgedHelmRevision != s.HelmRevision {
+			s.JudgedHelmRevision, s.FailedJobs = s.HelmRevision, nil
+		}
+		serviceconfig.SetCondition(ssc, api.ConditionHealthy, false, api.ReasonErrorCheckServiceHealth, found.unknown.Error())
+	case len(found.problems) > 0:
+		s.JudgedHelmRevision, s.FailedJobs = s.HelmRevision, found.failedJobs
+		serviceconfig.SetCondition(ssc, api.ConditionHealthy, false, api.ReasonErrorServiceNotHealthy, kube.Some(found.problems, "; "))
+	default:
+		s.JudgedHelmRevision, s.FailedJobs = s.HelmRevision, nil
+		s.HealthyRevision, s.HealthyHelmRevision = s.InstalledRevision, s.HelmRevision
+		serviceconfig.SetCondition(ssc, api.ConditionHealthy, true, api.ReasonHealthy, "Every object is healthy")
+	}
+	s.ObservedGeneration = ssc.Generation
+	serviceconfig.SetReady(ssc)
+}

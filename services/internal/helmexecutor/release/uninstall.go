@@ -1,0 +1,90 @@
+package release
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm"
+	"github.com/wheelhouse-operator/wheelhouse/internal/helmrecord"
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+)
+
+// Uninstall takes a release as far towards gone as it can without waiting for
+// objects, and returns those that it must wait for. Any worker can go on from
+// there. inventory finds the objects even if the records went with their namespace.
+func (r *Release) Uninstall(ctx context.Context, inventory []kube.Ref) (remaining []kube.Ref, err error) {
+	past, loaded, err := r.past(ctx)
+	if err != nil {
+		return nil, err
+	}
+	past.Leftovers = append(past.Leftovers, inventory...)
+	live := r.History.Live()
+	last := live.Last()
+
+	// A release that never ran has nothing that its hooks could work on.
+	var pre, post []hook
+	if ran := r.History.Deployed(); ran != nil {
+		content := loaded[ran.Revision].Release
+		if pre, err = r.hooks(content, helm.Phase("pre-delete"), nil); err != nil {
+			return nil, err
+		}
+		if post, err = r.hooks(content, helm.Phase("post-delete"), nil); err != nil {
+			return nil, err
+		}
+	}
+
+	if last != nil && !last.Notes.Deleting {
+		if err := r.beginUninstall(ctx, last, loaded[last.Revision].Release, pre); err != nil {
+			return nil, err
+		}
+	}
+	if remaining, err = r.Applier.Remove(ctx, past); err != nil || len(remaining) > 0 {
+		return remaining, err
+	}
+	if len(post) > 0 {
+		working, lease, err := r.Store.Begin(ctx, last, helmrecord.Body{})
+		if err != nil {
+			return nil, err
+		}
+		defer lease.Close()
+		if err := r.runHooks(working, post); err != nil {
+			return nil, cmp.Or(lease.Finish(working, nil), err)
+		}
+		ctx = working
+	}
+	if err := r.Store.Delete(ctx, r.History); err != nil {
+		return nil, err
+	}
+	r.History = nil
+	return nil, nil
+}
+
+// beginUninstall marks the record and runs the pre-delete hooks. If they fail,
+// nothing has been deleted, and the record gets its status back.
+func (r *Release) beginUninstall(ctx context.Context, last *helmrecord.Record, content *helm.Release, hooks []hook) error {
+	if last.Status != helmrecord.Uninstalling {
+		last.Notes.Was = last.Status
+	}
+	if len(hooks) == 0 {
+		last.Notes.Deleting = true
+		return r.restate(ctx, last, content, helmrecord.Uninstalling, "")
+	}
+	payload, err := mark(last, content, helmrecord.Uninstalling, "")
+	if err != nil {
+		return err
+	}
+	ctx, lease, err := r.Store.Begin(ctx, last, helmrecord.Body{Payload: payload})
+	if err != nil {
+		return err
+	}
+	defer lease.Close()
+	failure := r.runHooks(ctx, hooks)
+	status := helmrecord.Uninstalling
+	if last.Notes.Deleting = failure == nil; failure != nil {
+		status = cmp.Or(last.Notes.Was, helmrecord.Deployed)
+	}
+	if payload, err = mark(last, content, status, ""); err == nil {
+		err = lease.Finish(ctx, payload)
+	}
+	return cmp.Or(failure, err)
+}

@@ -1,0 +1,77 @@
+package watcher
+
+import (
+	"cmp"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/bus"
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+	eventsv1 "github.com/wheelhouse-operator/wheelhouse/proto/wheelhouse/events/v1"
+)
+
+// patch is what the watcher keeps of a patch.
+type patch struct {
+	uid        types.UID
+	generation int64
+	target     string
+	// linked is false until the merger has set the label and the owner.
+	linked bool
+}
+
+func summarizePatch(p *api.ShturvalServicePatch) *patch {
+	return &patch{
+		uid: p.UID, generation: p.Generation, target: p.Spec.ShturvalServiceConfigName,
+		linked: p.Labels[api.LabelServiceConfig] != "" && len(p.OwnerReferences) > 0,
+	}
+}
+
+func (r *releases) patchChanged(_ types.NamespacedName, was, is *patch) {
+	if was != nil && is != nil && was.uid == is.uid && was.generation == is.generation && (is.linked || !was.linked) {
+		return
+	}
+	for _, p := range []*patch{was, is} {
+		if p != nil {
+			r.wake(bus.QueueMerge, related, p.target)
+		}
+	}
+}
+
+// repo is what the watcher keeps of a repository.
+type repo struct {
+	spec, offer string
+	login       []kube.Ref
+}
+
+func (r *releases) summarizeRepo(rc *api.ShturvalRepoConfig) *repo {
+	summary := &repo{
+		spec:  fmt.Sprint(rc.UID, rc.Generation, " ", rc.Annotations[api.AnnotationReconcile]),
+		offer: fmt.Sprint(rc.Status.Ready, rc.Status.ObservedGeneration, " ", rc.Status.Revision),
+	}
+	// Service configs repeat a repository's error.
+	if c := meta.FindStatusCondition(rc.Status.Conditions, api.ConditionReady); c != nil {
+		summary.offer += c.Message
+	}
+	if ref := rc.Spec.SecretRef; ref != nil {
+		summary.login = []kube.Ref{kube.CoreRef("Secret", cmp.Or(ref.Namespace, r.Settings.Namespace), ref.Name)}
+	}
+	return summary
+}
+
+func (r *releases) repoChanged(key types.NamespacedName, was, is *repo) {
+	was, is = cmp.Or(was, &repo{}), cmp.Or(is, &repo{})
+	r.logins.move(key.Name, was.login, is.login)
+	if was.spec != is.spec {
+		r.wakeRepo(key.Name, changed)
+	}
+	if was.offer != is.offer {
+		r.wakeWhere(bus.QueueReleases, related, func(c *config) bool { return c.repo == key.Name })
+	}
+}
+
+func (r *releases) wakeRepo(name string, cause eventsv1.Cause) {
+	r.outbox.add(bus.QueueRepositories, bus.Event{Key: bus.Key{Kind: api.KindRepoConfig, Name: name}, Cause: cause}, "")
+}

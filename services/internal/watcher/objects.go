@@ -1,0 +1,155 @@
+package watcher
+
+import (
+	"fmt"
+	"hash/maphash"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/bus"
+	"github.com/wheelhouse-operator/wheelhouse/internal/health"
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+)
+
+// kindStream follows the objects of one kind that Helm manages, for as long as
+// some inventory names that kind.
+type kindStream struct {
+	objects map[types.NamespacedName]object
+	users   int
+	listed  bool
+	stop    func()
+}
+
+// object is enough to tell an edit from a change of status.
+type object struct {
+	// content covers the metadata, and the generation or else the resource version.
+	content uint64
+	// statusWritten is the last write to the status subresource, in seconds.
+	statusWritten int64
+	// edited is true once it has changed since it was first seen.
+	edited bool
+}
+
+var hashSeed = maphash.MakeSeed()
+
+func summarizeObject(obj metav1.Object) object {
+	version := ""
+	if obj.GetGeneration() == 0 {
+		version = obj.GetResourceVersion()
+	}
+	o := object{content: maphash.String(hashSeed, fmt.Sprint(
+		obj.GetUID(), obj.GetGeneration(), version, obj.GetLabels(), obj.GetAnnotations(), obj.GetFinalizers()))}
+	for _, entry := range obj.GetManagedFields() {
+		if entry.Subresource == "status" && entry.Time != nil {
+			o.statusWritten = max(o.statusWritten, entry.Time.Unix())
+		}
+	}
+	return o
+}
+
+// inventoryChanged follows the objects that a service config now holds.
+func (r *releases) inventoryChanged(name string, was, is []kube.Ref) {
+	if slices.Equal(was, is) {
+		return
+	}
+	held := make(map[kube.Ref]bool, len(was))
+	for _, ref := range was {
+		held[ref.ID()] = true
+	}
+	for _, ref := range is {
+		stream := r.streamFor(ref.GroupVersionKind)
+		stream.users++
+		// Until now nobody was told of changes to this object.
+		o, seen := stream.objects[types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name}]
+		if !held[ref.ID()] && stream.listed && (!seen || o.edited) {
+			r.wakeDrift(ref, name)
+		}
+	}
+	for _, ref := range was {
+		stream := r.kinds[ref.GroupKind()]
+		if stream.users--; stream.users == 0 {
+			stream.stop()
+			delete(r.kinds, ref.GroupKind())
+		}
+	}
+	r.holders.move(name, ids(was), ids(is))
+	if len(is) > 0 {
+		r.wake(bus.QueueHealth, changed, name)
+	}
+}
+
+func ids(refs []kube.Ref) []kube.Ref {
+	out := make([]kube.Ref, len(refs))
+	for i, ref := range refs {
+		out[i] = ref.ID()
+	}
+	return out
+}
+
+func (r *releases) streamFor(kind schema.GroupVersionKind) *kindStream {
+	if stream := r.kinds[kind.GroupKind()]; stream != nil {
+		return stream
+	}
+	stream := &kindStream{}
+	r.kinds[kind.GroupKind()] = stream
+	find := func() (schema.GroupVersionResource, error) {
+		// A stream is opened again when its version stops being served.
+		_, _ = r.Kube.APIs.Since(time.Now().Add(-5 * time.Second)) // Find reports a failure
+		resource, err := r.Kube.APIs.Find(kind)
+		return resource.GroupVersionResource, err
+	}
+	stream.stop = r.follow(r.metadataOf(kind.GroupKind().String(), "app.kubernetes.io/managed-by=Helm", find), sink{
+		seen: func(obj metav1.Object, deleted bool) { r.objectSeen(stream, kind, obj, deleted) },
+		listed: func(all []metav1.Object) {
+			stream.listed, stream.objects = true, make(map[types.NamespacedName]object, len(all))
+			for _, obj := range all {
+				o := summarizeObject(obj)
+				o.edited = true // its past is unknown
+				stream.objects[nameOf(obj)] = o
+			}
+			holds := func(c *config) bool {
+				return slices.ContainsFunc(c.inventory, func(ref kube.Ref) bool { return ref.GroupKind() == kind.GroupKind() })
+			}
+			r.wakeWhere(bus.QueueDrift, resync, holds)
+			r.wakeWhere(bus.QueueHealth, resync, holds)
+			r.wakeWhere(bus.QueueReleases, resync, func(c *config) bool { return c.node.Leaving && holds(c) })
+		},
+	})
+	return stream
+}
+
+func (r *releases) objectSeen(stream *kindStream, kind schema.GroupVersionKind, obj metav1.Object, deleted bool) {
+	was, seen := stream.objects[nameOf(obj)]
+	is := summarizeObject(obj)
+	// One event is one write, so one that wrote the status wrote nothing else.
+	edited := deleted || seen && was.content != is.content && was.statusWritten >= is.statusWritten
+	is.edited = was.edited || edited
+	if deleted {
+		delete(stream.objects, nameOf(obj))
+	} else {
+		stream.objects[nameOf(obj)] = is
+	}
+
+	ref := kube.Ref{GroupVersionKind: kind, Namespace: obj.GetNamespace(), Name: obj.GetName()}
+	for _, name := range r.holders[ref.ID()] {
+		c := r.config(name)
+		if edited || !seen {
+			r.wakeDrift(ref, name)
+		}
+		if deleted && c.node.Leaving {
+			r.wake(bus.QueueReleases, related, name)
+		}
+		if c.ownChecks || health.Varies(kind.GroupKind()) {
+			r.wake(bus.QueueHealth, related, name)
+		}
+	}
+}
+
+func (r *releases) wakeDrift(ref kube.Ref, owner string) {
+	key := bus.Key{Kind: ref.GroupKind().String(), Namespace: ref.Namespace, Name: ref.Name, Owner: owner}
+	r.outbox.add(bus.QueueDrift, bus.Event{Key: key, Cause: changed}, "")
+}

@@ -1,0 +1,85 @@
+package watcher
+
+import (
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/bus"
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+	eventsv1 "github.com/wheelhouse-operator/wheelhouse/proto/wheelhouse/events/v1"
+)
+
+// releases is the subject of Helm releases: the three kinds, the objects of the
+// releases, and whatever those refer to.
+type releases struct {
+	*watcher
+	configs mirror[config]
+	patches mirror[patch]
+	repos   mirror[repo]
+	kinds   map[schema.GroupKind]*kindStream
+
+	// Service configs, by what they refer to.
+	holders      index[kube.Ref] // the IDs in their inventories
+	readers      index[kube.Ref] // their valuesFrom
+	claimants    index[api.ReleaseReference]
+	dependents   index[string]
+	classUsers   index[string]
+	classMembers index[string]
+	// Repositories, by their Secret.
+	logins index[kube.Ref]
+}
+
+func watchReleases(w *watcher) {
+	r := &releases{
+		watcher: w,
+		configs: mirror[config]{}, patches: mirror[patch]{}, repos: mirror[repo]{},
+		kinds:   map[schema.GroupKind]*kindStream{},
+		holders: index[kube.Ref]{}, readers: index[kube.Ref]{}, logins: index[kube.Ref]{},
+		claimants:  index[api.ReleaseReference]{},
+		dependents: index[string]{}, classUsers: index[string]{}, classMembers: index[string]{},
+	}
+	w.resyncs = append(w.resyncs, r.resync)
+	w.need(w.whole(serviceconfig.Resource), r.configs.sink(typed(w, summarizeConfig), r.configChanged, r.resync))
+	w.need(w.whole(serviceconfig.PatchResource), r.patches.sink(typed(w, summarizePatch), r.patchChanged, nil))
+	w.need(w.whole(serviceconfig.RepoResource), r.repos.sink(typed(w, r.summarizeRepo), r.repoChanged, nil))
+	r.watchSurroundings()
+}
+
+func (r *releases) resync() {
+	for name := range r.repos {
+		r.wakeRepo(name.Name, resync)
+	}
+	for _, p := range r.patches {
+		r.wake(bus.QueueMerge, resync, p.target)
+	}
+	for _, queue := range []bus.Queue{bus.QueueMerge, bus.QueueReleases, bus.QueueHealth, bus.QueueDrift} {
+		r.wakeWhere(queue, resync, func(*config) bool { return true })
+	}
+}
+
+func (r *releases) config(name string) *config { return r.configs[types.NamespacedName{Name: name}] }
+
+// wake sends an event for each named service config.
+func (r *releases) wake(queue bus.Queue, cause eventsv1.Cause, names ...string) {
+	for _, name := range names {
+		event, traceparent := bus.Event{Key: bus.Key{Kind: api.KindServiceConfig, Name: name}, Cause: cause}, ""
+		if c := r.config(name); c != nil {
+			event.Generation = c.spec.generation
+			// A merge is the start of a change, and so of its trace.
+			if queue != bus.QueueMerge {
+				traceparent = c.trace
+			}
+		}
+		r.outbox.add(queue, event, traceparent)
+	}
+}
+
+func (r *releases) wakeWhere(queue bus.Queue, cause eventsv1.Cause, matches func(*config) bool) {
+	for name, c := range r.configs {
+		if matches(c) {
+			r.wake(queue, cause, name.Name)
+		}
+	}
+}
