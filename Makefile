@@ -4,10 +4,37 @@ export CGO_ENABLED ?= 0
 export GOFLAGS += -trimpath
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: build help
+.PHONY: build test lint generate generate-shturval check-generated parts tools help
 
 build: ## Build bin/wheelhouse
 	go build -o bin/wheelhouse ./services/cmd/wheelhouse
+
+# One package at a time, since several start a control plane.
+test: parts ## Run the tests
+	go test -p 1 -count=1 -timeout 20m work
+
+lint: tools ## Run the linters and the type check
+	go build work
+	GOWORK=off go build ./...
+	go vet work
+	golangci-lint run ./... ./tests/...
+	buf lint
+
+generate: generate-shturval ## Write the generated code and CRDs
+
+generate-shturval: tools
+	controller-gen object paths=./libs/api/v1beta2
+	controller-gen crd paths=./libs/api/v1beta2 paths=./internal/api/v1beta1 output:crd:dir=charts/shturval-services-crds/files/shturval
+	buf generate
+
+check-generated: ## Fail unless the generated files and go.mod are current
+	scripts/check-generated.sh
+
+parts:
+	@go run ./tests/cmd/parts
+
+tools:
+	@scripts/install-tools.sh
 
 help: ## List the targets
 	@grep -hE '^[a-z0-9-]+:.*## ' $(MAKEFILE_LIST) | sort | awk -F':.*## ' '{printf "%-18s %s\n", $$1, $$2}'

@@ -1,6 +1,8 @@
 .PHONY: generate-openvox test-puppetserver
 
-generate-openvox: ## Regenerate the OpenVox CRDs and deep-copy code
+generate: generate-openvox
+
+generate-openvox: tools ## Regenerate the OpenVox CRDs and deep-copy code
 	controller-gen object crd paths=./libs/api/openvox/... \
 		output:crd:dir=charts/shturval-services-crds/files/openvox
 

@@ -1,0 +1,214 @@
+// Package cluster runs a real, throwaway Kubernetes control plane on loopback:
+// etcd, kube-apiserver and kube-controller-manager, with wheelhouse's CRDs and
+// a stand-in for the kubelet. It never reads the user's own kubeconfig.
+package cluster
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/go-logr/logr"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/client-go/util/keyutil"
+	"k8s.io/klog/v2"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/tests/parts"
+)
+
+// Cluster is a running control plane.
+type Cluster struct {
+	// Dir holds everything of the cluster, the logs included.
+	Dir string
+	// Kubeconfig is an administrator's.
+	Kubeconfig string
+	Client     *kube.Client
+	Kubelet    *Kubelet
+	// Audit has the requests that wheelhouse made.
+	Audit     *Audit
+	APIServer *Process
+
+	address string
+	// operatorConfig is the kubeconfig of the user "wheelhouse".
+	operatorConfig string
+	processes      []*Process
+}
+
+// Start starts a control plane.
+func Start(ctx context.Context) (_ *Cluster, err error) {
+	klog.SetLogger(logr.Discard())
+	ctrllog.SetLogger(logr.Discard())
+	if err := parts.Ensure(ctx, os.Stderr); err != nil {
+		return nil, err
+	}
+	c := &Cluster{address: FreeAddress()}
+	if c.Dir, err = os.MkdirTemp("", "wheelhouse-cluster-"); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			c.Stop()
+		}
+	}()
+	if err := c.startAPIServer(ctx); err != nil {
+		return nil, err
+	}
+	// Before the garbage collector starts, since it looks for new kinds only now and then.
+	if err := c.InstallCRDs(ctx); err != nil {
+		return nil, err
+	}
+	manager := c.NewProcess("kube-controller-manager", "kube-controller-manager",
+		"--kubeconfig", c.Kubeconfig, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=1000", "--kube-api-burst=1000",
+		"--service-account-private-key-file", c.path("sa.key"), "--root-ca-file", c.path("certs/apiserver.crt"),
+		// The stand-in binds claims, and there are no nodes to look after.
+		"--controllers=*,-persistentvolume-binder-controller,-node-lifecycle-controller,-horizontal-pod-autoscaler-controller")
+	if err := manager.Start(); err != nil {
+		return nil, err
+	}
+	if c.Kubelet, err = startKubelet(c.Client); err != nil {
+		return nil, err
+	}
+	return c, manager.await(ctx, func() error {
+		_, err := c.Kubectl(ctx, "", "get", "serviceaccount", "default")
+		return err
+	})
+}
+
+func (c *Cluster) path(name string) string { return filepath.Join(c.Dir, name) }
+
+// NewProcess describes a program that ends with the cluster. It does not start it.
+func (c *Cluster) NewProcess(name string, args ...string) *Process {
+	p := &Process{Name: name, Log: c.path(fmt.Sprintf("%02d-%s.log", len(c.processes), name)), Args: args}
+	c.processes = append(c.processes, p)
+	return p
+}
+
+func (c *Cluster) startAPIServer(ctx context.Context) error {
+	clients, peers := "http://"+FreeAddress(), "http://"+FreeAddress()
+	etcd := c.NewProcess("etcd", "etcd", "--data-dir", c.path("etcd"), "--unsafe-no-fsync",
+		"--listen-client-urls", clients, "--advertise-client-urls", clients,
+		"--listen-peer-urls", peers, "--initial-advertise-peer-urls", peers, "--initial-cluster", "default="+peers)
+
+	admin, operator := rand.Text(), rand.Text()
+	key, err := keyutil.MakeEllipticPrivateKeyPEM()
+	if err != nil {
+		return err
+	}
+	c.Audit, c.Kubeconfig, c.operatorConfig = &Audit{path: c.path("audit.log")}, c.path("kubeconfig"), c.path("operator.kubeconfig")
+	_, port, _ := net.SplitHostPort(c.address)
+	c.APIServer = c.NewProcess("kube-apiserver", "kube-apiserver", "--etcd-servers", clients, "--cert-dir", c.path("certs"),
+		"--bind-address", "127.0.0.1", "--advertise-address", "127.0.0.1", "--secure-port", port, "--endpoint-reconciler-type", "none",
+		"--service-account-key-file", c.path("sa.key"), "--service-account-signing-key-file", c.path("sa.key"),
+		"--service-account-issuer", "https://kubernetes.default.svc", "--token-auth-file", c.path("tokens.csv"),
+		"--authorization-mode", "RBAC", "--allow-privileged", "--service-cluster-ip-range", "10.96.0.0/16",
+		// A webhook's Service then has no endpoint to dial, so no request leaves loopback.
+		"--enable-aggregator-routing",
+		"--audit-policy-file", c.path("audit.yaml"), "--audit-log-path", c.Audit.path, "--audit-log-maxsize", "100000")
+	err = errors.Join(
+		os.WriteFile(c.path("sa.key"), key, 0o600),
+		os.WriteFile(c.path("audit.yaml"), []byte(auditPolicy), 0o600),
+		os.WriteFile(c.path("tokens.csv"), fmt.Appendf(nil, "%s,admin,admin,system:masters\n%s,wheelhouse,wheelhouse,system:masters\n", admin, operator), 0o600),
+		c.WriteKubeconfig(c.Kubeconfig, admin), c.WriteKubeconfig(c.operatorConfig, operator),
+		etcd.Start(), c.APIServer.Start(),
+	)
+	if err != nil {
+		return err
+	}
+	return c.AwaitAPIServer(ctx)
+}
+
+// AwaitAPIServer returns once the API server is ready.
+func (c *Cluster) AwaitAPIServer(ctx context.Context) error {
+	return c.APIServer.await(ctx, func() error {
+		config, err := kube.LoadConfig(c.Kubeconfig)
+		if err != nil {
+			return err
+		}
+		probe, err := discovery.NewDiscoveryClientForConfig(config)
+		if err == nil {
+			err = probe.RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()
+		}
+		if err == nil && c.Client == nil {
+			c.Client, err = kube.NewClient(config, "test")
+		}
+		return err
+	})
+}
+
+// WriteKubeconfig writes a kubeconfig that logs in with a token.
+func (c *Cluster) WriteKubeconfig(path, token string) error {
+	return clientcmd.WriteToFile(clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{"test": {Server: "https://" + c.address, CertificateAuthority: c.path("certs/apiserver.crt")}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"test": {Token: token}},
+		Contexts:       map[string]*clientcmdapi.Context{"test": {Cluster: "test", AuthInfo: "test"}},
+		CurrentContext: "test",
+	}, path)
+}
+
+// InstallCRDs applies the CRD chart.
+func (c *Cluster) InstallCRDs(ctx context.Context) error {
+	root, err := parts.Root()
+	if err != nil {
+		return err
+	}
+	crds, err := c.Helm(ctx, "template", "crds", filepath.Join(root, "charts", "shturval-services-crds"), "--include-crds", "--kube-version", "1.34.0")
+	if err == nil {
+		_, err = c.Kubectl(ctx, crds, "apply", "--server-side", "-f", "-")
+	}
+	if err != nil {
+		return err
+	}
+	return c.APIServer.await(ctx, func() error {
+		_, err := c.Kubectl(ctx, crds, "wait", "--for", "condition=Established", "-f", "-")
+		return err
+	})
+}
+
+// Kubectl runs kubectl as the administrator, and returns its standard output.
+func (c *Cluster) Kubectl(ctx context.Context, stdin string, args ...string) (string, error) {
+	return c.run(ctx, stdin, "kubectl", args)
+}
+
+// Helm runs the Helm CLI as the administrator, with none of the user's own settings.
+func (c *Cluster) Helm(ctx context.Context, args ...string) (string, error) {
+	return c.run(ctx, "", "helm", args)
+}
+
+func (c *Cluster) run(ctx context.Context, stdin, program string, args []string) (string, error) {
+	cmd := exec.CommandContext(ctx, program, args...)
+	var stderr bytes.Buffer
+	cmd.Stdin, cmd.Stderr = strings.NewReader(stdin), &stderr
+	cmd.Env = append(cmd.Environ(), "KUBECONFIG="+c.Kubeconfig, "KUBECACHEDIR="+c.path("cache"), "KUBERC=off",
+		"HELM_CONFIG_HOME="+c.path("helm"), "HELM_CACHE_HOME="+c.path("helm"), "HELM_DATA_HOME="+c.path("helm"))
+	out, err := cmd.Output()
+	if err != nil {
+		return string(out), fmt.Errorf("%s %s: %w: %s", program, strings.Join(args, " "), err, bytes.TrimSpace(stderr.Bytes()))
+	}
+	return string(out), nil
+}
+
+// Stop ends every process, and removes the cluster's folder unless WHEELHOUSE_KEEP_LOGS is set.
+func (c *Cluster) Stop() {
+	if c.Kubelet != nil {
+		c.Kubelet.stop()
+	}
+	for i := len(c.processes) - 1; i >= 0; i-- {
+		c.processes[i].Kill()
+	}
+	if os.Getenv("WHEELHOUSE_KEEP_LOGS") != "" {
+		fmt.Fprintln(os.Stderr, "The logs are in", c.Dir)
+		return
+	}
+	_ = os.RemoveAll(c.Dir) // it is a temporary folder
+}
