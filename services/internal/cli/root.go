@@ -18,6 +18,7 @@ func Run(args []string) int {
 	}
 	root.AddCommand(serveCommand())
 	root.AddCommand(renderCommand())
+	root.AddCommand(vendorCommand(), valuesCommand())
 	root.SetArgs(args)
 	if err := root.Execute(); err != nil {
 		fmt.Fprintln(os.Stderr, "wheelhouse:", err)

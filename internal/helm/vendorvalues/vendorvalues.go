@@ -1,0 +1,100 @@
+// Package vendorvalues finds the values that a chart built on okdp-lib-chart
+// hands to each chart that it vendors. It renders offline, and writes nothing.
+package vendorvalues
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/action"
+	"helm.sh/helm/v3/pkg/chart/loader"
+	"helm.sh/helm/v3/pkg/chartutil"
+	"helm.sh/helm/v3/pkg/cli/values"
+	"helm.sh/helm/v3/pkg/releaseutil"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
+)
+
+// requestAPI makes the library emit its values ConfigMaps where the chart or
+// the platform turned them off. A value to that effect would show in the result.
+const requestAPI = "values.wheelhouse.dev/v1"
+
+const chartLabel = "okdp.io/vendor-values"
+
+// Instance is a release to render, with the meaning of helm template's flags.
+type Instance struct {
+	ChartDir    string
+	Release     string
+	Namespace   string
+	Files       []string
+	Set         []string
+	APIVersions []string
+	KubeVersion string
+}
+
+// Received is what one call of okdp.vendor.render gave its chart.
+type Received struct {
+	Chart     string // the directory under vendor/
+	Upstream  string // its name and version
+	ConfigMap string
+	Values    string // YAML
+}
+
+// Render returns what each vendored chart receives, ordered by chart.
+func Render(in Instance) ([]Received, error) {
+	manifest, err := render(in)
+	if err != nil {
+		return nil, err
+	}
+	var received []Received
+	documents := releaseutil.SplitManifests(manifest)
+	for _, key := range slices.Sorted(maps.Keys(documents)) {
+		var cm corev1.ConfigMap
+		if !strings.Contains(documents[key], chartLabel) || yaml.Unmarshal([]byte(documents[key]), &cm) != nil {
+			continue
+		}
+		if cm.Kind == "ConfigMap" && cm.Labels[chartLabel] != "" {
+			received = append(received, Received{
+				Chart:     cm.Labels[chartLabel],
+				Upstream:  cm.Annotations["okdp.io/vendor-chart"],
+				ConfigMap: cm.Name,
+				Values:    cm.Data["values.yaml"],
+			})
+		}
+	}
+	slices.SortStableFunc(received, func(a, b Received) int {
+		return cmp.Or(cmp.Compare(a.Chart, b.Chart), cmp.Compare(a.ConfigMap, b.ConfigMap))
+	})
+	return received, nil
+}
+
+func render(in Instance) (string, error) {
+	chart, err := loader.Load(in.ChartDir)
+	if err != nil {
+		return "", fmt.Errorf("load chart %s: %w", in.ChartDir, err)
+	}
+	if err := action.CheckDependencies(chart, chart.Metadata.Dependencies); err != nil {
+		return "", fmt.Errorf("chart %s: %w; run helm dependency build", in.ChartDir, err)
+	}
+	given, err := (&values.Options{ValueFiles: in.Files, Values: in.Set}).MergeValues(nil)
+	if err != nil {
+		return "", fmt.Errorf("read the values: %w", err)
+	}
+
+	install := action.NewInstall(&action.Configuration{Log: func(string, ...any) {}})
+	install.ClientOnly, install.DryRun = true, true
+	install.ReleaseName, install.Namespace = in.Release, in.Namespace
+	install.APIVersions = append(slices.Clone(in.APIVersions), requestAPI)
+	// Helm's default comes from a flag of its own build, and is 1.20 without it.
+	if install.KubeVersion, err = chartutil.ParseKubeVersion(in.KubeVersion); err != nil {
+		return "", fmt.Errorf("--kube-version %q: %w", in.KubeVersion, err)
+	}
+	release, err := install.Run(chart, given)
+	if err != nil {
+		return "", fmt.Errorf("render %s: %w", in.ChartDir, err)
+	}
+	return release.Manifest, nil
+}
