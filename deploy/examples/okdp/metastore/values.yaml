@@ -1,0 +1,2 @@
+global: {}
+image: apache/hive:4.0.1

@@ -1,0 +1,4 @@
+charts:
+  - name: web
+    repository: file://../web
+    version: 1.0.0

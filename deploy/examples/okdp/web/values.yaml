@@ -1,0 +1,4 @@
+image: nginx
+replicas: 1
+page: Hello
+env: []

@@ -1,0 +1,3 @@
+{{- define "awkward.name" }}from the library{{ end }}
+{{- define "common.emptied" }}survives an empty define{{ end }}
+{{- define "common.colour" }}{{ .Values.common.colour }}{{ end }}
