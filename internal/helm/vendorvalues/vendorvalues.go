@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,6 +24,9 @@ import (
 const requestAPI = "values.wheelhouse.dev/v1"
 
 const chartLabel = "okdp.io/vendor-values"
+
+// Helm's error from tpl repeats the text it ran: here, a whole vendored chart.
+var quotedProgram = regexp.MustCompile(`error during tpl function execution for "(?:\\.|[^"\\])*": `)
 
 // Instance is a release to render, with the meaning of helm template's flags.
 type Instance struct {
@@ -94,7 +98,7 @@ func render(in Instance) (string, error) {
 	}
 	release, err := install.Run(chart, given)
 	if err != nil {
-		return "", fmt.Errorf("render %s: %w", in.ChartDir, err)
+		return "", fmt.Errorf("render %s: %s", in.ChartDir, quotedProgram.ReplaceAllString(err.Error(), ""))
 	}
 	return release.Manifest, nil
 }

@@ -49,4 +49,10 @@ func TestVendorThenValues(t *testing.T) {
 	expect("value: thrift://lake-hive-metastore.data.svc:9083", false, valuesCommand(), instance...)
 	expect("valuesConfigMap: false", false, valuesCommand(), append(instance, "--set", "global.okdp.vendor.valuesConfigMap=false")...)
 	expect("use one of web", true, valuesCommand(), append(instance, "--chart", "db")...)
+
+	if err := os.WriteFile(chart+"/vendor/web/templates/broken.yaml", []byte("{{ .Values.no.such }}"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	// Helm would put the text of every vendored template between these two.
+	expect(`error calling tpl: template: gotpl:`, true, valuesCommand(), instance...)
 }
