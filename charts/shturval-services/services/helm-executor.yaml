@@ -1,0 +1,5 @@
+slot: 3
+rules:
+  # A chart may hold anything, roles included.
+  - {apiGroups: ["*"], resources: ["*"], verbs: ["*"]}
+  - {nonResourceURLs: ["*"], verbs: ["*"]}

@@ -1,0 +1,10 @@
+slot: 2
+events: true
+rules:
+  - {apiGroups: [ops.shturval.tech], resources: [shturvalserviceconfigs], verbs: [get, patch]}
+  - {apiGroups: [ops.shturval.tech], resources: [shturvalservicepatches], verbs: [get, list, patch]}
+  - {apiGroups: [ops.shturval.tech], resources: [shturvalserviceconfigs/status, shturvalservicepatches/status], verbs: [patch]}
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: [shturvalservicepatches.ops.shturval.tech]
+    verbs: [get]

@@ -1,0 +1,123 @@
+global:
+  # Whether operator.resources applies. A service's own resources always do.
+  resourceDefaults: true
+
+image:
+  # The default is the name inside the archive of `make image`, for a node that has loaded it.
+  repository: localhost/wheelhouse
+  # The default is the chart's appVersion.
+  tag: ""
+  digest: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# One Deployment for all services, with the bus inside it, and the helm-executor's settings and rights.
+single: false
+
+# Defaults for the keys of the same names under operator.
+replicaCount: 1
+tolerations: []
+affinity: {}
+
+# Settings of every service. Each key can also be set under services.<name>.
+operator:
+  affinity: {}
+  # How replicas are spread when there is no affinity: preferred or required.
+  antiAffinityPreset: preferred
+  containerSecurityContext:
+    allowPrivilegeEscalation: false
+    readOnlyRootFilesystem: true
+    seccompProfile:
+      type: RuntimeDefault
+    capabilities:
+      drop: [ALL]
+  hostNetwork: false
+  logLevel: info
+  nodeSelector: {}
+  podAnnotations: {}
+  podLabels: {}
+  podSecurityContext:
+    fsGroup: 953
+    runAsUser: 953
+    runAsGroup: 953
+    runAsNonRoot: true
+  resources:
+    limits: {cpu: 250m, memory: 256Mi}
+    # Without requests, each service would reserve its limits.
+    requests: {cpu: 10m, memory: 32Mi}
+  tolerations: []
+  topologySpreadConstraints: []
+  # Left to Kubernetes unless set: minReadySeconds, progressDeadlineSeconds, podPreemptionPolicy,
+  # podPriorityClassName, podRuntimeClassName, podSchedulerName, podTerminationGracePeriodSeconds.
+
+  # maxUnavailable or minAvailable; {enabled: false} for no budget.
+  podDisruptionBudget: {}
+  # Keep all but one replica of a service on standby.
+  leaderElection: false
+  # Flags of `wheelhouse serve`, such as {concurrency: 10, helm-timeout: 10m}.
+  flags: {}
+  # Environment variables, as in a Pod.
+  env: []
+
+  # Seconds between the fallback checks of each module.
+  rbp:
+    heartbeat: 5
+  secretsmanager:
+    heartbeat: 60
+  serversidemanager:
+    heartbeat: 60
+  stekmanager:
+    heartbeat: 60
+
+# By service: enabled, extraRules, and any key of operator.
+services:
+  helm-executor:
+    # operator.resources does not apply here: a CPU limit would stretch every render.
+    resources:
+      limits: {memory: 1Gi}
+      requests: {cpu: 50m, memory: 128Mi}
+    # A Helm operation that has begun is finished, and its hooks may take --helm-timeout.
+    podTerminationGracePeriodSeconds: 360
+  health-prober:
+    # The API groups whose objects it may list. "*" includes Secrets.
+    apiGroups: ["*"]
+
+bus:
+  # 1 or 3.
+  nodes: 1
+  networkPolicy: true
+  # Your own NATS, with JetStream, in place of the bundled one.
+  external:
+    url: ""
+    # A Secret in this namespace, and its keys. An empty key is not used.
+    secretName: ""
+    credentialsKey: nats.creds
+    caKey: ca.crt
+    certKey: ""
+    keyKey: ""
+
+webhook:
+  certManager:
+    # When false, the admission service makes and renews its own certificate.
+    enabled: false
+    # The default is a self-signed Issuer.
+    issuerRef: {}
+
+metrics:
+  enabled: false
+  # HTTPS, for callers that hold the ClusterRole <release>-metrics-reader.
+  secure: true
+  # A Secret with tls.crt and tls.key. The default is a self-signed certificate.
+  certSecretName: ""
+  # For the Prometheus operator.
+  serviceMonitor:
+    enabled: false
+    labels: {}
+
+tracing:
+  # An OTLP collector, such as http://jaeger.tracing:4318. Other OTEL_* variables go in operator.env.
+  endpoint: ""
+  protocol: http/protobuf
+
+# With hostNetwork, each service has four ports of its own, counted from here.
+hostPortBase: 19400
