@@ -1,4 +1,4 @@
-.PHONY: generate-openvox test-puppetserver
+.PHONY: generate-openvox test-puppetserver bench-openvox
 
 generate: generate-openvox
 
@@ -8,3 +8,6 @@ generate-openvox: tools ## Regenerate the OpenVox CRDs and deep-copy code
 
 test-puppetserver: ## Start Debian's puppetserver on rendered OpenVox files
 	WHEELHOUSE_TEST_PUPPETSERVER=1 go test -count=1 -timeout 15m -run 'TestPuppetserver' ./tests/openvox
+
+bench-openvox: ## Time 500 OpenVox Configs, and an edit's way to its ConfigMap
+	go test -run '^$$' -bench OpenVox -benchtime 1x ./tests/stories

@@ -31,6 +31,7 @@ const (
 	QueueDrift        Queue = "helm-executor-drift"
 	QueueRepositories Queue = "helm-executor-repositories"
 	QueueHealth       Queue = "health-prober"
+	QueueRender       Queue = "config-renderer"
 )
 
 // Key names the object that a handler is to look at.

@@ -2,8 +2,11 @@ package openvox
 
 import (
 	"slices"
+	"strings"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/wheelhouse-operator/wheelhouse/libs/api/openvox/v1alpha1"
@@ -31,6 +34,12 @@ func (r Ref) APIVersion() string {
 		return "v1"
 	}
 	return v1alpha1.GroupVersion.String()
+}
+
+// Resource returns the API resource of a kind that a Config reads or owns.
+func Resource(kind string) schema.GroupVersionResource {
+	resource, _ := meta.UnsafeGuessKindToResource(schema.FromAPIVersionAndKind(Ref{Kind: kind}.APIVersion(), kind))
+	return resource
 }
 
 func (r Ref) valid() bool { return len(validation.IsDNS1123Subdomain(r.Name)) == 0 }
@@ -101,6 +110,20 @@ func Writes(config *unstructured.Unstructured) []Ref {
 		refs = append(refs, autosignRef(ca))
 	}
 	return refs
+}
+
+// WriteEvent returns the reason of the warning event for a failure to write ref.
+func WriteEvent(ref Ref) string {
+	switch {
+	case ref.Kind != KindSecret:
+	case strings.HasSuffix(ref.Name, autosignRef("").Name):
+		return eventAutosignFailed
+	case strings.HasSuffix(ref.Name, encRef("").Name):
+		return eventENCFailed
+	case strings.HasSuffix(ref.Name, reportRef("").Name):
+		return eventReportsFailed
+	}
+	return v1alpha1.ReasonWriteFailed
 }
 
 func configMapRef(config string) Ref      { return Ref{KindConfigMap, config + "-config"} }

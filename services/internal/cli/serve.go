@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/host"
+	"github.com/wheelhouse-operator/wheelhouse/services/internal/configrenderer"
 	"github.com/wheelhouse-operator/wheelhouse/services/internal/healthprober"
 	"github.com/wheelhouse-operator/wheelhouse/services/internal/helmexecutor"
 	"github.com/wheelhouse-operator/wheelhouse/services/internal/patchmerger"
@@ -24,6 +25,7 @@ func serveCommand() *cobra.Command {
 		patchmerger.Service(),
 		helmexecutor.Service(),
 		healthprober.Service(),
+		configrenderer.Service(),
 	}
 	var settings host.Settings
 	cmd := &cobra.Command{

@@ -41,6 +41,7 @@ func run(ctx context.Context, env *host.Env) error {
 	defer w.running.Wait()
 	w.locked(func() {
 		watchReleases(w)
+		watchOpenVox(w)
 	})
 
 	env.ReadyWhen(func() error { return errors.New("the cluster has not been listed yet; are the CRDs installed?") })
