@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -49,6 +50,23 @@ func beginVox(t *testing.T) *story {
 	return s
 }
 
+// beginVoxWithChartRights runs config-renderer as the chart's ServiceAccount for it.
+func beginVoxWithChartRights(t *testing.T) *story {
+	s := alone(t, cluster.Layout{Serve: []string{"watcher"}})
+	s.namespace("@")
+	s.apply(s.helm("template @ ../../charts/shturval-services --kube-version 1.34.0 --show-only templates/rbac.yaml"))
+	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
+	s.must(plane.WriteKubeconfig(kubeconfig, strings.TrimSpace(s.kubectl("create token -n @ @-shturval-services-config-renderer"))))
+	renderer, err := plane.StartWheelhouse(t.Context(), cluster.Layout{
+		Serve: []string{"config-renderer"}, NATSURL: s.wheelhouse.NATS.URL, Flags: []string{"--kubeconfig", kubeconfig},
+	})
+	if renderer != nil {
+		s.wheelhouse.Replicas = append(s.wheelhouse.Replicas, renderer.Replicas...)
+	}
+	s.must(err)
+	return s
+}
+
 func (s *story) rendered(config string) {
 	s.Helper()
 	s.says("Config "+config, "ConfigReady", "ConfigMapsCreated")
@@ -89,7 +107,7 @@ func (s *story) lookedAt(config string) {
 }
 
 func TestAConfigWaitsForEachInputAndFollowsIt(t *testing.T) {
-	s := beginVox(t)
+	s := beginVoxWithChartRights(t)
 	s.apply(vox("Config @", "authorityRef: ca, databaseRef: db, nodeClassifierRef: enc"))
 	s.says("Config @", "ConfigReady", "ReferenceNotFound", "spec.authorityRef", "spec.databaseRef", "spec.nodeClassifierRef")
 	s.has("Config @", "status.phase", "Pending")
@@ -151,7 +169,7 @@ func TestAConfigWaitsForEachInputAndFollowsIt(t *testing.T) {
 }
 
 func TestAConfigsOutputsAreRestoredAndOtherwiseLeftAlone(t *testing.T) {
-	s := beginVox(t)
+	s := beginVoxWithChartRights(t)
 	s.apply(vox("CertificateAuthority ca", "") + vox("Config @", "authorityRef: ca"))
 	s.rendered("@")
 	files := s.field("ConfigMap @-config", "data")
