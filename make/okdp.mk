@@ -6,6 +6,8 @@ OKDP_TEST = cd tests && go test -count=1 ./okdp
 OKDP_CHARTS = -charts "$$OKDP_FOLDER"
 test-okdp-charts bench-okdp: export OKDP_FOLDER = $(or $(realpath $(CHARTS)),$(error set CHARTS to a folder that holds charts))
 
+generate: generate-okdp
+
 generate-okdp: ## Copy the contracts into okdp-lib-chart
 	go generate ./libs/contracts
 

@@ -3,4 +3,3 @@ name: shturval-services-crds
 description: The custom resource definitions of wheelhouse
 type: application
 version: 0.1.0
-kubeVersion: ">=1.31.0-0"

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/kustomize/kyaml/resid"
+	"sigs.k8s.io/yaml"
 
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
@@ -25,6 +26,12 @@ func postRender(manifest string, changes *api.PostRender) (string, error) {
 	k := types.Kustomization{Resources: []string{"manifest.yaml"}}
 	for _, p := range changes.Patches {
 		patch := types.Patch{Patch: strings.TrimPrefix(p.Patch, "\ufeff")}
+		// Kustomize reads a list in flow style as JSON, where people leave the quotes out.
+		if strings.HasPrefix(strings.TrimSpace(patch.Patch), "[") {
+			if strict, err := yaml.YAMLToJSON([]byte(patch.Patch)); err == nil {
+				patch.Patch = string(strict)
+			}
+		}
 		if t := p.Target; t != nil {
 			patch.Target = &types.Selector{
 				ResId:         resid.ResId{Gvk: resid.Gvk{Group: t.Group, Version: t.Version, Kind: t.Kind}, Name: t.Name, Namespace: t.Namespace},

@@ -1,8 +1,10 @@
 package helm
 
 import (
+	"errors"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -80,7 +82,7 @@ func (c *Chart) Render(in Input) (*Release, []*unstructured.Unstructured, error)
 	}
 	files, err := engine.RenderWithClientProvider(loaded, top, lookups{in, brought})
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, WithoutProgram(err)
 	}
 
 	r := &release.Release{
@@ -95,6 +97,13 @@ func (c *Chart) Render(in Input) (*Release, []*unstructured.Unstructured, error)
 		return nil, nil, fmt.Errorf("spec.postRender: %w", err)
 	}
 	return rendered, crds, nil
+}
+
+var quotedProgram = regexp.MustCompile(`error during tpl function execution for "(?:\\.|[^"\\])*": `)
+
+// WithoutProgram shortens an error of tpl, which repeats the whole text that it ran.
+func WithoutProgram(err error) error {
+	return errors.New(quotedProgram.ReplaceAllString(err.Error(), ""))
 }
 
 // split sorts rendered files into hooks, and a manifest in the order of installation.

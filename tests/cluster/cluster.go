@@ -38,6 +38,8 @@ type Cluster struct {
 	// Audit has the requests that wheelhouse made.
 	Audit     *Audit
 	APIServer *Process
+	// EtcdURL reaches the store itself, whose revisions order all writes.
+	EtcdURL string
 
 	address string
 	// operatorConfig is the kubeconfig of the user "wheelhouse".
@@ -96,6 +98,7 @@ func (c *Cluster) NewProcess(name string, args ...string) *Process {
 
 func (c *Cluster) startAPIServer(ctx context.Context) error {
 	clients, peers := "http://"+FreeAddress(), "http://"+FreeAddress()
+	c.EtcdURL = clients
 	etcd := c.NewProcess("etcd", "etcd", "--data-dir", c.path("etcd"), "--unsafe-no-fsync",
 		"--listen-client-urls", clients, "--advertise-client-urls", clients,
 		"--listen-peer-urls", peers, "--initial-advertise-peer-urls", peers, "--initial-cluster", "default="+peers)
@@ -162,7 +165,7 @@ func (c *Cluster) InstallCRDs(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	crds, err := c.Helm(ctx, "template", "crds", filepath.Join(root, "charts", "shturval-services-crds"), "--include-crds", "--kube-version", "1.34.0")
+	crds, err := c.Helm(ctx, "template", "crds", filepath.Join(root, "charts", "shturval-services-crds"), "--include-crds")
 	if err == nil {
 		_, err = c.Kubectl(ctx, crds, "apply", "--server-side", "-f", "-")
 	}

@@ -28,11 +28,12 @@ import (
 )
 
 // patience is how long a story waits for anything. It is no measure of speed.
-const patience = 90 * time.Second
+const patience = 60 * time.Second
 
 var (
 	app      = chartserver.App
 	storyIDs atomic.Int32
+	sharing  atomic.Bool
 )
 
 type files = chartserver.Files
@@ -49,6 +50,7 @@ type story struct {
 // together begins a story on the shared installation.
 func together(t *testing.T, charts ...chartserver.Chart) *story {
 	t.Parallel()
+	sharing.Store(true)
 	w, err := shared()
 	if err != nil {
 		t.Fatal(err)
@@ -58,6 +60,9 @@ func together(t *testing.T, charts ...chartserver.Chart) *story {
 
 // alone begins a story on an installation of its own, which it may stop and break.
 func alone(t *testing.T, layout cluster.Layout, charts ...chartserver.Chart) *story {
+	if sharing.Load() {
+		t.Fatal("the shared installation runs already; a test whose subtests begin with together must call t.Parallel itself")
+	}
 	w, err := plane.StartWheelhouse(t.Context(), layout)
 	if w != nil {
 		t.Cleanup(w.Kill)

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -17,6 +16,8 @@ import (
 	"helm.sh/helm/v3/pkg/releaseutil"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm"
 )
 
 // requestAPI makes the library emit its values ConfigMaps where the chart or
@@ -24,9 +25,6 @@ import (
 const requestAPI = "values.wheelhouse.dev/v1"
 
 const chartLabel = "okdp.io/vendor-values"
-
-// Helm's error from tpl repeats the text it ran: here, a whole vendored chart.
-var quotedProgram = regexp.MustCompile(`error during tpl function execution for "(?:\\.|[^"\\])*": `)
 
 // Instance is a release to render, with the meaning of helm template's flags.
 type Instance struct {
@@ -98,7 +96,7 @@ func render(in Instance) (string, error) {
 	}
 	release, err := install.Run(chart, given)
 	if err != nil {
-		return "", fmt.Errorf("render %s: %s", in.ChartDir, quotedProgram.ReplaceAllString(err.Error(), ""))
+		return "", fmt.Errorf("render %s: %w", in.ChartDir, helm.WithoutProgram(err))
 	}
 	return release.Manifest, nil
 }

@@ -149,9 +149,13 @@ func (p *pass) takeRelease(ctx context.Context) (*release.Release, error) {
 			return nil, err
 		}
 	}
-	if deployed := r.History.Deployed(); deployed == nil {
+	deployed := r.History.Deployed()
+	if deployed == nil {
 		p.note(forgetRevision)
-	} else if p.holds(r) && !deployed.Foreign && deployed.Revision != p.ssc.Status.HelmRevision {
+		return r, nil
+	}
+	p.note(func(s *api.ServiceConfigStatus) { s.CurrentVersion = deployed.Notes.Version })
+	if p.holds(r) && !deployed.Foreign && deployed.Revision != p.ssc.Status.HelmRevision {
 		// A worker died between its revision and the status.
 		if err := p.observe(ctx, r); err != nil {
 			return nil, cannotTell(err)

@@ -1,0 +1,112 @@
+package serviceconfig
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+)
+
+func TestParseOptions(t *testing.T) {
+	type args = map[string]string
+	defaults := Options{Timeout: time.Minute, MaxHistory: 2}
+	for _, tt := range []struct {
+		spec api.ServiceConfigSpec
+		want string
+	}{
+		{api.ServiceConfigSpec{}, "{Timeout:1m0s MaxHistory:2 Description: CRDs:update NoHooks:false"},
+		{api.ServiceConfigSpec{ExtraArgs: args{"--timeout": " 90 ", "history-max": "0", "no-hooks": ""}}, "{Timeout:1m30s MaxHistory:0 Description: CRDs:update NoHooks:true"},
+		{api.ServiceConfigSpec{ExtraArgs: args{"timeout": "5s", "skip-crds": "True"}, Timeout: "1h"}, "{Timeout:1h0m0s MaxHistory:2 Description: CRDs:skip"},
+		{api.ServiceConfigSpec{ExtraArgs: args{"atomic": "true", "wait": "false"}}, "Rollback:true"},
+		{api.ServiceConfigSpec{ExtraArgs: args{"atomic": "true"}, OnFailure: api.OnFailureRetry}, "Rollback:false"},
+		{api.ServiceConfigSpec{ExtraArgs: args{"force": "true"}}, `spec.extraargs["force"]: this key is not supported`},
+		{api.ServiceConfigSpec{ExtraArgs: args{"no-hooks": "maybe"}}, "neither true nor false"},
+		{api.ServiceConfigSpec{ExtraArgs: args{"history-max": "-1"}}, "not a count"},
+		{api.ServiceConfigSpec{Timeout: "0s"}, "spec.timeout"},
+	} {
+		options, err := ParseOptions(&tt.spec, defaults)
+		if got := fmt.Sprintf("%+v %v", options, err); !strings.Contains(got, tt.want) {
+			t.Errorf("%v gives %s, want %s", tt.spec.ExtraArgs, got, tt.want)
+		}
+	}
+}
+
+// graphOf reads "name>dependency,#class =class -" for each node: "-" is leaving,
+// "!" is critical, and "?" holds no release.
+func graphOf(nodes ...string) Graph {
+	g := Graph{}
+	for _, text := range nodes {
+		words := strings.Fields(text)
+		name, needs, _ := strings.Cut(words[0], ">")
+		n := Node{Leaving: strings.Contains(text, " -"), Critical: strings.Contains(text, " !"), Holds: !strings.Contains(text, " ?")}
+		for _, need := range strings.FieldsFunc(needs, func(r rune) bool { return r == ',' }) {
+			if class, ok := strings.CutPrefix(need, "#"); ok {
+				n.Classes = append(n.Classes, class)
+			} else {
+				n.Dependencies = append(n.Dependencies, need)
+			}
+		}
+		if len(words) > 1 && words[1][0] == '=' {
+			n.Class = words[1][1:]
+		}
+		g[name] = n
+	}
+	return g
+}
+
+func TestCycle(t *testing.T) {
+	for want, g := range map[string]Graph{
+		"[a a]": graphOf("a>a"), "[a b c a]": graphOf("a>b", "b>c,x", "c>a"), "[a b a]": graphOf("a>#k", "b>a =k"),
+		"[]": graphOf("a>b,#k", "b>c", "c>b", "d>a =k", "e =k"),
+	} {
+		if got := fmt.Sprint(g.Cycle("a")); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestBlockers(t *testing.T) {
+	for _, tt := range []struct {
+		name string
+		g    Graph
+		want string
+	}{
+		{"a dependent that runs", graphOf("a -", "b>a", "c>b"), "[b]"},
+		{"a dependent that is still on its way out", graphOf("a -", "b>a -"), "[b]"},
+		{"a dependent that is about to install", graphOf("a -", "b>a ?"), "[b]"},
+		{"a dependent that has gone", graphOf("a -", "b>a - ?"), "[]"},
+		{"a cycle that leaves whole", graphOf("a>b -", "b>a -"), "[]"},
+		{"a cycle of which one stays", graphOf("a>b -", "b>a"), "[b]"},
+		{"a cycle of which one is critical", graphOf("a>b -", "b>a - !"), "[b]"},
+		{"a cycle that an outsider needs", graphOf("a>b -", "b>a -", "c>b"), "[c]"},
+		{"a class with another member", graphOf("a =k -", "b =k", "c>#k"), "[]"},
+		{"a class whose other member does not run", graphOf("a =k -", "b =k ?", "c>#k"), "[c]"},
+		{"a class whose members all leave", graphOf("a =k -", "b =k -", "c>#k"), "[c]"},
+	} {
+		if got := fmt.Sprint(tt.g.Blockers("a")); got != tt.want {
+			t.Errorf("%s: got %s, want %s", tt.name, got, tt.want)
+		}
+	}
+}
+
+func TestAStaleVerdictMakesNothingReady(t *testing.T) {
+	type ssc = api.ShturvalServiceConfig
+	for want, change := range map[string]func(*ssc){
+		"Ready: Version 1":          func(*ssc) {},
+		"Progressing: The spec":     func(s *ssc) { s.Generation++ },
+		"Progressing: The new":      func(s *ssc) { s.Status.AppliedRevision++ },
+		"Progressing: The release":  func(s *ssc) { s.Status.AppliedRevision, s.Status.InstalledRevision = 2, 2 },
+		"Progressing: The release'": func(s *ssc) { s.Status.HelmRevision++ },
+		"Absent":                    func(s *ssc) { s.Status.AppliedMode = api.ModeAbsent },
+		"ReleaseRollback":           func(s *ssc) { SetCondition(s, api.ConditionInstall, false, api.ReasonReleaseRollback, "") },
+	} {
+		s := &ssc{Status: api.ServiceConfigStatus{AppliedMode: api.ModeAuto, CurrentVersion: "1", AppliedRevision: 1, InstalledRevision: 1, HealthyRevision: 1}}
+		SetCondition(s, api.ConditionHealthy, true, api.ReasonHealthy, "")
+		change(s)
+		if v := Judge(s); !strings.HasPrefix(v.Reason+": "+v.Message, want) || v.Ready != (v.Reason == api.ReasonReady) {
+			t.Errorf("got %+v, want %s", v, want)
+		}
+	}
+}

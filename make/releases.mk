@@ -1,0 +1,34 @@
+SEEDS ?= 1,2,3,4,5
+FAULTS ?= 100
+
+.PHONY: demo dev corpus faults soak measure fuzz
+
+# `go run` would stand between Ctrl-C and the clean-up.
+demo: ## Show wheelhouse on a throwaway cluster; KEEP=1 leaves it up
+	@echo "Building (the first time takes a few minutes)"
+	@go build -o .tools/bin/demo ./tests/cmd/demo
+	@.tools/bin/demo $(if $(filter-out 0,$(KEEP)),-keep)
+
+dev: ## Run SERVICE from source on a throwaway NATS and cluster
+	@go build -o .tools/bin/dev ./tests/cmd/dev
+	@.tools/bin/dev -service "$(SERVICE)"
+
+corpus: parts ## Take every chart in the folder CHARTS through its life
+	@test -d "$(CHARTS)" || { echo "Name a folder of charts: make corpus CHARTS=DIR" >&2; exit 2; }
+	cd tests/stories && WHEELHOUSE_CHARTS="$(abspath $(CHARTS))" go test -count=1 -timeout 60m -run '^TestCorpus$$' -parallel 4
+
+faults: parts ## Break things at random: FAULTS faults for each of SEEDS
+	go test -count=1 -timeout 120m -v ./tests/faults -seeds $(SEEDS) -faults $(FAULTS)
+
+soak: parts ## Run the three long cases at their full length (about 18 minutes)
+	WHEELHOUSE_SOAK=1 go test -count=1 -timeout 40m -v -run 'TestCase(IdleLoad|ConsumerStall|LongJob)$$' ./tests/stories
+
+measure: parts ## Measure reaction times, and memory under large input
+	go test -run '^$$' -bench . -benchtime 1x -timeout 20m ./tests/measure
+
+FUZZTIME ?= 30s
+fuzz: ## Fuzz each parser for FUZZTIME
+	go test -run '^$$' -fuzz FuzzIndex -fuzztime $(FUZZTIME) ./internal/chartrepo
+	go test -run '^$$' -fuzz FuzzSubject -fuzztime $(FUZZTIME) ./internal/bus
+	go test -run '^$$' -fuzz FuzzSet -fuzztime $(FUZZTIME) ./internal/values
+	go test -run '^$$' -fuzz FuzzPatch -fuzztime $(FUZZTIME) ./internal/values
