@@ -38,7 +38,8 @@ type Options struct {
 	// Service names the connection on the server.
 	Service string
 	// URL lists the servers, separated by commas. It is not used with Server.
-	URL string
+	URL   string
+	Login Login
 	// Server is a NATS in this process.
 	Server *Server
 	// AckWait is how long a silent worker keeps an event. It keeps a lock half as long.
@@ -77,6 +78,7 @@ func Connect(opts Options) (*Bus, error) {
 	}
 	natsOpts := []nats.Option{
 		nats.Name("wheelhouse-" + opts.Service),
+		opts.Login.options(opts.Log),
 		nats.RetryOnFailedConnect(true),
 		nats.MaxReconnects(-1),
 		nats.ReconnectWait(retryEvery),

@@ -24,6 +24,7 @@ func (c *consumer) deliver(ctx context.Context, msg jetstream.Msg) {
 	event, err := decodeEvent(msg.Data())
 	if err != nil {
 		log.Error("dropping an event that cannot be decoded", "subject", msg.Subject(), "error", err)
+		undecodable.Inc()
 		_ = msg.Term() // if this is lost, the event comes and is dropped again
 		return
 	}
@@ -38,6 +39,7 @@ func (c *consumer) deliver(ctx context.Context, msg jetstream.Msg) {
 
 	// From here on, an ack or a nak that is lost only repeats the event later.
 	me := waiter{queue: c.Queue, event: event, traceparent: msg.Headers().Get(traceHeader)}
+	c.arrived(ctx, msg, me)
 	if !c.bus.local.enter(name, me) {
 		_ = msg.NakWithDelay(slowestLockRetry)
 		return
@@ -56,7 +58,9 @@ func (c *consumer) deliver(ctx context.Context, msg jetstream.Msg) {
 	}
 
 	ctx = context.WithValue(telemetry.WithTraceparent(ctx, me.traceparent), seatKey{}, seat)
+	handled := c.admitted(ctx, msg, me)
 	lost, err := c.handleLocked(ctx, msg, event, held)
+	handled(err)
 	held.release(tidy)
 
 	switch {

@@ -30,6 +30,14 @@ func failed(err error) bool {
 	return err != nil && !only
 }
 
+// Failure returns a handler's result, or nil if that only asks to be run again.
+func Failure(err error) error {
+	if failed(err) {
+		return err
+	}
+	return nil
+}
+
 // delayAfter is the wait before a handler runs again, after so many failures in a row.
 func delayAfter(err error, failures int) time.Duration {
 	var asked retryAfter

@@ -3,36 +3,47 @@ package bus
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
+	"k8s.io/utils/ptr"
 )
 
-// Server is a NATS inside this process. It listens on no port.
+// Server is a NATS inside this process.
 type Server struct {
 	server *server.Server
 	dir    string
 }
 
-// StartServer starts an embedded NATS with JetStream.
+// StartServer starts an embedded NATS with JetStream. It listens on no port.
 func StartServer() (*Server, error) {
+	return startServer(&server.Options{DontListen: true}, slog.New(slog.DiscardHandler))
+}
+
+func startServer(opts *server.Options, log *slog.Logger) (*Server, error) {
 	// JetStream insists on a folder, although everything is kept in memory.
 	dir, err := os.MkdirTemp("", "wheelhouse-nats-")
 	if err != nil {
-		return nil, fmt.Errorf("make a folder for the embedded NATS (set TMPDIR to a writable one): %w", err)
+		return nil, fmt.Errorf("make a folder for NATS (set TMPDIR to a writable one): %w", err)
 	}
-	s, err := server.NewServer(&server.Options{DontListen: true, JetStream: true, StoreDir: dir, NoLog: true, NoSigs: true})
+	opts.JetStream, opts.StoreDir, opts.NoLog, opts.NoSigs = true, dir, true, true
+	s, err := server.NewServer(opts)
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("configure the embedded NATS: %w", err), os.RemoveAll(dir))
+		return nil, errors.Join(fmt.Errorf("configure NATS: %w", err), os.RemoveAll(dir))
 	}
+	logged := &serverLog{log: log}
+	s.SetLogger(logged, false, false)
 	s.Start()
-	embedded := &Server{server: s, dir: dir}
-	if !s.ReadyForConnections(30 * time.Second) {
-		embedded.Stop()
-		return nil, errors.New("the embedded NATS did not start")
+	started := &Server{server: s, dir: dir}
+	for deadline := time.Now().Add(30 * time.Second); !s.ReadyForConnections(retryEvery); {
+		if why := logged.fatal.Load(); why != nil || time.Now().After(deadline) {
+			started.Stop()
+			return nil, fmt.Errorf("NATS did not start: %s", ptr.Deref(why, "it took too long"))
+		}
 	}
-	return embedded, nil
+	return started, nil
 }
 
 // Stop ends the server and removes its folder.

@@ -1,5 +1,6 @@
 // Package host runs services in a process. It gives each its own connection to
-// Kubernetes and to the bus, its log and its tracer, and answers the probes.
+// Kubernetes and to the bus, its log and its tracer, holds its Lease, and
+// serves the probes and the metrics.
 package host
 
 import (
@@ -10,7 +11,9 @@ import (
 	stdlog "log"
 	"log/slog"
 	"os"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -30,6 +33,11 @@ import (
 // Service is one job that a process can do.
 type Service struct {
 	Name string
+	// Standalone is true for a service that has no use for the bus. Its Env has
+	// none, and all its replicas work at once, whatever --leader-elect says.
+	Standalone bool
+	// ByNameOnly leaves the service out of "all".
+	ByNameOnly bool
 	// Flags declares the service's own flags. It may be nil.
 	Flags func(*pflag.FlagSet)
 	// Run works until ctx ends. An error ends the process.
@@ -45,9 +53,10 @@ type Env struct {
 	Log      *slog.Logger
 	Tracer   trace.Tracer
 
-	name  string
-	mu    sync.Mutex
-	ready func() error
+	name   string
+	active atomic.Bool // it is past any election
+	mu     sync.Mutex
+	ready  func() error
 }
 
 // ReadyWhen says when the service is at work. Until it is called, the service is not ready.
@@ -92,7 +101,8 @@ func Run(ctx context.Context, settings *Settings, services []Service) error {
 		return err
 	}
 	var embedded *bus.Server
-	if settings.NATSURL == "" {
+	onBus := slices.IndexFunc(services, func(s Service) bool { return !s.Standalone })
+	if settings.NATSURL == "" && onBus >= 0 {
 		if embedded, err = bus.StartServer(); err != nil {
 			return err
 		}
@@ -100,26 +110,59 @@ func Run(ctx context.Context, settings *Settings, services []Service) error {
 	}
 
 	envs := make([]*Env, len(services))
+	var closers []func()
+	defer func() {
+		var closing sync.WaitGroup
+		for _, closeEnv := range closers {
+			closing.Go(closeEnv)
+		}
+		closing.Wait()
+	}()
 	for i, service := range services {
-		env, closeEnv, err := newEnv(ctx, service.Name, settings, config, embedded, log)
+		env, closeEnv, err := newEnv(ctx, service, settings, config, embedded, log)
 		if err != nil {
 			return fmt.Errorf("start %s: %w", service.Name, err)
 		}
-		defer closeEnv()
-		envs[i] = env
+		envs[i], closers = env, append(closers, closeEnv)
 	}
-	stopProbes, err := serveProbes(settings.HealthProbeAddress, envs)
-	if err != nil {
-		return err
+	if !off(settings.HealthProbeAddress) {
+		server, err := settings.Listen(Listener{Flag: "health-probe-bind-address", Address: settings.HealthProbeAddress, Handler: probes(envs)}, log)
+		if err != nil {
+			return err
+		}
+		defer server.Close()
 	}
-	defer stopProbes()
+	if !off(settings.MetricsAddress) {
+		server, err := serveMetrics(settings, envs)
+		if err != nil {
+			return err
+		}
+		defer server.Close()
+	}
+	leases := &election{firstWon: make(chan struct{})}
+	if embedded != nil {
+		leases.first = envs[onBus]
+	}
+	return runAll(ctx, services, envs, leases)
+}
 
+func runAll(ctx context.Context, services []Service, envs []*Env, leases *election) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for i, service := range services {
-		group.Go(func() error {
-			envs[i].Log.Info("starting")
-			defer envs[i].Log.Info("stopped")
-			if err := service.Run(ctx, envs[i]); err != nil && !errors.Is(err, context.Canceled) {
+		env := envs[i]
+		work := func(ctx context.Context) error {
+			env.active.Store(true)
+			env.Log.Info("starting")
+			defer env.Log.Info("stopped")
+			return service.Run(ctx, env)
+		}
+		group.Go(func() (err error) {
+			if env.Settings.LeaderElect && !service.Standalone {
+				err = leases.run(ctx, env, work)
+			} else {
+				err = work(ctx)
+			}
+			if err != nil && !errors.Is(err, context.Canceled) {
 				return fmt.Errorf("%s: %w", service.Name, err)
 			}
 			return nil
@@ -128,7 +171,8 @@ func Run(ctx context.Context, settings *Settings, services []Service) error {
 	return group.Wait()
 }
 
-func newEnv(ctx context.Context, name string, settings *Settings, config *rest.Config, embedded *bus.Server, log *slog.Logger) (*Env, func(), error) {
+func newEnv(ctx context.Context, service Service, settings *Settings, config *rest.Config, embedded *bus.Server, log *slog.Logger) (*Env, func(), error) {
+	name := service.Name
 	env := &Env{name: name, Settings: settings, Log: log.With("service", name)}
 	var err error
 	if env.Kube, err = kube.NewClient(config, name); err != nil {
@@ -139,19 +183,24 @@ func newEnv(ctx context.Context, name string, settings *Settings, config *rest.C
 		return nil, nil, err
 	}
 	env.Tracer = provider.Tracer(telemetry.Scope)
-	env.Bus, err = bus.Connect(bus.Options{
-		Service: name, URL: settings.NATSURL, Server: embedded, AckWait: settings.AckWait, Log: env.Log, Tracer: env.Tracer,
-	})
-	if err != nil {
+	if env.Events, err = newEvents(env.Kube, name, env.Log); err != nil {
 		return nil, nil, err
 	}
-	if env.Events, err = newEvents(env.Kube, name, env.Log); err != nil {
-		env.Bus.Close()
-		return nil, nil, err
+	if !service.Standalone {
+		env.Bus, err = bus.Connect(bus.Options{
+			Service: name, URL: settings.NATSURL, Login: settings.NATSLogin, Server: embedded,
+			AckWait: settings.AckWait, Log: env.Log, Tracer: env.Tracer,
+		})
+		if err != nil {
+			env.Events.stop()
+			return nil, nil, err
+		}
 	}
 	return env, func() {
 		env.Events.stop()
-		env.Bus.Close()
+		if env.Bus != nil {
+			env.Bus.Close()
+		}
 		flush, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 		defer cancel()
 		_ = provider.Shutdown(flush) // a collector that is away must not delay the exit

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/bus"
 )
 
 // Settings are the flags of `wheelhouse serve`. Every service accepts them all.
@@ -13,6 +15,7 @@ type Settings struct {
 	Kubeconfig         string
 	Namespace          string
 	NATSURL            string
+	NATSLogin          bus.Login
 	AckWait            time.Duration
 	Concurrency        int
 	LogLevel           string
@@ -35,13 +38,21 @@ type Settings struct {
 }
 
 // CertFiles says where a server's certificate is.
-type CertFiles struct{ Dir, Cert, Key string }
+type CertFiles struct {
+	Dir, Cert, Key string
+
+	server string
+}
 
 // Bind declares the flags.
 func (s *Settings) Bind(f *pflag.FlagSet) {
 	f.StringVar(&s.Kubeconfig, "kubeconfig", "", "the cluster to serve (default: $KUBECONFIG, ~/.kube/config, or the Pod's service account)")
 	f.StringVar(&s.Namespace, "namespace", "shturval-services-system", "wheelhouse's own namespace")
 	f.StringVar(&s.NATSURL, "nats-url", "", "the NATS servers, separated by commas; when empty, \"all\" embeds one")
+	f.StringVar(&s.NATSLogin.Credentials, "nats-creds", "", "a NATS credentials file")
+	f.StringVar(&s.NATSLogin.CA, "nats-ca", "", "the file of the authority that signed the NATS servers' certificate")
+	f.StringVar(&s.NATSLogin.Cert, "nats-cert", "", "the file of a client certificate for NATS")
+	f.StringVar(&s.NATSLogin.Key, "nats-key", "", "the file of that certificate's key")
 	f.DurationVar(&s.AckWait, "ack-wait", 30*time.Second, "how long a silent worker keeps an event, and twice as long as it keeps a lock; the same in every process")
 	f.IntVar(&s.Concurrency, "concurrency", 5, "workers per queue")
 	f.StringVar(&s.LogLevel, "log-level", "info", "debug, info, warn or error")
@@ -64,6 +75,7 @@ func (s *Settings) Bind(f *pflag.FlagSet) {
 }
 
 func (c *CertFiles) bind(f *pflag.FlagSet, server string) {
+	c.server = server
 	f.StringVar(&c.Dir, server+"-cert-path", "", "the folder of the "+server+" server's certificate")
 	f.StringVar(&c.Cert, server+"-cert-name", "tls.crt", "the "+server+" certificate's file name")
 	f.StringVar(&c.Key, server+"-cert-key", "tls.key", "the "+server+" key's file name")
@@ -79,6 +91,8 @@ func (s *Settings) check() (level slog.Level, err error) {
 		text  string
 	}{
 		{s.Concurrency >= 1, "--concurrency must be 1 or more"},
+		{(s.NATSLogin.Cert == "") == (s.NATSLogin.Key == ""), "--nats-cert and --nats-key go together; pass both, or neither"},
+		{s.NATSURL != "" || s.NATSLogin == bus.Login{}, "--nats-creds, --nats-ca and --nats-cert are for an outside NATS; pass --nats-url too"},
 		{s.MaxHistory >= 0, "--max-history must be 0 or more"},
 		{s.AckWait >= time.Second, "--ack-wait must be 1s or more"},
 		{s.HelmTimeout > 0, "--helm-timeout must be more than 0"},

@@ -25,12 +25,33 @@ func (c *Client) For(ref Ref) (dynamic.ResourceInterface, error) {
 
 // Read returns an object of any kind, or nil if it, or its kind, does not exist.
 func (c *Client) Read(ctx context.Context, ref Ref) (*unstructured.Unstructured, error) {
+	return c.read(ref, func(objects dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
+		return objects.Get(ctx, ref.Name, metav1.GetOptions{})
+	})
+}
+
+// ReadByList is Read for a service that may list any kind. The right to get any
+// would also open pods/exec and nodes/proxy.
+func (c *Client) ReadByList(ctx context.Context, ref Ref) (*unstructured.Unstructured, error) {
+	return c.read(ref, func(objects dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
+		list, err := objects.List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", ref.Name).String()})
+		// An aggregated API may ignore the selector.
+		for i := 0; err == nil && i < len(list.Items); i++ {
+			if list.Items[i].GetName() == ref.Name {
+				return &list.Items[i], nil
+			}
+		}
+		return nil, err
+	})
+}
+
+func (c *Client) read(ref Ref, fetch func(dynamic.ResourceInterface) (*unstructured.Unstructured, error)) (*unstructured.Unstructured, error) {
 	for {
 		asked := time.Now()
 		resource, err := c.APIs.Find(ref.GroupVersionKind)
 		var obj *unstructured.Unstructured
 		if err == nil {
-			obj, err = c.in(resource, ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
+			obj, err = fetch(c.in(resource, ref.Namespace))
 		}
 		switch {
 		case err == nil:

@@ -1,4 +1,4 @@
-// Package telemetry sets up logs and traces.
+// Package telemetry sets up logs, traces and metrics.
 package telemetry
 
 import (
@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
@@ -16,6 +17,7 @@ import (
 	"go.opentelemetry.io/otel/sdk/resource"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/redact"
 )
@@ -70,10 +72,13 @@ func Start(ctx context.Context, name string, attributes ...attribute.KeyValue) (
 	return trace.SpanFromContext(ctx).TracerProvider().Tracer(Scope).Start(ctx, name, trace.WithAttributes(attributes...))
 }
 
-// Step runs do in a span of its own, and records its error with secrets masked.
+// Step runs do in a span of its own, times it, and records its error with
+// secrets masked. The name is a metric's label, so it must not hold an object's.
 func Step(ctx context.Context, name string, do func(context.Context) error) error {
 	ctx, span := Start(ctx, name)
+	began := time.Now()
 	err := do(ctx)
+	stepTime.WithLabelValues(name, Result(err == nil)).Observe(time.Since(began).Seconds())
 	End(span, redact.Error(ctx, err))
 	return err
 }
@@ -94,6 +99,7 @@ func Continue(ctx context.Context, name, traceparent string) (context.Context, t
 func End(span trace.Span, err error) {
 	if err != nil {
 		span.RecordError(err)
+		span.SetAttributes(attribute.String("error.type", cmp.Or(string(apierrors.ReasonForError(err)), "_OTHER")))
 		span.SetStatus(codes.Error, err.Error())
 	}
 	span.End()

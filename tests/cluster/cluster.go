@@ -45,6 +45,7 @@ type Cluster struct {
 	// operatorConfig is the kubeconfig of the user "wheelhouse".
 	operatorConfig string
 	processes      []*Process
+	rights         rights
 }
 
 // Start starts a control plane.

@@ -26,8 +26,10 @@ type Layout struct {
 	NATSNodes int
 	// NATSURL names a NATS that the caller runs, in place of NATSNodes.
 	NATSURL string
-	Flags   []string
-	Env     []string
+	// Values are settings of the chart, as for `helm --set`. They decide the services' rights, and nothing else.
+	Values []string
+	Flags  []string
+	Env    []string
 }
 
 // Wheelhouse is a running installation.
@@ -46,6 +48,7 @@ type Replica struct {
 }
 
 // StartWheelhouse builds wheelhouse, starts it, and waits until it is ready.
+// Each service has the rights that the chart gives it, and "all" an administrator's.
 func (c *Cluster) StartWheelhouse(ctx context.Context, layout Layout) (w *Wheelhouse, err error) {
 	binary, err := parts.Wheelhouse(ctx)
 	if err != nil {
@@ -66,8 +69,12 @@ func (c *Cluster) StartWheelhouse(ctx context.Context, layout Layout) (w *Wheelh
 		if r.Dir, err = os.MkdirTemp(c.Dir, "replica-"); err != nil {
 			return nil, err
 		}
+		kubeconfig, err := c.kubeconfigFor(ctx, name, layout.Values)
+		if err != nil {
+			return nil, err
+		}
 		r.Process = c.NewProcess(name, slices.Concat([]string{
-			binary, "serve", name, "--kubeconfig", c.operatorConfig, "--nats-url", layout.NATSURL,
+			binary, "serve", name, "--kubeconfig", kubeconfig, "--nats-url", layout.NATSURL,
 			"--health-probe-bind-address", r.probes, "--repo-config", r.Dir, "--repo-cache", r.Dir,
 		}, layout.Flags)...)
 		r.Env = append([]string{"TMPDIR=" + r.Dir, "ENABLE_WEBHOOKS=false"}, layout.Env...)

@@ -10,7 +10,7 @@ flags:
   webhook-cert-path: /etc/wheelhouse/webhook
   {{- end }}
 rules:
-  - {apiGroups: [ops.shturval.tech], resources: [shturvalserviceconfigs], verbs: [get, list]}
+  - {apiGroups: [ops.shturval.tech], resources: [shturvalserviceconfigs], verbs: [list]}
   - {apiGroups: [ops.shturval.tech], resources: [shturvalrepoconfigs], verbs: [get]}
 {{- if $own }}
   - apiGroups: [admissionregistration.k8s.io]

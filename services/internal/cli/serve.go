@@ -12,6 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/host"
+	"github.com/wheelhouse-operator/wheelhouse/services/internal/admission"
+	"github.com/wheelhouse-operator/wheelhouse/services/internal/busserver"
 	"github.com/wheelhouse-operator/wheelhouse/services/internal/configrenderer"
 	"github.com/wheelhouse-operator/wheelhouse/services/internal/healthprober"
 	"github.com/wheelhouse-operator/wheelhouse/services/internal/helmexecutor"
@@ -26,24 +28,24 @@ func serveCommand() *cobra.Command {
 		helmexecutor.Service(),
 		healthprober.Service(),
 		configrenderer.Service(),
+		admission.Service(),
+		busserver.Service(),
 	}
 	var settings host.Settings
+	var without []string
 	cmd := &cobra.Command{
 		Use:   "serve all | NAME[,NAME]",
 		Short: "Run services against a cluster",
-		Long:  "Run services against a cluster, until SIGTERM.\n\nThe services are " + serviceNames(services) + ".",
+		Long:  "Run services against a cluster, until SIGTERM.\n\nThe services are " + serviceNames(services) + ".\n\"all\" is all but the bus.",
 		Example: `  # Everything in one process, on an embedded NATS
   wheelhouse serve all --repo-config /tmp/helm --repo-cache /tmp/helm
 
   # One service, on a NATS that it shares with the others
   wheelhouse serve patch-merger --nats-url nats://127.0.0.1:4222`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			chosen, err := chooseServices(services, strings.Join(args, ","))
+			chosen, err := chooseServices(services, strings.Join(args, ","), without, settings.NATSURL == "")
 			if err != nil {
 				return err
-			}
-			if settings.NATSURL == "" && len(chosen) < len(services) {
-				return fmt.Errorf("services in separate processes need a NATS to share; pass --nats-url, or run \"serve all\"")
 			}
 			ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGTERM, os.Interrupt)
 			defer stop()
@@ -53,6 +55,7 @@ func serveCommand() *cobra.Command {
 		},
 	}
 	settings.Bind(cmd.Flags())
+	cmd.Flags().StringSliceVar(&without, "without", nil, "services to leave out of \"all\"")
 	for _, service := range services {
 		if service.Flags != nil {
 			service.Flags(cmd.Flags())
@@ -61,19 +64,35 @@ func serveCommand() *cobra.Command {
 	return cmd
 }
 
-func chooseServices(services []host.Service, list string) ([]host.Service, error) {
+// chooseServices picks the services to run. embedded is true if they have no NATS to share with others.
+func chooseServices(services []host.Service, list string, without []string, embedded bool) ([]host.Service, error) {
 	names := strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
 	if len(names) == 0 {
 		return nil, fmt.Errorf("name what to serve: all, or any of %s", serviceNames(services))
 	}
-	for _, name := range names {
+	for _, name := range slices.Concat(names, without) {
 		if name != "all" && !slices.ContainsFunc(services, func(s host.Service) bool { return s.Name == name }) {
 			return nil, fmt.Errorf("there is no service %q; use all, or any of %s", name, serviceNames(services))
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(services), func(s host.Service) bool {
-		return !slices.Contains(names, "all") && !slices.Contains(names, s.Name)
-	}), nil
+	var chosen []host.Service
+	var onBus, elsewhere bool
+	for _, s := range services {
+		switch {
+		case slices.Contains(without, s.Name):
+		case slices.Contains(names, s.Name) || slices.Contains(names, "all") && !s.ByNameOnly:
+			chosen, onBus = append(chosen, s), onBus || !s.Standalone
+		default:
+			elsewhere = elsewhere || !s.Standalone
+		}
+	}
+	if len(chosen) == 0 {
+		return nil, fmt.Errorf("--without leaves nothing to serve")
+	}
+	if embedded && onBus && elsewhere {
+		return nil, fmt.Errorf("services in separate processes need a NATS to share; pass --nats-url, or run \"serve all\"")
+	}
+	return chosen, nil
 }
 
 func serviceNames(services []host.Service) string {

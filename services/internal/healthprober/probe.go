@@ -38,7 +38,7 @@ func (p prober) probe(ctx context.Context, ssc *api.ShturvalServiceConfig) findi
 		if !rules.Covers(ref.GroupKind()) {
 			continue
 		}
-		obj, err := p.Kube.Read(ctx, ref)
+		obj, err := p.Kube.ReadByList(ctx, ref)
 		if err != nil {
 			return findings{unknown: err, retry: err}
 		}

@@ -176,6 +176,7 @@ func (m *mending) repair(ctx context.Context, drift *apply.Drift) error {
 	if drift.Missing {
 		message = fmt.Sprintf("Created %s again", drift.Object)
 	}
+	driftRepairs.WithLabelValues(m.ssc.Name).Inc()
 	m.Events.Normal(ctx, m.ssc, "DriftRepaired", message)
 	return nil
 }

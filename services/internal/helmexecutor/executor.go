@@ -59,6 +59,7 @@ func run(ctx context.Context, env *host.Env) error {
 			}
 		})
 	})
+	following.Go(func() { e.lifeline(ctx) })
 	env.Consume(ctx,
 		bus.Worker{Queue: bus.QueueRepositories, Handle: e.handleRepository},
 		bus.Worker{Queue: bus.QueueReleases, Lock: releaseLock, Handle: e.handleRelease},

@@ -44,7 +44,7 @@ func (p *pass) throughGate(ctx context.Context, condition string, write func() e
 		return write()
 	}
 
-	reopen, err := p.gate.Close(ctx)
+	reopen, err := p.closeGate(ctx)
 	if err != nil {
 		return p.atGate(condition, err)
 	}

@@ -11,38 +11,8 @@ import (
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/digest"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
-	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
-
-// applyPatches puts the merged input into the status, and reports whether it is
-// new. Input that cannot be merged leaves the last good merge in place.
-func applyPatches(ssc *api.ShturvalServiceConfig, patches []api.ShturvalServicePatch, traceparent string) (changed bool) {
-	defer serviceconfig.ClearReady(ssc)
-	s := &ssc.Status
-	s.AppliedServiceClass = ssc.Spec.ServiceClass
-	merged, err := serviceconfig.MergedValues(ssc, patches)
-	if err != nil {
-		serviceconfig.SetCondition(ssc, api.ConditionPatch, false, api.ReasonPatchFailed, err.Error())
-		return false
-	}
-
-	patchesDigest := serviceconfig.PatchesDigest(patches)
-	if changed = s.AppliedGeneration != ssc.Generation || s.AppliedPatchesDigest != patchesDigest; changed {
-		s.AppliedRevision++
-		s.AppliedGeneration, s.AppliedPatchesDigest, s.Traceparent = ssc.Generation, patchesDigest, traceparent
-		s.AppliedCustomValues, s.AppliedMode, s.AppliedPatches = merged, serviceconfig.MergedMode(ssc, patches), nil
-		for _, p := range patches {
-			s.AppliedPatches = append(s.AppliedPatches, p.Name)
-		}
-	}
-	message := "No patch applies"
-	if len(patches) > 0 {
-		message = "Merged " + kube.Some(s.AppliedPatches, ", ")
-	}
-	serviceconfig.SetCondition(ssc, api.ConditionPatch, true, api.ReasonPatched, message)
-	return changed
-}
 
 // labelClass copies the class to its label, and reports whether that changed
 // anything. A label that somebody else set is not removed.

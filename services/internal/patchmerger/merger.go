@@ -95,7 +95,7 @@ func (m merger) merge(ctx context.Context, ssc *api.ShturvalServiceConfig, patch
 	}
 
 	after := ssc.DeepCopy()
-	changed := applyPatches(after, patches, telemetry.Traceparent(ctx))
+	changed := serviceconfig.ApplyPatches(after, patches, telemetry.Traceparent(ctx))
 	if err := m.Kube.WriteStatus(ctx, ssc, after); err != nil {
 		return nil, err
 	}

@@ -45,6 +45,7 @@ func watchReleases(w *watcher) {
 	w.need(w.whole(serviceconfig.PatchResource), r.patches.sink(typed(w, summarizePatch), r.patchChanged, nil))
 	w.need(w.whole(serviceconfig.RepoResource), r.repos.sink(typed(w, r.summarizeRepo), r.repoChanged, nil))
 	r.watchSurroundings()
+	r.offerMetrics()
 }
 
 func (r *releases) resync() {
