@@ -29,7 +29,7 @@ const Scope = "github.com/wheelhouse-operator/wheelhouse"
 // set in the standard OTEL_* variables; without one, they still give logs and
 // statuses a trace id.
 func NewProvider(ctx context.Context, service string) (*sdktrace.TracerProvider, error) {
-	res, err := resource.New(ctx, resource.WithFromEnv(), resource.WithAttributes(attribute.String("service.name", service)))
+	res, err := resource.New(ctx, resource.WithHost(), resource.WithProcessPID(), resource.WithFromEnv(), resource.WithAttributes(attribute.String("service.name", service)))
 	if err != nil {
 		return nil, fmt.Errorf("read OTEL_RESOURCE_ATTRIBUTES: %w", err)
 	}

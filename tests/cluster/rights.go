@@ -23,6 +23,8 @@ const (
 	Namespace = "shturval-services-system"
 	// Release is the name under which its chart is rendered.
 	Release = "shturval-services"
+
+	ownNamespace = "{apiVersion: v1, kind: Namespace, metadata: {name: " + Namespace + "}}\n"
 )
 
 // rights are the chart's accounts, roles and bindings, as last applied.
@@ -53,7 +55,7 @@ func (c *Cluster) kubeconfigFor(ctx context.Context, serve string, values []stri
 	if c.rights.objects == nil || !slices.Equal(c.rights.values, values) {
 		manifest, err := c.Render(ctx, "rbac.yaml", values...)
 		if err == nil {
-			err = c.Apply(ctx, "{apiVersion: v1, kind: Namespace, metadata: {name: "+Namespace+"}}\n"+manifest)
+			err = c.Apply(ctx, ownNamespace+manifest)
 		}
 		if err == nil {
 			c.rights.objects, err = kube.Decode(manifest)

@@ -12,10 +12,7 @@ import (
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
 
-const (
-	lifelineEvery   = 10 * time.Second
-	slowestLifeline = time.Minute
-)
+const slowestLifeline = time.Minute
 
 type withoutBusKey struct{}
 
@@ -23,7 +20,8 @@ type withoutBusKey struct{}
 // that release may be what mends it. No lock can be had then: the Helm record
 // alone keeps replicas apart, and no other release begins a write.
 func (e *executor) lifeline(ctx context.Context) {
-	wait, away := lifelineEvery, false
+	every := e.Settings.AckWait / 3 // 10 s by default
+	wait, away := every, false
 	for {
 		select {
 		case <-ctx.Done():
@@ -33,11 +31,11 @@ func (e *executor) lifeline(ctx context.Context) {
 		// A bus that only restarts is back by the second look.
 		wasAway := away
 		if away = e.Bus.Ready() != nil; !away || !wasAway {
-			wait = lifelineEvery
+			wait = every
 			continue
 		}
 		if err := e.tendSelf(ctx); err == nil {
-			wait = lifelineEvery
+			wait = every
 		} else if ctx.Err() == nil {
 			e.Log.Warn("cannot look after "+api.SelfName+" without the bus", "error", err)
 			wait = min(2*wait, slowestLifeline)

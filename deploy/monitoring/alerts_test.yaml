@@ -1,0 +1,37 @@
+rule_files: [alerts.yaml]
+tests:
+  - name: a sound installation is silent
+    interval: 1m
+    input_series:
+      - {series: 'wheelhouse_release_ready{ssc="db",target_namespace="data"}', values: 0x10 1x30}
+      - {series: 'wheelhouse_service_ready{component="watcher",pod="a"}', values: 1x40}
+      - {series: 'wheelhouse_service_ready{component="watcher",pod="b"}', values: 0x40}
+      - {series: 'wheelhouse_service_active{component="watcher"}', values: 1x40}
+      - {series: 'wheelhouse_queue_backlog{queue="helm-executor"}', values: 9 9 9 0 9 9 9 0 9 9 9 0 9 9 9 0 9 9 9 0 9}
+      - {series: 'wheelhouse_drift_repairs_total{ssc="db"}', values: 1x10 3x30}
+      - {series: 'wheelhouse_lock_wait_seconds_bucket{queue="helm-executor",le="60"}', values: 0+5x40}
+      - {series: 'wheelhouse_lock_wait_seconds_bucket{queue="helm-executor",le="+Inf"}', values: 0+5x40}
+    promql_expr_test:
+      - {expr: 'ALERTS{alertstate="firing"}', eval_time: 10m, exp_samples: []}
+      - {expr: 'ALERTS{alertstate="firing"}', eval_time: 20m, exp_samples: []}
+  - name: each trouble has its alert
+    interval: 1m
+    input_series:
+      - {series: 'wheelhouse_release_ready{ssc="db",target_namespace="data"}', values: 0x40}
+      - {series: 'wheelhouse_service_ready{component="bus"}', values: 0x40}
+      - {series: 'wheelhouse_service_active{component="watcher"}', values: 0x40}
+      - {series: 'wheelhouse_queue_backlog{queue="helm-executor"}', values: 3x40}
+      - {series: 'wheelhouse_drift_repairs_total{ssc="db"}', values: 0+1x40}
+      - {series: 'wheelhouse_lock_wait_seconds_bucket{queue="helm-executor",le="60"}', values: 0x40}
+      - {series: 'wheelhouse_lock_wait_seconds_bucket{queue="helm-executor",le="300"}', values: 0+5x40}
+      - {series: 'wheelhouse_lock_wait_seconds_bucket{queue="helm-executor",le="+Inf"}', values: 0+5x40}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 30m
+        exp_samples:
+          - {labels: '{alertname="WheelhouseReleaseNotReady"}', value: 1}
+          - {labels: '{alertname="WheelhouseServiceNotReady"}', value: 1}
+          - {labels: '{alertname="WheelhouseWatcherMissing"}', value: 1}
+          - {labels: '{alertname="WheelhouseBacklog"}', value: 1}
+          - {labels: '{alertname="WheelhouseRepeatedDrift"}', value: 1}
+          - {labels: '{alertname="WheelhouseSlowLocks"}', value: 1}

@@ -1,0 +1,73 @@
+// Package footprint measures what an idle installation takes.
+package footprint
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/wheelhouse-operator/wheelhouse/tests/chartserver"
+	"github.com/wheelhouse-operator/wheelhouse/tests/cluster"
+)
+
+const (
+	releases = 100
+	idleFor  = 15 * time.Second
+)
+
+// BenchmarkIdleMemory reports each service's resident memory, program code
+// included, after it has installed 100 releases and rested.
+func BenchmarkIdleMemory(b *testing.B) {
+	ctx := b.Context()
+	must := func(err error) {
+		b.Helper()
+		if err != nil {
+			b.Fatal(err)
+		}
+	}
+	plane, err := cluster.Start(ctx)
+	must(err)
+	defer plane.Stop()
+	bus, err := plane.StartBundledBus(ctx)
+	must(err)
+	must(plane.Mount(ctx, bus))
+	services, err := plane.StartWheelhouse(ctx, bus.Clients())
+	must(err)
+	webhooks, _, err := plane.Webhooks(ctx)
+	must(err)
+	admission, err := plane.StartWheelhouse(ctx, webhooks)
+	must(err)
+	repo := chartserver.New()
+	repo.Start()
+	defer repo.Close()
+	repo.Publish(chartserver.App)
+
+	const object = "{apiVersion: ops.shturval.tech/v1beta2, kind: Shturval%sConfig, metadata: {name: %s}, spec: {%s}}"
+	must(plane.Apply(ctx, fmt.Sprintf(object, "Repo", "charts", "url: '"+repo.URL+"'")))
+	for i := range releases {
+		must(plane.Apply(ctx, fmt.Sprintf(object, "Service", fmt.Sprint("app-", i), "chart: app, version: 1.0.0, reponame: charts, namespace: apps")))
+	}
+	for i := range releases {
+		must(cluster.Eventually(ctx, 3*time.Minute, func() error {
+			_, err := plane.Done(ctx, fmt.Sprint("app-", i))
+			return err
+		}))
+	}
+	for b.Loop() {
+		time.Sleep(idleFor)
+	}
+	for _, r := range slices.Concat(services.Replicas, bus.Replicas, admission.Replicas) {
+		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", r.PID()))
+		must(err)
+		for field, unit := range map[string]string{"VmRSS:": "-MiB", "RssAnon:": "-own-MiB"} {
+			var kib float64
+			_, after, _ := strings.Cut(string(status), field)
+			_, err = fmt.Sscan(after, &kib)
+			must(err)
+			b.ReportMetric(kib/1024, r.Name+unit)
+		}
+	}
+}

@@ -1,0 +1,106 @@
+package stories
+
+import (
+	"errors"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/wheelhouse-operator/wheelhouse/tests/cluster"
+)
+
+const admissionSecret = "Secret " + cluster.Namespace + "/shturval-services-admission"
+
+// attempt creates a service config in a dry run, and returns all that kubectl prints.
+func (s *story) attempt(name, spec string) string {
+	cmd := exec.CommandContext(s.Context(), "kubectl", "--kubeconfig", plane.Kubeconfig, "--cache-dir", plane.Dir+"/cache",
+		"create", "--dry-run=server", "-o", "jsonpath=accepted {.metadata.labels}", "-f", "-")
+	cmd.Stdin = strings.NewReader(s.fill(fmt.Sprintf(`---
+{apiVersion: ops.shturval.tech/v1beta2, kind: ShturvalServiceConfig, metadata: {name: "%s"}, spec: {chart: app, namespace: "@", reponame: "@", %s}}`, name, spec)))
+	out, _ := cmd.CombinedOutput()
+	return string(out)
+}
+
+func (s *story) answers(name, spec string, parts ...string) {
+	s.Helper()
+	s.eventually(func() error { return s.holds(s.attempt(name, spec), parts...) })
+}
+
+func withWebhooks(t *testing.T, flags ...string) *story {
+	layout, remove, err := plane.Webhooks(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(remove)
+	layout.Flags = slices.Concat(layout.Flags, flags)
+	return alone(t, layout)
+}
+
+func TestTheWebhooksRefuseWarnAndLabel(t *testing.T) {
+	s := withWebhooks(t)
+	s.answers("@", "version: soon", "denied", "service config @", "spec.version")
+	s.answers("@", "extraargs: {force: ''}", "denied", `spec.extraargs["force"]`)
+	s.answers("@", "serviceclass: db, dependency: ['@-a'], dependencyclass: ['@-c']",
+		`accepted {"shturval.tech/class":"db"}`, "Warning: spec.reponame", "Warning: spec.dependency:", "Warning: spec.dependencyclass")
+
+	s.repoConfig("@", "url: "+s.repo.URL)
+	s.ssc("@-a", "{dependency: ['@-b'], releaseName: shared}")
+	s.ssc("@-b", "{dependencyclass: ['@-c'], serviceclass: first}")
+	s.answers("@", "serviceclass: '@-c', dependency: ['@-a']", "denied", "@ -> @-a -> @-b -> @")
+	s.answers("@", "releaseName: shared", "denied", "@/shared is claimed by the service config @-a")
+	s.answers("@", "releaseName: '@-b'", "denied", "claimed by the service config @-b")
+	if got := s.attempt("@", "dependency: ['@-a']"); got != "accepted " {
+		t.Errorf("a sound service config got: %s", got)
+	}
+	s.has("SSC @-b", "metadata.labels.shturval~tech/class", "first")
+	s.patch("SSC @-b", "spec: {serviceclass: null}")
+	s.has("SSC @-b", "metadata.labels", "")
+
+	// Webhooks that are down block nothing, and what slipped through then stays editable.
+	certificate := s.field(admissionSecret, "data.tls~crt")
+	s.must(s.wheelhouse.Stop())
+	s.ssc("@-bad", "version: soon")
+	s.must(s.wheelhouse.Start(t.Context()))
+	s.has(admissionSecret, "data.tls~crt", certificate)
+	s.answers("@", "version: soon", "denied")
+	s.patch("SSC @-bad", "metadata: {labels: {team: blue}}")
+	s.patch("SSC @-bad", "spec: {mode: absent}")
+}
+
+func TestTheWebhooksRenewTheirCertificate(t *testing.T) {
+	_, _ = plane.Kubectl(t.Context(), "", "delete", "secret", "shturval-services-admission", "--namespace", cluster.Namespace) // an earlier story's
+	s := withWebhooks(t, "--webhook-cert-lifetime=3s")
+	// After two renewals the first certificate has expired, and is no longer trusted.
+	for range 2 {
+		last := s.field(admissionSecret, "data.tls~crt")
+		s.eventually(func() error {
+			if s.field(admissionSecret, "data.tls~crt") == last {
+				return errors.New("the certificate has not been renewed")
+			}
+			return nil
+		})
+	}
+	s.answers("@", "version: soon", "denied")
+}
+
+func TestTheWebhooksServeAGivenCertificateUnlessSwitchedOff(t *testing.T) {
+	dir, address := t.TempDir(), cluster.FreeAddress()
+	certificate := writeCertificate(t, dir)
+	s := alone(t, cluster.Layout{Env: []string{"ENABLE_WEBHOOKS="}, Flags: []string{
+		"--webhook-bind-address", address, "--webhook-cert-path", dir, "--webhook-cert-name", "own.crt", "--webhook-cert-key", "own.key",
+	}})
+	url := "https://" + address + "/validate-ops-shturval-tech-v1beta2-shturvalserviceconfig"
+	s.must(s.holds(fetch(url, "", certificate), "HTTP/1.1 405"))
+
+	all := s.wheelhouse.Replicas[0]
+	all.Env = append(all.Env, "ENABLE_WEBHOOKS=false")
+	s.restart()
+	s.must(s.holds(fetch(url, "", certificate), "connection refused"))
+
+	// As on a laptop: they are not switched off, and there is no certificate.
+	all.Env, all.Args = append(all.Env, "ENABLE_WEBHOOKS="), append(all.Args, "--webhook-cert-path=")
+	s.restart()
+	s.must(s.holds(all.Output(), "neither --webhook-cert-path nor --webhook-name"))
+}
