@@ -60,6 +60,7 @@ func asJSON(v any) string {
 }
 
 func TestEachShapeOfTheChartIsValidRestrictedAndStable(t *testing.T) {
+	t.Parallel()
 	for name, values := range map[string]string{
 		"default": "",
 		"single":  "{single: true, services: {admission: {enabled: false}}}",
