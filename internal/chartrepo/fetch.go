@@ -13,20 +13,18 @@ import (
 	"oras.land/oras-go/v2/registry/remote/errcode"
 )
 
-// get returns a response with status 200, or 304 if the etag still holds.
-func get(ctx context.Context, client *http.Client, u *url.URL, etag string) (*http.Response, error) {
+// get returns a response with status 200, or 304 if the header asks for that.
+func get(ctx context.Context, client *http.Client, u *url.URL, header http.Header) (*http.Response, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
 	if err != nil {
 		return nil, err
 	}
-	if etag != "" {
-		req.Header.Set("If-None-Match", etag)
-	}
+	req.Header = header
 	resp, err := client.Do(req)
 	if err != nil {
 		return nil, err
 	}
-	if resp.StatusCode == http.StatusOK || resp.StatusCode == http.StatusNotModified && etag != "" {
+	if resp.StatusCode == http.StatusOK || resp.StatusCode == http.StatusNotModified && header.Get("If-None-Match") != "" {
 		return resp, nil
 	}
 	_ = resp.Body.Close()

@@ -85,12 +85,12 @@ func (f *flight) run(ctx context.Context, do func(context.Context) error) {
 			f.err = fmt.Errorf("panic: %v", p)
 		}
 		f.again = f.began.Add(leastBetween)
+		// Callers that gave up waiting must still get to see the outcome.
+		if time.Since(f.began) >= patience {
+			f.again = time.Now().Add(leastBetween)
+		}
 		if f.err == nil {
 			return
-		}
-		// Callers that gave up waiting must still get to see the failure.
-		if time.Since(f.began) > patience {
-			f.again = time.Now().Add(leastBetween)
 		}
 		var later *LaterError
 		if errors.As(f.err, &later) && later.At.After(f.again) {

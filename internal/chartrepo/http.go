@@ -20,7 +20,11 @@ func (r *Repo) fetchIndex(ctx context.Context) error {
 	r.mu.Unlock()
 
 	address := r.base.JoinPath("index.yaml")
-	resp, err := get(ctx, r.http, address, etag)
+	header := http.Header{}
+	if etag != "" {
+		header.Set("If-None-Match", etag)
+	}
+	resp, err := get(ctx, r.http, address, header)
 	if err != nil {
 		return explain(Public(address), err)
 	}
@@ -77,7 +81,8 @@ func (r *Repo) fetchChart(ctx context.Context, pick Pick, name string) error {
 	if address.Scheme == "oci" {
 		return explain(Public(address), r.pull(ctx, pick, name))
 	}
-	resp, err := get(ctx, r.http, address, "")
+	// Some servers call a .tgz gzip-encoded, and Go would then unpack it.
+	resp, err := get(ctx, r.http, address, http.Header{"Accept-Encoding": {"identity"}})
 	if err != nil {
 		return explain(Public(address), err)
 	}

@@ -140,11 +140,15 @@ func (r *Repo) resolveTag(ctx context.Context, q Query, since time.Time) (Pick, 
 
 func (r *Repo) chooseTag(ctx context.Context, repository *remote.Repository, address string, q Query, since time.Time) (string, error) {
 	list := func(ctx context.Context) (versions []string, _ error) {
+		listed := 0
 		err := repository.Tags(ctx, "", func(page []string) error {
 			for _, tag := range page {
-				versions = append(versions, strings.ReplaceAll(tag, "_", "+"))
+				// A date or a build number would otherwise be the highest version.
+				if version := strings.ReplaceAll(tag, "_", "+"); (Query{Version: version}).Exact() {
+					versions = append(versions, version)
+				}
 			}
-			if len(versions) > maxTags {
+			if listed += len(page); listed > maxTags {
 				return fmt.Errorf("the chart has more tags than the limit of %d; name an exact version", maxTags)
 			}
 			return nil
@@ -199,6 +203,9 @@ func (r *Repo) pull(ctx context.Context, pick Pick, name string) error {
 	sum, ok := strings.CutPrefix(layer.Digest.String(), "sha256:")
 	if !ok {
 		return errors.New("the chart's digest is not SHA-256")
+	}
+	if pick.sha256 != "" && pick.sha256 != described.Digest.Encoded() {
+		sum = pick.sha256 // an index lists the manifest's digest, or the archive's
 	}
 	archive, err := repository.Blobs().Fetch(ctx, layer)
 	if err != nil {

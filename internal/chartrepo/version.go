@@ -24,6 +24,13 @@ func (q Query) Exact() bool {
 	return err == nil
 }
 
+// MovesTo reports whether a pick is newer than what is installed.
+func (q Query) MovesTo(pick Pick) bool {
+	installed, installedErr := semver.NewVersion(q.Installed)
+	picked, pickedErr := semver.NewVersion(pick.Version)
+	return installedErr == nil && pickedErr == nil && picked.GreaterThan(installed)
+}
+
 // CheckVersion refuses a spec.version that is neither a version nor a range.
 func CheckVersion(version string) error {
 	_, err := constraint(version)

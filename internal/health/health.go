@@ -28,8 +28,9 @@ func (v Verdict) Healthy() bool { return v.Problem == "" }
 
 // Kinds that have rules of their own.
 var (
-	Job = schema.GroupKind{Group: "batch", Kind: "Job"}
-	Pod = schema.GroupKind{Kind: "Pod"}
+	Job   = schema.GroupKind{Group: "batch", Kind: "Job"}
+	Pod   = schema.GroupKind{Kind: "Pod"}
+	Claim = schema.GroupKind{Kind: "PersistentVolumeClaim"}
 )
 
 // RunsPods reports whether objects of a kind keep Pods, which they find by spec.selector.
@@ -40,8 +41,7 @@ func RunsPods(kind schema.GroupKind) bool {
 
 // Varies reports whether an object of a kind can exist and yet be unhealthy.
 func Varies(kind schema.GroupKind) bool {
-	return !kube.BuiltIn(kind.Group) || RunsPods(kind) || kind == Pod || kind == kube.CRDKind ||
-		kind == schema.GroupKind{Kind: "PersistentVolumeClaim"}
+	return !kube.BuiltIn(kind.Group) || RunsPods(kind) || kind == Pod || kind == kube.CRDKind || kind == Claim
 }
 
 // Judge follows kstatus, except that a Job must have finished.
@@ -97,4 +97,10 @@ func trueCondition(obj *unstructured.Unstructured, kind string) (why string, hol
 		}
 	}
 	return "", false
+}
+
+// Expires reports whether a Job is deleted by itself after it has ended.
+func Expires(job *unstructured.Unstructured) bool {
+	ttl, _, _ := unstructured.NestedFieldNoCopy(job.Object, "spec", "ttlSecondsAfterFinished")
+	return ttl != nil
 }

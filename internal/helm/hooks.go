@@ -24,14 +24,18 @@ const (
 // Hook is one hook of a release.
 type Hook struct{ h *release.Hook }
 
+// AllHooks returns the hooks of every phase.
+func (r *Release) AllHooks() []Hook {
+	hooks := make([]Hook, len(r.r.Hooks))
+	for i, h := range r.r.Hooks {
+		hooks[i] = Hook{h}
+	}
+	return hooks
+}
+
 // Hooks returns the hooks of a phase, in the order in which they run.
 func (r *Release) Hooks(phase Phase) []Hook {
-	var hooks []Hook
-	for _, h := range r.r.Hooks {
-		if slices.Contains(h.Events, release.HookEvent(phase)) {
-			hooks = append(hooks, Hook{h})
-		}
-	}
+	hooks := slices.DeleteFunc(r.AllHooks(), func(h Hook) bool { return !slices.Contains(h.h.Events, release.HookEvent(phase)) })
 	slices.SortStableFunc(hooks, func(a, b Hook) int {
 		return cmp.Or(cmp.Compare(a.h.Weight, b.h.Weight), cmp.Compare(a.h.Name, b.h.Name))
 	})

@@ -26,6 +26,9 @@ type Release struct {
 // Manifest is the release's objects, without its hooks.
 func (r *Release) Manifest() string { return r.r.Manifest }
 
+// Values are those that the release was given.
+func (r *Release) Values() map[string]any { return r.r.Config }
+
 // ChartName is the name of the release's chart.
 func (r *Release) ChartName() string { return r.r.Chart.Name() }
 

@@ -80,6 +80,9 @@ func (c *Chart) Render(in Input) (*Release, []*unstructured.Unstructured, error)
 	if err != nil {
 		return nil, nil, err
 	}
+	if err := checkRecursion(top["Values"].(chartutil.Values)); err != nil {
+		return nil, nil, err
+	}
 	files, err := engine.RenderWithClientProvider(loaded, top, lookups{in, brought})
 	if err != nil {
 		return nil, nil, WithoutProgram(err)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
@@ -51,7 +52,10 @@ func (in Input) Same(other Input) bool {
 // Notes are what wheelhouse knows of a revision. Their JSON is stored.
 type Notes struct {
 	// Owner is the service config that made or adopted the revision.
-	Owner string `json:"owner,omitempty"`
+	Owner    string    `json:"owner,omitempty"`
+	OwnerUID types.UID `json:"ownerUID,omitempty"`
+	// Install is true for an install, and for another attempt at one.
+	Install bool `json:"install,omitempty"`
 	// Input is empty until a revision that others made has been compared.
 	Input     Input  `json:"input,omitzero"`
 	ChartName string `json:"chartName,omitempty"`
@@ -178,6 +182,12 @@ func (h History) Deployed() *Record {
 		return live[0]
 	}
 	return nil
+}
+
+// Uninstalled reports whether the next revision is an install. One that others
+// made and that failed may well be running, so it is upgraded, as Helm would.
+func (h History) Uninstalled() bool {
+	return len(h.Live()) == 0 || h.Deployed() == nil && h.Last().Notes.Install
 }
 
 // Surplus returns the oldest records beyond a limit; a limit of 0 keeps all. It

@@ -50,9 +50,18 @@ func TestAnUnrelatedAPIUpgradesNothing(t *testing.T) {
 	})
 }
 
+const colour = "spec.versions.0.schema.openAPIV3Schema.properties.spec.properties.colour.type"
+
+func TestAnEditOfValuesDoesNotPutAnOlderSharedCRDBack(t *testing.T) {
+	s := together(t, app.With("1.0.0", files{"crds/widget.yaml": widgetCRD("")}), app.With("2.0.0", files{"crds/widget.yaml": widgetCRD("colour: {type: string}")}))
+	s.running("@-old", ``)
+	s.running("@-new", `version: 2.0.0`)
+	s.running("@-old", `customvalues: {greeting: edited}`)
+	s.has(widgetCRDName, colour, "string")
+}
+
 func TestCaseCRDPolicy(t *testing.T) {
 	t.Parallel()
-	const colour = "spec.versions.0.schema.openAPIV3Schema.properties.spec.properties.colour.type"
 	for policy, want := range map[string]string{"": "string", "crds: create": ""} {
 		t.Run(policy, func(t *testing.T) {
 			s := together(t,

@@ -251,3 +251,15 @@ func TestCaseIdleLoad(t *testing.T) {
 	}
 	s.returns("ConfigMap @-3")
 }
+
+func TestOnlyAJobThatDidNotCompleteIsRunAgain(t *testing.T) {
+	s := together(t, app.With("1.0.0", files{"templates/job.yaml": job("migrate", "migrate", "")}))
+	s.decree("migrate", cluster.Fails)
+	s.ssc("@-web", ``)
+	s.says("SSC @-web", "Healthy", "ErrorServiceNotHealthy", "has failed")
+	s.decree("migrate", cluster.Runs)
+	s.returns("Job @-web-migrate")
+	s.ready("@-web")
+	s.quietly("@-web", func() { s.delete("Job @-web-migrate") })
+	s.ready("@-web")
+}

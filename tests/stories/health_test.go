@@ -32,7 +32,7 @@ func TestAFailedJobStaysAFailureAfterItIsCleanedUp(t *testing.T) {
 	s.ssc("@-web", `{customvalues: {job: fails}, postRender: {patches: [{target: {kind: Job}, patch: '[{op: add, path: /spec/ttlSecondsAfterFinished, value: 3600}]'}]}}`)
 	s.says("SSC @-web", "Healthy", "ErrorServiceNotHealthy", "Job @/@-web-migrate has failed: BackoffLimitExceeded")
 	s.delete("Job @-web-migrate")
-	s.says("SSC @-web", "Healthy", "ErrorServiceNotHealthy", "Job @/@-web-migrate has failed, and was cleaned up")
+	s.says("SSC @-web", "Healthy", "ErrorServiceNotHealthy", "Job @/@-web-migrate has gone without completing")
 	s.running("@-web", `customvalues: {job: works}`)
 }
 

@@ -103,3 +103,44 @@ func TestSlowHooksHoldUpNoOtherRelease(t *testing.T) {
 	s.running("@-quick", ``)
 	s.returns("ConfigMap @-quick")
 }
+
+func TestARetriedInstallKeepsWhatItsHooksStored(t *testing.T) {
+	s := together(t, app.With("1.0.0", files{
+		"templates/claim.yaml": claim("data", "helm.sh/hook: pre-install"), "templates/hook.yaml": hook("post-install"),
+		"templates/login.yaml": `
+apiVersion: v1
+kind: Secret
+metadata: {name: login, annotations: {helm.sh/hook: pre-install, helm.sh/resource-policy: keep}}
+stringData: {password: "{{ randAlpha 16 }}"}`,
+	}))
+	s.decree("post-install", cluster.Waits)
+	s.ssc("@-db", ``)
+	s.appears("Job @-db-post-install")
+	untouched, password := s.keeps("PersistentVolumeClaim data", "Secret login"), s.field("Secret login", "data.password")
+	s.decree("post-install", cluster.Fails)
+	s.says("SSC @-db", "Install", "ErrorInstallService")
+	s.decree("post-install", cluster.Runs)
+	s.ready("@-db")
+	untouched()
+	s.has("Secret login", "data.password", password)
+}
+
+func TestAnObjectMayBecomeAHook(t *testing.T) {
+	s := together(t, app.With("1.0.0", files{"templates/moved.yaml": configMap("moved", "")}), app.With("2.0.0", files{
+		"templates/moved.yaml": `{apiVersion: v1, kind: ConfigMap, metadata: {name: moved, annotations: {helm.sh/hook: pre-upgrade}}}`,
+	}))
+	s.running("@-web", ``)
+	s.running("@-web", `version: 2.0.0`)
+	s.get("ConfigMap moved")
+}
+
+func TestAHooksLeftoverDoesNotHoldAClaim(t *testing.T) {
+	s := together(t, app.With("1.0.0", files{"templates/claim.yaml": claim("data", ""), "templates/hook.yaml": hook("pre-install")}))
+	s.running("@-db", ``)
+	// Only a Pod on a node protects a claim, and there are no nodes here.
+	s.patch("PersistentVolumeClaim data", `metadata: {finalizers: [example.test/in-use]}`)
+	s.delete("SSC @-db")
+	s.goes("Job @-db-pre-install")
+	s.patch("PersistentVolumeClaim data", `metadata: {finalizers: null}`)
+	s.goes("SSC @-db")
+}

@@ -1,6 +1,7 @@
 package stories
 
 import (
+	"net/http"
 	"testing"
 
 	"github.com/wheelhouse-operator/wheelhouse/tests/cluster"
@@ -121,4 +122,29 @@ func TestCaseDeleteOrder(t *testing.T) {
 			s.historyIs("@-a", "")
 		})
 	}
+}
+
+func TestOneRefreshUpgradesRangesInOrder(t *testing.T) {
+	base := app.With("1.0.0", files{"README.md": "@"})
+	base.Name = "base"
+	s := together(t, app, base)
+	s.ssc("@-a", `{chart: base, version: 1.x}`)
+	s.running("@-b", `{version: 1.x, dependency: ["@-a"]}`)
+
+	download := make(chan struct{})
+	s.repo.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if r.URL.Path == "/base-1.1.0.tgz" {
+			select {
+			case <-download:
+			case <-t.Context().Done():
+			}
+		}
+		next.ServeHTTP(w, r)
+	})
+	s.publish(app.With("1.1.0", nil), base.With("1.1.0", nil))
+	s.nudgeRepo("@")
+	s.says("SSC @-b", "Install", "WaitingInstallDependency", "@-a, which has yet to move to version 1.1.0")
+	close(download)
+	s.gets("SSC @-b", "status.currentVersion", "1.1.0")
+	s.has("SSC @-a", "status.currentVersion", "1.1.0")
 }

@@ -127,3 +127,32 @@ func TestCaseKeepPolicy(t *testing.T) {
 		})
 	}
 }
+
+func TestAMoveTakesItsCRDsAlongAndSparesTheReleaseItMovesOnto(t *testing.T) {
+	s := together(t, app, app.With("2.0.0", files{"templates/crd.yaml": widgetCRD("")}))
+	s.running("@-web", `version: 2.0.0`)
+	s.helm("install there " + s.packed(app))
+	untouched := s.keeps(widgetCRDName, "Deployment there")
+
+	s.ssc("@-web", `{mode: absent, releaseName: there}`)
+	s.says("SSC @-web", "Uninstall", "Uninstalled")
+	s.settled("@-web")
+	s.lacks("Deployment @-web")
+	s.running("@-web", `{version: 2.0.0, releaseName: there}`)
+	untouched()
+}
+
+func TestANewConfigOfTheSameNameInheritsNothing(t *testing.T) {
+	s := together(t, app)
+	s.running("@-db", `deletionPolicy: orphan`)
+	s.delete("SSC @-db")
+	s.goes("SSC @-db")
+	untouched := s.keeps("Deployment @-db")
+	s.ssc("@-db", `chart: other`)
+	s.says("SSC @-db", "Install", "ReleaseClaimed", "runs the chart app")
+	s.ssc("@-db", `reponame: mistyped`)
+	s.says("SSC @-db", "Install", "RuntimeRepositoryNotReady")
+	s.delete("SSC @-db")
+	s.goes("SSC @-db")
+	untouched()
+}

@@ -255,3 +255,26 @@ func TestAFailedUpgradeIsRolledBackAtOnce(t *testing.T) {
 	s.has("ConfigMap @-web", "data.version", "1.0.0")
 	s.quietly("@-web", func() { s.running("@-web", `onFailure: rollback`) })
 }
+
+func TestAnUninstallThatTheHelmCLIGaveUpIsNotFinished(t *testing.T) {
+	chart := app.With("1.0.0", files{"templates/hook.yaml": hook("pre-delete")})
+	s := together(t, chart)
+	s.namespace("@")
+	s.helm("install @-db " + s.packed(chart))
+	untouched := s.keeps("Deployment @-db")
+	s.patch("Secret sh.helm.release.v1.@-db.v1", `metadata: {labels: {status: uninstalling, modifiedAt: "1"}}`)
+	s.running("@-db", ``)
+	untouched()
+	s.ran("pre-delete", 0)
+}
+
+func TestAnUpgradeMayRaiseItsOwnQuota(t *testing.T) {
+	quota := func(claims string) string {
+		return `{apiVersion: v1, kind: ResourceQuota, metadata: {name: quota}, spec: {hard: {persistentvolumeclaims: "` + claims + `"}}}`
+	}
+	s := together(t, app.With("1.0.0", files{"templates/quota.yaml": quota("0")}),
+		app.With("2.0.0", files{"templates/quota.yaml": quota("1"), "templates/claim.yaml": claim("data", "")}))
+	s.running("@-db", ``)
+	s.gets("ResourceQuota quota", "status.hard.persistentvolumeclaims", "0")
+	s.running("@-db", `version: 2.0.0`)
+}

@@ -34,7 +34,7 @@ func TestCaseOCIRange(t *testing.T) {
 			handler.ServeHTTP(w, r)
 		case r.URL.Query().Get("last") == "":
 			w.Header().Set("Link", "<"+r.URL.Path+`?last=latest>; rel="next"`)
-			fmt.Fprint(w, `{"tags": ["1.2.0", "2.0.0", "latest"]}`)
+			fmt.Fprint(w, `{"tags": ["1.2.0", "2.0.0", "20240101", "latest"]}`)
 		default:
 			fmt.Fprint(w, `{"tags": ["1.10.0", "1.11.0-rc.1"]}`)
 		}
@@ -43,6 +43,8 @@ func TestCaseOCIRange(t *testing.T) {
 	s.running("@-web", `version: 1.x`)
 	s.has("SSC @-web", "status.currentVersion", "1.10.0")
 	s.quietly("@-web")
+	s.running("@-newest", `version: ""`)
+	s.has("SSC @-newest", "status.currentVersion", "2.0.0")
 	if got := s.repo.Requests("index.yaml"); got != 0 {
 		t.Errorf("the registry was asked for index.yaml %d times", got)
 	}

@@ -312,3 +312,21 @@ func TestCaseOddIndex(t *testing.T) {
 	s.repo.Intercept(nil)
 	s.says("Repo @", "Ready", "Ready")
 }
+
+func TestASlowRepositoryThatCallsItsChartsGzipEncoded(t *testing.T) {
+	s := together(t)
+	s.publish(app.With("1.0.0", files{"README.md": "@"}))
+	s.repo.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if r.URL.Path == "/index.yaml" {
+			<-time.After(6 * time.Second) // longer than a worker waits
+		} else {
+			w.Header().Set("Content-Encoding", "gzip")
+		}
+		next.ServeHTTP(w, r)
+	})
+	s.repoConfig("@", "url: "+s.repo.URL)
+	s.running("@-web", ``)
+	if got := s.repo.Requests("index.yaml"); got != 1 {
+		t.Errorf("the index was downloaded %d times, want once", got)
+	}
+}

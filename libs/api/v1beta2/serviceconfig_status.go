@@ -65,8 +65,9 @@ type ServiceConfigStatus struct {
 	JudgedHelmRevision int `json:"judgedHelmRevision,omitempty"`
 	// The Helm revision that was last found healthy. A rollback returns to it.
 	HealthyHelmRevision int `json:"healthyHelmRevision,omitempty"`
-	// The Jobs of the judged revision that failed. They stay a failure after they are cleaned up.
-	FailedJobs []string `json:"failedJobs,omitempty"`
+	// The Jobs of the judged revision that failed, or that run and have no time
+	// to live. If one of them goes, it is not taken to have completed.
+	UnfinishedJobs []string `json:"unfinishedJobs,omitempty"`
 }
 
 // ReleaseReference names a Helm release.

@@ -314,8 +314,8 @@ func (in *ServiceConfigStatus) DeepCopyInto(out *ServiceConfigStatus) {
 		in, out := &in.SelfUpdateUntil, &out.SelfUpdateUntil
 		*out = (*in).DeepCopy()
 	}
-	if in.FailedJobs != nil {
-		in, out := &in.FailedJobs, &out.FailedJobs
+	if in.UnfinishedJobs != nil {
+		in, out := &in.UnfinishedJobs, &out.UnfinishedJobs
 		*out = make([]string, len(*in))
 		copy(*out, *in)
 	}

@@ -12,8 +12,8 @@ import (
 type findings struct {
 	// problems has one sentence for each object that is not healthy.
 	problems []string
-	// failedJobs are inventory entries.
-	failedJobs []string
+	// unfinishedJobs are inventory entries.
+	unfinishedJobs []string
 	// unknown is why no verdict is possible.
 	unknown error
 	// retry is unknown, if asking again may help.
@@ -33,18 +33,18 @@ func record(ssc *api.ShturvalServiceConfig, found findings) {
 		meta.RemoveStatusCondition(&s.Conditions, api.ConditionHealthy)
 		if s.HelmRevision == 0 {
 			// A new release counts its revisions from 1 again.
-			s.JudgedHelmRevision, s.HealthyHelmRevision, s.FailedJobs = 0, 0, nil
+			s.JudgedHelmRevision, s.HealthyHelmRevision, s.UnfinishedJobs = 0, 0, nil
 		}
 	case found.unknown != nil:
 		if s.JudgedHelmRevision != s.HelmRevision {
-			s.JudgedHelmRevision, s.FailedJobs = s.HelmRevision, nil
+			s.JudgedHelmRevision, s.UnfinishedJobs = s.HelmRevision, nil
 		}
 		serviceconfig.SetCondition(ssc, api.ConditionHealthy, false, api.ReasonErrorCheckServiceHealth, found.unknown.Error())
 	case len(found.problems) > 0:
-		s.JudgedHelmRevision, s.FailedJobs = s.HelmRevision, found.failedJobs
+		s.JudgedHelmRevision, s.UnfinishedJobs = s.HelmRevision, found.unfinishedJobs
 		serviceconfig.SetCondition(ssc, api.ConditionHealthy, false, api.ReasonErrorServiceNotHealthy, kube.Some(found.problems, "; "))
 	default:
-		s.JudgedHelmRevision, s.FailedJobs = s.HelmRevision, nil
+		s.JudgedHelmRevision, s.UnfinishedJobs = s.HelmRevision, nil
 		s.HealthyRevision, s.HealthyHelmRevision = s.InstalledRevision, s.HelmRevision
 		serviceconfig.SetCondition(ssc, api.ConditionHealthy, true, api.ReasonHealthy, "Every object is healthy")
 	}

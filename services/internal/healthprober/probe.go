@@ -27,9 +27,9 @@ func (p prober) probe(ctx context.Context, ssc *api.ShturvalServiceConfig) findi
 	if err != nil {
 		return findings{unknown: err}
 	}
-	var failedBefore []string
+	var unfinished []string
 	if ssc.Status.JudgedHelmRevision == ssc.Status.HelmRevision {
-		failedBefore = ssc.Status.FailedJobs
+		unfinished = ssc.Status.UnfinishedJobs
 	}
 
 	var found findings
@@ -48,14 +48,14 @@ func (p prober) probe(ctx context.Context, ssc *api.ShturvalServiceConfig) findi
 			verdict = rules.Judge(obj)
 		case ref.GroupKind() != health.Job:
 			verdict.Problem = "is missing"
-		case slices.Contains(failedBefore, ref.Entry()):
-			verdict = health.Verdict{Problem: "has failed, and was cleaned up; it runs again at the next upgrade", Failed: true}
+		case slices.Contains(unfinished, ref.Entry()):
+			verdict = health.Verdict{Problem: "has gone without completing", Failed: true}
 		}
 		if verdict.Healthy() {
 			continue
 		}
-		if verdict.Failed && ref.GroupKind() == health.Job {
-			found.failedJobs = append(found.failedJobs, ref.Entry())
+		if ref.GroupKind() == health.Job && (verdict.Failed || !health.Expires(obj)) {
+			found.unfinishedJobs = append(found.unfinishedJobs, ref.Entry())
 		}
 		problem := ref.String() + " " + verdict.Problem
 		cause, err := p.cause(ctx, obj)

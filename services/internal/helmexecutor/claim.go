@@ -86,11 +86,17 @@ func (p *pass) checkChart(ctx context.Context, r *release.Release) (mismatch str
 		}
 		record.Notes.ChartName, record.Notes.Version = stored.ChartName(), stored.ChartVersion()
 	}
-	if p.holds(r) || record.Notes.Owner == p.ssc.Name || record.Notes.ChartName == p.ssc.Spec.Chart {
+	if p.hasTaken(r) || record.Notes.ChartName == p.ssc.Spec.Chart {
 		return "", nil
 	}
 	return fmt.Sprintf("The release %s exists, and runs the chart %s, not %s. It was left alone; correct spec.chart, or set another spec.releaseName",
 		place(r.Store.Release), record.Notes.ChartName, p.ssc.Spec.Chart), nil
+}
+
+// hasTaken reports whether this very object, and no earlier one of its name, has worked on the release.
+func (p *pass) hasTaken(r *release.Release) bool {
+	last := r.History.Last()
+	return p.holds(r) || last != nil && last.Notes.OwnerUID == p.ssc.UID
 }
 
 // claim says why this service config may not touch the release, or returns "".

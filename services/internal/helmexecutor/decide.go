@@ -40,7 +40,7 @@ const (
 // decide picks the next step. It does no I/O and reads no clock.
 func decide(f facts) step {
 	last, deployed := f.history.Last(), f.history.Deployed()
-	if deployed == nil {
+	if f.history.Uninstalled() {
 		// After a failed install too: its hooks have yet to succeed, and there is nothing to return to.
 		return stepInstall
 	}

@@ -38,7 +38,8 @@ func TestDecide(t *testing.T) {
 		want  step
 	}{
 		{"no history", facts{wanted: old}, stepInstall},
-		{"a failed install", facts{wanted: old, history: history([]string{"failed"}, notes{Input: old, Failure: "x"}), rollback: true}, stepInstall},
+		{"a failed install", facts{wanted: old, history: history([]string{"failed"}, notes{Input: old, Install: true, Failure: "x"}), rollback: true}, stepInstall},
+		{"a failed install that others made", facts{wanted: old, history: history([]string{"failed"}, notes{})}, stepUpgrade},
 		{"a kept history", facts{wanted: old, history: history([]string{"superseded", "uninstalled"}, notes{}, notes{})}, stepInstall},
 		{"the same input", facts{wanted: old, history: running}, stepRest},
 		{"the same chart from another archive", facts{wanted: helmrecord.Input{Source: "mirror", Chart: "c", Values: "old"}, history: running}, stepRest},

@@ -1,6 +1,7 @@
 package helmexecutor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/chartrepo"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
@@ -64,6 +66,35 @@ func (p *pass) awaitDependencies(ctx context.Context, lookForCycle bool) error {
 			"The dependencies form a cycle: %s; remove one of them", strings.Join(cycle, " -> "))
 	case unmet != nil:
 		return waiting(api.ConditionInstall, api.ReasonWaitingInstallDependency, fallbackLook, "Waiting for %s", kube.Some(unmet, "; "))
+	}
+	return nil
+}
+
+// awaitTheirVersions returns a setback while a dependency's range has a newer
+// version on offer. One refresh may bring new versions of both, and no status shows that yet.
+func (p *pass) awaitTheirVersions(ctx context.Context) error {
+	for _, name := range p.ssc.Spec.Dependency {
+		other, err := serviceconfig.Get(ctx, p.Kube, name)
+		if other == nil {
+			return cmp.Or(err, errOvertaken)
+		}
+		query := chartrepo.Query{Chart: other.Spec.Chart, Version: other.Spec.Version, Installed: other.Status.CurrentVersion}
+		if query.Exact() || other.Status.AppliedMode != api.ModeAuto {
+			continue
+		}
+		// A dependency whose repository is in trouble stays as it is.
+		repo, since, err := p.repository(ctx, other.Spec.RepoName)
+		var pick chartrepo.Pick
+		if err == nil {
+			err = patiently(ctx, func() (err error) {
+				pick, err = repo.Resolve(ctx, query, since)
+				return err
+			})
+		}
+		if err == nil && query.MovesTo(pick) {
+			return waiting(api.ConditionInstall, api.ReasonWaitingInstallDependency, fallbackLook,
+				"Waiting for %s, which has yet to move to version %s", name, pick.Version)
+		}
 	}
 	return nil
 }

@@ -21,6 +21,9 @@ func (p *pass) deploy(ctx context.Context, r *release.Release, w *wanted, verb r
 		if err := p.awaitDependencies(ctx, true); err != nil {
 			return err
 		}
+		if err := p.awaitTheirVersions(ctx); err != nil {
+			return err
+		}
 	}
 	if err := p.peekGate(ctx); err != nil {
 		return err
@@ -35,7 +38,7 @@ func (p *pass) deploy(ctx context.Context, r *release.Release, w *wanted, verb r
 	}
 	revision := release.Revision{
 		Verb: verb, Content: content, CRDs: crds, APIs: w.apis, Description: "Install complete",
-		Notes: helmrecord.Notes{Owner: p.ssc.Name, Input: w.input, APIs: w.apisDigest, Fallback: fallback},
+		Notes: helmrecord.Notes{Owner: p.ssc.Name, OwnerUID: p.ssc.UID, Input: w.input, APIs: w.apisDigest, Fallback: fallback},
 	}
 	doing, done := api.ReasonInstalling, "Installed"
 	if verb == release.Upgrade {
@@ -117,7 +120,7 @@ func (p *pass) rollBack(ctx context.Context, r *release.Release) error {
 	last := r.History.Last()
 	target := r.History.Find(last.Notes.Fallback)
 	notes := helmrecord.Notes{
-		Owner: p.ssc.Name, Input: target.Notes.Input, APIs: target.Notes.APIs,
+		Owner: p.ssc.Name, OwnerUID: p.ssc.UID, Input: target.Notes.Input, APIs: target.Notes.APIs,
 		Fallback: target.Revision, Rejected: last.Notes.Rejected, Failure: last.Notes.Failure,
 	}
 	if notes.Rejected.Chart == "" {

@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/bus"
+	"github.com/wheelhouse-operator/wheelhouse/internal/health"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helmrecord"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
@@ -111,6 +112,10 @@ func (m *mending) mend(ctx context.Context, obj apply.Object) error {
 		}
 	}
 	drift, err := m.release.Applier.Inspect(ctx, obj, m.manifest, spared)
+	// A Job that has gone may have done its work, so only one that was seen unfinished runs again.
+	if drift != nil && drift.Missing && ref.GroupKind() == health.Job && !slices.Contains(m.ssc.Status.UnfinishedJobs, ref.Entry()) {
+		return nil
+	}
 	if drift != nil {
 		if m.giveUp(drift, spared) {
 			return m.mend(ctx, obj)
@@ -188,7 +193,7 @@ func (m *mending) conclude(ctx context.Context, sync *metav1.Condition) error {
 	switch {
 	case len(m.failures) > 0:
 		// The server may quote a value that came from a Secret.
-		if _, _, err := m.readValues(ctx); err != nil {
+		if _, err := m.release.Load(ctx, m.release.History.Deployed()); err != nil {
 			return fmt.Errorf("a repair failed, and its error cannot be masked: %w", err)
 		}
 		s = failure(api.ConditionSync, api.ReasonErrorCheckDrift, fmt.Errorf("cannot repair drift: %w", m.failures[0]))

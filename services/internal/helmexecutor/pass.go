@@ -187,7 +187,7 @@ func (p *pass) open(ctx context.Context, ref api.ReleaseReference, options servi
 	r := &release.Release{
 		Store:   helmrecord.Store{Kube: p.Kube, Release: ref, PendingTimeout: p.Settings.PendingTimeout},
 		Applier: &apply.Applier{Kube: p.Kube, Release: ref, TakeOwnership: options.TakeOwnership, Ignore: ignore},
-		Options: options,
+		Options: options, NoteValues: p.noteStoredSecrets,
 	}
 	var err error
 	r.History, err = r.Store.History(ctx)

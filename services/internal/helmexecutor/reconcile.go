@@ -144,8 +144,13 @@ func (p *pass) takeRelease(ctx context.Context) (*release.Release, error) {
 		return nil, err
 	}
 	if last := r.History.Last(); last != nil && last.Status == helmrecord.Uninstalling {
-		// Some objects may be gone and their hooks run, so the only way is forward.
-		if err := p.uninstall(ctx, r, api.ConditionInstall); err != nil {
+		// An uninstall that a service config asked for is finished, since its hooks may have run. No other is.
+		if last.Notes.Deleting || last.Notes.Was != "" && !p.ssc.Spec.IsCritical {
+			err = p.uninstall(ctx, r, api.ConditionInstall)
+		} else {
+			err = r.Reprieve(ctx)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}

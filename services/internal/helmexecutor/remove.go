@@ -1,6 +1,7 @@
 package helmexecutor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -106,10 +107,11 @@ func (p *pass) remove(ctx context.Context) (string, error) {
 		return "", failure(api.ConditionUninstall, api.ReasonErrorCheckSscStatus, err)
 	}
 	last := r.History.Last()
-	// Deleting a service config that never took its release asks for nothing. Mode absent does.
-	taken := p.holds(r) || last != nil && last.Notes.Owner == p.ssc.Name
-	if refusal != "" || !taken && p.ssc.DeletionTimestamp != nil {
-		return refusal, nil
+	// Deleting a service config that never took its release asks for nothing. Mode
+	// absent does, but once: a release that turns up afterwards is somebody else's.
+	asked := p.ssc.DeletionTimestamp == nil && !meta.IsStatusConditionTrue(p.ssc.Status.Conditions, api.ConditionUninstall)
+	if refusal != "" || !asked && !p.hasTaken(r) {
+		return cmp.Or(refusal, "The release "+place(ref)+" is not this service config's, and was left alone"), nil
 	}
 
 	switch {

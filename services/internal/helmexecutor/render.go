@@ -6,6 +6,7 @@ import (
 	"path"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -51,7 +52,7 @@ func (p *pass) render(ctx context.Context, r *release.Release, w *wanted, apis [
 	}
 	err = telemetry.Step(ctx, "render", func(ctx context.Context) (err error) {
 		content, crds, err = w.chart.Render(helm.Input{
-			Release: r.Store.Release, Revision: r.Next(), Install: r.History.Deployed() == nil,
+			Release: r.Store.Release, Revision: r.Next(), Install: r.History.Uninstalled(),
 			Values: w.values, PostRender: p.ssc.Spec.PostRender, SkipSchemaValidation: r.Options.SkipSchemaValidation,
 			KubeVersion: served.Version, APIs: apis, SkipCRDs: r.Options.CRDs == api.CRDsSkip,
 			Lookup: func(kind schema.GroupVersionKind, brought kube.Kinds) (dynamic.NamespaceableResourceInterface, bool, error) {
@@ -120,10 +121,21 @@ func (p *pass) compareAPIs(ctx context.Context, r *release.Release, w *wanted) e
 	if err != nil {
 		return err
 	}
-	// An API whose server is down has not gone, even if this process never saw it up.
-	now := slices.Clone(served.Names)
+	// These count as they did then. An API whose server is down has not gone, and
+	// one that the release itself serves must not decide whether it does.
+	unchanged := map[string]bool{}
+	for _, gv := range served.Broken {
+		unchanged[gv.String()] = true
+	}
+	for _, ref := range kube.ParseInventory(p.ssc.Status.Inventory) {
+		if version, group, _ := strings.Cut(ref.Name, "."); ref.Kind == "APIService" {
+			unchanged[group+"/"+version] = true
+		}
+	}
+	asThen := func(name string) bool { return unchanged[name] || unchanged[path.Dir(name)] }
+	now := slices.DeleteFunc(slices.Clone(served.Names), asThen)
 	for _, name := range body.APIs {
-		if slices.ContainsFunc(served.Broken, func(gv schema.GroupVersion) bool { return name == gv.String() || path.Dir(name) == gv.String() }) {
+		if asThen(name) {
 			now = append(now, name)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -71,7 +72,6 @@ func (e *executor) removeRepository(ctx context.Context, rc *api.ShturvalRepoCon
 }
 
 func (e *executor) refreshRepository(ctx context.Context, rc *api.ShturvalRepoConfig) error {
-	began := time.Now()
 	repo, failure := e.openRepository(ctx, rc)
 	err := e.Bus.UpdateRepositories(ctx, e.listRepositories, func(entries bus.Repositories) {
 		delete(entries, rc.Name)
@@ -84,9 +84,8 @@ func (e *executor) refreshRepository(ctx context.Context, rc *api.ShturvalRepoCo
 	var state chartrepo.State
 	next := time.Time{}
 	if failure == nil {
-		nudge := rc.Annotations[api.AnnotationReconcile]
-		seen, _ := e.seenNudge.LoadOrStore(rc.Name, nudge)
-		if seen != nudge || !rc.Status.Ready || time.Since(repo.State().At) >= repo.Interval() || repo.State().At.Before(e.announced(rc, repo)) {
+		since := e.due(rc, repo)
+		if !rc.Status.Ready || repo.State().At.Before(since) {
 			failure = patiently(ctx, func() (err error) {
 				next, err = repo.Refresh(ctx)
 				return err
@@ -95,9 +94,8 @@ func (e *executor) refreshRepository(ctx context.Context, rc *api.ShturvalRepoCo
 		if errors.Is(failure, chartrepo.ErrSlow) || ctx.Err() != nil {
 			return bus.RetryAfter(time.Second)
 		}
-		// A nudge is served by a refresh that began after it.
-		if state = repo.State(); seen == nudge || state.At.After(began) {
-			e.seenNudge.Store(rc.Name, nudge)
+		// Otherwise an earlier refresh stood in, and another is made as soon as it can be.
+		if state = repo.State(); !state.At.Before(since) {
 			next = state.At.Add(repo.Interval())
 		}
 	}
@@ -118,6 +116,18 @@ func (e *executor) refreshRepository(ctx context.Context, rc *api.ShturvalRepoCo
 		e.Events.Normal(ctx, after, is.Reason, is.Message)
 	}
 	return bus.RetryAfter(time.Until(next))
+}
+
+// due is how recent a refresh must be: within the interval, and after the last nudge.
+func (e *executor) due(rc *api.ShturvalRepoConfig, repo *chartrepo.Repo) time.Time {
+	nudge := sighting{value: rc.Annotations[api.AnnotationReconcile]}
+	kept, _ := e.seenNudge.LoadOrStore(rc.Name, nudge)
+	seen := kept.(sighting)
+	if seen.value != nudge.value {
+		seen = sighting{nudge.value, time.Now()}
+		e.seenNudge.Store(rc.Name, seen)
+	}
+	return slices.MaxFunc([]time.Time{seen.at, time.Now().Add(-repo.Interval()), e.announced(rc, repo)}, time.Time.Compare)
 }
 
 // describeRepository sets the status. state is that of the last good refresh, if there was one.

@@ -58,7 +58,7 @@ func (p *pass) rest(ctx context.Context, r *release.Release, w *wanted) error {
 		return err
 	}
 	notes := deployed.Notes
-	notes.Owner, notes.Input, notes.APIs = p.ssc.Name, w.input, w.apisDigest
+	notes.Owner, notes.OwnerUID, notes.Input, notes.APIs = p.ssc.Name, p.ssc.UID, w.input, w.apisDigest
 	if notes.Rejected.Chart != "" {
 		// The input has moved on, so what was rejected may be tried again.
 		notes.Rejected, notes.Failure, notes.Fallback = helmrecord.Input{}, "", 0

@@ -55,10 +55,10 @@ func (e *executor) openRepository(ctx context.Context, rc *api.ShturvalRepoConfi
 	return e.charts.Open(rc.Name, source)
 }
 
-// sighting is when this process first saw a revision in a repository's status.
+// sighting is when this process first saw a value in a repository.
 type sighting struct {
-	revision string
-	at       time.Time
+	value string
+	at    time.Time
 }
 
 // announced returns how recent an index must be to hold what the status
@@ -66,14 +66,14 @@ type sighting struct {
 func (e *executor) announced(rc *api.ShturvalRepoConfig, repo *chartrepo.Repo) time.Time {
 	kept, _ := e.seenRevision.Load(rc.Name)
 	seen, _ := kept.(sighting)
-	if seen.revision != rc.Status.Revision {
-		seen = sighting{revision: rc.Status.Revision}
-		if seen.revision != repo.State().Revision {
+	if seen.value != rc.Status.Revision {
+		seen = sighting{value: rc.Status.Revision}
+		if seen.value != repo.State().Revision {
 			seen.at = time.Now()
 		}
 		e.seenRevision.Store(rc.Name, seen)
 	}
-	if repo.State().Revision == seen.revision {
+	if repo.State().Revision == seen.value {
 		return time.Time{}
 	}
 	return seen.at

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -109,4 +110,20 @@ func mergeSource(ctx context.Context, merged map[string]any, entry api.ValuesSou
 	values.Strings(layer, note)
 	values.Overlay(merged, layer)
 	return nil
+}
+
+// noteStoredSecrets masks what a stored revision may have had from a Secret:
+// whatever is not among today's public values.
+func (p *pass) noteStoredSecrets(ctx context.Context, stored map[string]any) {
+	if !slices.ContainsFunc(p.ssc.Spec.ValuesFrom, func(s api.ValuesSource) bool { return s.Kind == "Secret" }) {
+		return
+	}
+	public := map[string]bool{}
+	applied, _ := serviceconfig.Values(p.ssc.Status.AppliedCustomValues) // without them, more is masked
+	values.Strings(applied, func(text string) { public[text] = true })
+	values.Strings(stored, func(text string) {
+		if !public[text] {
+			redact.Note(ctx, text)
+		}
+	})
 }

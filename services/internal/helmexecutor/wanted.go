@@ -108,7 +108,7 @@ func (p *pass) findChart(ctx context.Context, r *release.Release, w *wanted) err
 	spec := &p.ssc.Spec
 	var since time.Time
 	var err error
-	if w.repo, since, err = p.repository(ctx); err != nil {
+	if w.repo, since, err = p.repository(ctx, spec.RepoName); err != nil {
 		return err
 	}
 	query := chartrepo.Query{Chart: spec.Chart, Version: spec.Version}
@@ -146,9 +146,8 @@ func (p *pass) findChart(ctx context.Context, r *release.Release, w *wanted) err
 	return p.loadChart(ctx, r, w)
 }
 
-// repository returns the service config's repository, and how recent its index must be.
-func (p *pass) repository(ctx context.Context) (*chartrepo.Repo, time.Time, error) {
-	name := p.ssc.Spec.RepoName
+// repository returns a repository, and how recent its index must be.
+func (p *pass) repository(ctx context.Context, name string) (*chartrepo.Repo, time.Time, error) {
 	notReady := func(format string, args ...any) (*chartrepo.Repo, time.Time, error) {
 		return nil, time.Time{}, waiting(api.ConditionInstall, api.ReasonRuntimeRepositoryNotReady, fallbackLook, format, args...)
 	}

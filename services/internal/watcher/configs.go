@@ -37,6 +37,7 @@ type config struct {
 		ready             bool
 		generation        int64
 		revision          int64
+		helmRevision      int
 		valuesFrom, class string
 	}
 
@@ -84,7 +85,7 @@ func summarizeConfig(ssc *api.ShturvalServiceConfig) *config {
 	c.offer.class = ssc.Labels[api.LabelClass]
 	if s.Ready {
 		c.offer.ready, c.offer.generation = true, s.ObservedGeneration
-		c.offer.revision, c.offer.valuesFrom = s.AppliedRevision, s.InstalledValuesFrom
+		c.offer.revision, c.offer.helmRevision, c.offer.valuesFrom = s.AppliedRevision, s.HelmRevision, s.InstalledValuesFrom
 	}
 
 	if s.Release != nil && *s.Release != c.claims[0] {

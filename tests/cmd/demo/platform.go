@@ -31,7 +31,11 @@ func (d *demo) applyExample(ctx context.Context, name string) error {
 
 // follow tells what the service configs go through, until all of them are ready.
 func (d *demo) follow(ctx context.Context, start func() error, names ...string) error {
-	changes, err := d.plane.Client.Watch(ctx, &api.ShturvalServiceConfigList{})
+	var configs api.ShturvalServiceConfigList
+	if err := d.plane.Client.List(ctx, &configs); err != nil {
+		return err
+	}
+	changes, err := d.plane.Client.Watch(ctx, &configs, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: configs.ResourceVersion}})
 	if err != nil {
 		return err
 	}
@@ -45,10 +49,8 @@ func (d *demo) follow(ctx context.Context, start func() error, names ...string) 
 				return
 			}
 			ready := meta.FindStatusCondition(ssc.Status.Conditions, api.ConditionReady)
-			before, seen := last[ssc.Name]
-			if ready == nil || !worthTelling[ready.Reason] {
-				last[ssc.Name] = before
-			} else if last[ssc.Name] = ready.Reason; seen && before != ready.Reason {
+			if ready != nil && worthTelling[ready.Reason] && last[ssc.Name] != ready.Reason {
+				last[ssc.Name] = ready.Reason
 				d.say("%-9s %s", ssc.Name, ready.Message)
 			}
 		}

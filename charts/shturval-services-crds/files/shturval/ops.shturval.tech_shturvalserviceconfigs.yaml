@@ -512,12 +512,6 @@ spec:
               currentVersion:
                 description: The chart version that is deployed.
                 type: string
-              failedJobs:
-                description: The Jobs of the judged revision that failed. They stay
-                  a failure after they are cleaned up.
-                items:
-                  type: string
-                type: array
               followsAPIs:
                 description: True when the chart asks which APIs are served, so that
                   a new API can change it.
@@ -578,6 +572,13 @@ spec:
               traceparent:
                 description: The W3C trace context of the last change.
                 type: string
+              unfinishedJobs:
+                description: |-
+                  The Jobs of the judged revision that failed, or that run and have no time
+                  to live. If one of them goes, it is not taken to have completed.
+                items:
+                  type: string
+                type: array
             type: object
         required:
         - spec
@@ -1082,12 +1083,6 @@ spec:
               currentVersion:
                 description: The chart version that is deployed.
                 type: string
-              failedJobs:
-                description: The Jobs of the judged revision that failed. They stay
-                  a failure after they are cleaned up.
-                items:
-                  type: string
-                type: array
               followsAPIs:
                 description: True when the chart asks which APIs are served, so that
                   a new API can change it.
@@ -1148,6 +1143,13 @@ spec:
               traceparent:
                 description: The W3C trace context of the last change.
                 type: string
+              unfinishedJobs:
+                description: |-
+                  The Jobs of the judged revision that failed, or that run and have no time
+                  to live. If one of them goes, it is not taken to have completed.
+                items:
+                  type: string
+                type: array
             type: object
         required:
         - spec

@@ -11,11 +11,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/helmrecord"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
@@ -28,8 +30,12 @@ const (
 	annotationName      = "meta.helm.sh/release-name"
 	annotationNamespace = "meta.helm.sh/release-namespace"
 	annotationPolicy    = "helm.sh/resource-policy"
+	annotationHook      = "helm.sh/hook"
 	// annotationHookOf marks a hook's object, to which Helm gives no owner.
 	annotationHookOf = "wheelhouse.dev/hook-of"
+
+	// annotationCRDsOf names the release whose crds/ folder last wrote a CRD.
+	annotationCRDsOf = "wheelhouse.dev/crds-of"
 
 	// atOnce bounds the requests that one release has under way.
 	atOnce = 8
@@ -143,14 +149,32 @@ func ownerOf(live Object) string {
 
 // checkOwner refuses an object that the release may not write. known says
 // whether an earlier revision that was deployed had it.
-func (a *Applier) checkOwner(live Object, known bool) error {
+func (a *Applier) checkOwner(ctx context.Context, live Object, known bool) error {
 	ref, owner := kube.RefOf(live), ownerOf(live)
-	// These two are never deleted, and wheelhouse may have made them itself.
-	shared := ref.GroupKind() == kube.CRDKind || ref.GroupKind() == kube.NamespaceKind
-	if owner == a.self() || a.TakeOwnership || owner == "" && (known || shared) {
+	if owner == a.self() || a.TakeOwnership || owner == "" && (known || neverDeleted(ref)) {
 		return nil
 	}
+	// One that the release had, and that names another, was handed over on purpose.
+	if !known {
+		if free, err := a.abandoned(ctx, live); err != nil || free {
+			return err
+		}
+	}
 	return &OwnedError{ref, owner}
+}
+
+// abandoned reports whether an object is a CRD or a Namespace that has outlived its release.
+func (a *Applier) abandoned(ctx context.Context, live Object) (bool, error) {
+	namespace, name, _ := strings.Cut(ownerOf(live), "/")
+	if !neverDeleted(kube.RefOf(live)) || namespace == "" || name == "" || ownerOf(live) == a.self() {
+		return false, nil
+	}
+	history, err := helmrecord.Store{Kube: a.Kube, Release: api.ReleaseReference{Namespace: namespace, Name: name}}.History(ctx)
+	return len(history.Live()) == 0, err
+}
+
+func neverDeleted(ref kube.Ref) bool {
+	return ref.GroupKind() == kube.CRDKind || ref.GroupKind() == kube.NamespaceKind
 }
 
 // each runs do for every item, a few at a time, and returns the error of the first item that has one.

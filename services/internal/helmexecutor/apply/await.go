@@ -7,10 +7,11 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 )
 
-// AwaitHealthy waits for the built-in objects of the manifest, as Helm's --wait does.
+// AwaitHealthy waits for the built-in objects of the manifest, as Helm's --wait
+// does. It leaves claims out, since one may be bound only once a hook mounts it.
 func (p *Plan) AwaitHealthy(ctx context.Context) error {
 	for _, c := range p.changes {
-		if kind := c.ref.GroupKind(); !kube.BuiltIn(kind.Group) || !health.Varies(kind) {
+		if kind := c.ref.GroupKind(); !kube.BuiltIn(kind.Group) || !health.Varies(kind) || kind == health.Claim {
 			continue
 		}
 		var verdict health.Verdict

@@ -120,7 +120,7 @@ func (a *Applier) writeOnce(ctx context.Context, c *change, dryRun []string) (ou
 		_, err := objects.Create(ctx, c.desired, metav1.CreateOptions{DryRun: dryRun})
 		return outcome{created: true}, err
 	}
-	if err := a.checkOwner(c.live, c.known); err != nil {
+	if err := a.checkOwner(ctx, c.live, c.known); err != nil {
 		return outcome{}, err
 	}
 	var refusal error

@@ -53,7 +53,7 @@ func (a *Applier) delete(ctx context.Context, refs []kube.Ref, past Past) (delet
 		known[id], kept[id] = known[id] || i < len(past.Deployed), kept[id] || keeps(obj)
 	}
 	refs = slices.DeleteFunc(slices.Clone(refs), func(ref kube.Ref) bool {
-		return kept[ref.ID()] || ref.GroupKind() == kube.CRDKind || ref.GroupKind() == kube.NamespaceKind
+		return kept[ref.ID()] || neverDeleted(ref)
 	})
 	helm.SortForRemoval(refs)
 	for _, ref := range refs {

@@ -36,7 +36,7 @@ func (a *Applier) Inspect(ctx context.Context, obj Object, manifest []Object, sp
 		return nil, err
 	}
 	if c.live == nil {
-		if c.ref.GroupKind() == health.Job && valueAt(obj.Object, "/spec/ttlSecondsAfterFinished") != nil {
+		if c.ref.GroupKind() == health.Job && health.Expires(obj) {
 			return nil, nil // it has run
 		}
 		return &Drift{Object: c.ref, Missing: true, Fields: map[string]string{"": ""}, change: c}, nil

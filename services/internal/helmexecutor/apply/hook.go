@@ -3,6 +3,7 @@ package apply
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,7 +14,7 @@ import (
 
 // StartHook creates a hook's object, and gives obj the name that the server chose.
 // An object of that name is deleted first if replace is set, or if it is what
-// an earlier run of this release's hook left.
+// an earlier run of this release's hook left; but never one that may hold data.
 func (a *Applier) StartHook(ctx context.Context, obj Object, replace bool) error {
 	c := &change{ref: kube.RefOf(obj), desired: obj}
 	setMeta(obj, "annotations", annotationHookOf, a.self())
@@ -23,8 +24,11 @@ func (a *Applier) StartHook(ctx context.Context, obj Object, replace bool) error
 	}
 	created, err := objects.Create(ctx, obj, metav1.CreateOptions{})
 	if apierrors.IsAlreadyExists(err) {
-		if c.ref.GroupKind() == kube.CRDKind || c.ref.GroupKind() == kube.NamespaceKind {
+		if neverDeleted(c.ref) || c.ref.GroupKind() == health.Claim {
 			return nil
+		}
+		if keeps(obj) && !Runs(obj) {
+			return a.updateKeptHook(ctx, c)
 		}
 		if err := a.clearHook(ctx, c.ref, replace); err != nil {
 			return err
@@ -38,10 +42,23 @@ func (a *Applier) StartHook(ctx context.Context, obj Object, replace bool) error
 	return a.awaitServed(ctx, []*change{c})
 }
 
+// updateKeptHook writes a kept object in place. One that is made only at install
+// stays as it is: a retry must not draw a new password.
+func (a *Applier) updateKeptHook(ctx context.Context, c *change) (err error) {
+	if !strings.Contains(c.desired.GetAnnotations()[annotationHook], "upgrade") {
+		return nil
+	}
+	c.known = true
+	if c.live, err = a.Kube.Read(ctx, c.ref); err == nil {
+		_, err = a.write(ctx, c, false)
+	}
+	return err
+}
+
 // DeleteHook deletes a hook's object, and waits until it is gone.
 func (a *Applier) DeleteHook(ctx context.Context, obj Object) error {
 	ref := kube.RefOf(obj)
-	if ref.GroupKind() == kube.CRDKind || ref.GroupKind() == kube.NamespaceKind {
+	if neverDeleted(ref) || keeps(obj) && !Runs(obj) {
 		return nil
 	}
 	return a.clearHook(ctx, ref, false)
@@ -55,7 +72,7 @@ func (a *Applier) clearHook(ctx context.Context, ref kube.Ref, replace bool) err
 			return err
 		}
 		// The Helm CLI leaves a hook's object without an owner, but with its annotation.
-		owner, wasHook := ownerOf(live), live.GetAnnotations()["helm.sh/hook"] != ""
+		owner, wasHook := ownerOf(live), live.GetAnnotations()[annotationHook] != ""
 		ours := owner == a.self() || owner == "" && wasHook
 		if !ours && (!replace || owner != "" && !wasHook) {
 			return fmt.Errorf("%s exists, and is not this release's hook; delete it, or rename the hook", ref)
@@ -83,7 +100,7 @@ func (a *Applier) AwaitHook(ctx context.Context, obj Object) error {
 	var verdict health.Verdict
 	err := a.Kube.Await(ctx, ref, func(live Object) bool {
 		switch {
-		case live == nil && verdict.Healthy() && valueAt(obj.Object, "/spec/ttlSecondsAfterFinished") != nil:
+		case live == nil && verdict.Healthy() && health.Expires(obj):
 			// It ended and was cleaned up before the first look.
 		case live == nil:
 			verdict = health.Verdict{Problem: "was deleted before it finished", Failed: true}

@@ -41,12 +41,22 @@ type Plan struct {
 	// crds are from the chart's crds/ folders. No release owns them.
 	crds    []*change
 	changes []*change
+	hooks   []kube.Ref
 	brought kube.Kinds
 }
 
+// CRDs are the objects of a chart's crds/ folders.
+type CRDs struct {
+	Objects []Object
+	// Update allows writing those that exist.
+	Update bool
+	// NewChart is false when only the values have changed.
+	NewChart bool
+}
+
 // Plan reads the live objects. It writes nothing. hooks are those that run before Apply.
-func (a *Applier) Plan(ctx context.Context, manifest, crds []Object, updateCRDs bool, past Past, hooks []Object) (*Plan, error) {
-	p := &Plan{Applier: a, past: past, brought: kube.KindsOf(slices.Concat(crds, hooks, manifest))}
+func (a *Applier) Plan(ctx context.Context, manifest []Object, crds CRDs, past Past, hooks []Object) (*Plan, error) {
+	p := &Plan{Applier: a, past: past, hooks: Refs(hooks), brought: kube.KindsOf(slices.Concat(crds.Objects, hooks, manifest))}
 	byID := make(map[kube.Ref]*change, len(manifest))
 	for _, obj := range manifest {
 		c := &change{ref: kube.RefOf(obj), desired: a.own(obj), manifest: manifest}
@@ -60,26 +70,32 @@ func (a *Applier) Plan(ctx context.Context, manifest, crds []Object, updateCRDs 
 			c.originals, c.known = append(c.originals, obj), c.known || i < len(past.Deployed)
 		}
 	}
-	for _, obj := range crds {
+	for _, obj := range crds.Objects {
+		setMeta(obj, "annotations", annotationCRDsOf, a.self())
 		if obj.GroupVersionKind().GroupKind() == kube.CRDKind {
 			obj.SetNamespace("")
 		} else if obj.GetNamespace() == "" {
 			obj.SetNamespace(a.Release.Namespace)
 		}
 		if ref := kube.RefOf(obj); byID[ref.ID()] == nil {
-			c := &change{ref: ref, desired: obj, known: true}
+			c := &change{ref: ref, desired: obj, known: obj.GroupVersionKind().GroupKind() != kube.CRDKind}
 			p.crds, byID[ref.ID()] = append(p.crds, c), c
 		}
 	}
 	if err := p.read(ctx, slices.Concat(p.crds, p.changes)); err != nil {
 		return nil, err
 	}
-	// A CRD that another release has in its templates is that release's to update.
 	p.crds = slices.DeleteFunc(p.crds, func(c *change) bool {
-		return c.live != nil && (!updateCRDs || ownerOf(c.live) != "" && ownerOf(c.live) != a.self())
+		if c.live == nil {
+			return false
+		}
+		// Two charts may ship one CRD, and an edit of values must not put the older one back.
+		writer := c.live.GetAnnotations()[annotationCRDsOf]
+		// One that another release has in its templates is that release's to update.
+		return !crds.Update || !crds.NewChart && writer != "" && writer != a.self() || a.checkOwner(ctx, c.live, c.known) != nil
 	})
 	for _, c := range p.changes {
-		if err := p.admit(c); err != nil {
+		if err := p.admit(ctx, c); err != nil {
 			return nil, err
 		}
 	}
@@ -107,7 +123,7 @@ func (p *Plan) served(c *change) bool {
 }
 
 // admit refuses an object that can be seen to fail without asking the server.
-func (p *Plan) admit(c *change) error {
+func (p *Plan) admit(ctx context.Context, c *change) error {
 	if !p.brings(c) && !p.served(c) {
 		return fmt.Errorf("%s: %w; install its CRD first and name that service in spec.dependency, or use a chart that fits this cluster",
 			c.ref, &kube.NotServedError{Kind: c.ref.GroupVersionKind})
@@ -115,7 +131,7 @@ func (p *Plan) admit(c *change) error {
 	if c.live == nil {
 		return nil
 	}
-	return p.checkOwner(c.live, c.known)
+	return p.checkOwner(ctx, c.live, c.known)
 }
 
 // Reread takes a new look at the objects, which a hook may have changed.
@@ -206,6 +222,9 @@ func (p *Plan) Prune(ctx context.Context) ([]kube.Ref, error) {
 	wanted := map[kube.Ref]bool{}
 	for _, c := range slices.Concat(p.changes, p.crds) {
 		wanted[c.ref.ID()] = true
+	}
+	for _, ref := range p.hooks {
+		wanted[ref.ID()] = true
 	}
 	gone := slices.DeleteFunc(p.past.Refs(), func(ref kube.Ref) bool { return wanted[ref.ID()] })
 	return p.delete(ctx, gone, p.past)

@@ -18,6 +18,7 @@ var (
 	unreachableWebhook = regexp.MustCompile(`failed calling webhook "([^"]+)"`)
 	// aboutLiveState matches the refusals that a hook can lift by changing or deleting the live object.
 	aboutLiveState = regexp.MustCompile(`immutable|may not change|cannot change|[Ff]orbidden: (updates to|pod updates|field can not)|storedVersions`)
+	aboutBudget    = regexp.MustCompile(`exceeded quota|(maximum|minimum) \S+ usage per`)
 	absence        = regexp.MustCompile(`not found|was found|does not exist`)
 )
 
@@ -85,11 +86,16 @@ func (p *Plan) checkHook(ctx context.Context, hook Object, hooks []Object) error
 }
 
 // unknowable reports whether a refusal is for the lack of something that the
-// release brings: a namespace, a service account, or a webhook's server.
+// release brings: a namespace, a service account, a larger quota, or a webhook's server.
 func (p *Plan) unknowable(err error, hooks []Object) bool {
 	text := err.Error()
 	if m := unreachableWebhook.FindStringSubmatch(text); m != nil {
 		return slices.ContainsFunc(p.changes, func(c *change) bool { return p.runsWebhook(c.desired, m[1]) })
+	}
+	if aboutBudget.MatchString(text) {
+		return slices.ContainsFunc(p.changes, func(c *change) bool {
+			return (c.ref.Kind == "ResourceQuota" || c.ref.Kind == "LimitRange") && !unchangedAt(c.originals, c.desired, "/spec")
+		})
 	}
 	if !absence.MatchString(text) {
 		return false

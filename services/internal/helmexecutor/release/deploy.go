@@ -70,6 +70,7 @@ type Deployment struct {
 func (r *Release) Prepare(ctx context.Context, rev Revision) (*Deployment, error) {
 	d := &Deployment{release: r, revision: rev, Record: &helmrecord.Record{Revision: r.Next(), Notes: rev.Notes}}
 	d.Record.Notes.ChartName, d.Record.Notes.Version = rev.Content.ChartName(), rev.Content.ChartVersion()
+	d.Record.Notes.Install = rev.Verb == Install
 	past, loaded, err := r.past(ctx)
 	if err != nil {
 		return nil, err
@@ -104,7 +105,12 @@ func (r *Release) Prepare(ctx context.Context, rev Revision) (*Deployment, error
 	}
 
 	return d, telemetry.Step(ctx, "check", func(ctx context.Context) error {
-		d.plan, err = r.Applier.Plan(ctx, manifest, rev.CRDs, r.Options.CRDs == api.CRDsUpdate, past, objectsOf(d.pre))
+		deployed := r.History.Deployed()
+		crds := apply.CRDs{
+			Objects: rev.CRDs, Update: r.Options.CRDs == api.CRDsUpdate,
+			NewChart: deployed == nil || deployed.Notes.Input.Chart != rev.Notes.Input.Chart,
+		}
+		d.plan, err = r.Applier.Plan(ctx, manifest, crds, past, objectsOf(d.pre))
 		if err == nil && !r.Options.SkipPreflight {
 			d.checkAgain, err = d.plan.Check(ctx, objectsOf(slices.Concat(d.pre, d.post)), len(d.pre) > 0)
 		}

@@ -22,6 +22,8 @@ type Release struct {
 	History helmrecord.History
 	Applier *apply.Applier
 	Options serviceconfig.Options
+	// NoteValues, if set, is shown the values of each revision that is read.
+	NoteValues func(context.Context, map[string]any)
 }
 
 // Stored is the content of a record.
@@ -39,6 +41,9 @@ func (r *Release) Load(ctx context.Context, record *helmrecord.Record) (Stored, 
 	decoded, err := helm.Decode(body.Payload)
 	if err != nil {
 		return Stored{}, fmt.Errorf("the Helm record of revision %d cannot be read: %w; restore or delete its Secret", record.Revision, err)
+	}
+	if r.NoteValues != nil {
+		r.NoteValues(ctx, decoded.Values())
 	}
 	return Stored{decoded, body}, nil
 }
@@ -103,5 +108,16 @@ func (r *Release) Recover(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	last.Notes.Install = last.Status == helmrecord.Pending+string(Install)
 	return r.restate(ctx, last, stored.Release, helmrecord.Failed, "Interrupted: its worker went silent")
+}
+
+// Reprieve calls off an uninstall that has stopped. The next revision is an upgrade, which brings back what is missing.
+func (r *Release) Reprieve(ctx context.Context) error {
+	last := r.History.Last()
+	stored, err := r.Load(ctx, last)
+	if err != nil {
+		return err
+	}
+	return r.restate(ctx, last, stored.Release, helmrecord.Superseded, "The uninstall was called off")
 }

@@ -3,10 +3,13 @@ package release
 import (
 	"cmp"
 	"context"
+	"slices"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/health"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helmrecord"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/services/internal/helmexecutor/apply"
 )
 
 // Uninstall takes a release as far towards gone as it can without waiting for
@@ -38,8 +41,11 @@ func (r *Release) Uninstall(ctx context.Context, inventory []kube.Ref) (remainin
 			return nil, err
 		}
 	}
-	if remaining, err = r.Applier.Remove(ctx, past); err != nil || len(remaining) > 0 {
-		return remaining, err
+	if remaining, err = r.Applier.Remove(ctx, past); err != nil {
+		return nil, err
+	}
+	if len(remaining) > 0 {
+		return remaining, r.freeClaims(ctx, remaining, loaded)
 	}
 	if len(post) > 0 {
 		working, lease, err := r.Store.Begin(ctx, last, helmrecord.Body{})
@@ -57,6 +63,30 @@ func (r *Release) Uninstall(ctx context.Context, inventory []kube.Ref) (remainin
 	}
 	r.History = nil
 	return nil, nil
+}
+
+// freeClaims deletes the Jobs and Pods that hooks have left, if a claim is among
+// the remaining objects: a Pod that has ended may still hold it.
+func (r *Release) freeClaims(ctx context.Context, remaining []kube.Ref, revisions map[int]Stored) error {
+	if !slices.ContainsFunc(remaining, func(ref kube.Ref) bool { return ref.GroupKind() == health.Claim }) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, r.Options.Timeout)
+	defer cancel()
+	for _, stored := range revisions {
+		for _, h := range stored.AllHooks() {
+			objects, _ := r.Applier.Objects(h.Manifest(), nil) // one that cannot be read never ran
+			for _, obj := range objects {
+				if !apply.Runs(obj) || obj.GetName() == "" {
+					continue
+				}
+				if err := r.Applier.DeleteHook(ctx, obj); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
 }
 
 // beginUninstall marks the record and runs the pre-delete hooks. If they fail,
