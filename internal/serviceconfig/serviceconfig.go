@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
@@ -25,15 +26,25 @@ var (
 
 // Get reads a service config. It returns nil when there is none.
 func Get(ctx context.Context, c *kube.Client, name string) (*api.ShturvalServiceConfig, error) {
-	var ssc api.ShturvalServiceConfig
-	err := c.Get(ctx, client.ObjectKey{Name: name}, &ssc)
-	if apierrors.IsNotFound(err) {
-		return nil, nil
+	return get(ctx, c, "service config", name, &api.ShturvalServiceConfig{})
+}
+
+// GetRepo reads a repository. It returns nil when there is none.
+func GetRepo(ctx context.Context, c *kube.Client, name string) (*api.ShturvalRepoConfig, error) {
+	return get(ctx, c, "repository", name, &api.ShturvalRepoConfig{})
+}
+
+func get[T client.Object](ctx context.Context, c *kube.Client, what, name string, into T) (none T, _ error) {
+	// The name comes from a user's reference, and the client refuses to ask for some.
+	if len(validation.IsDNS1123Subdomain(name)) > 0 {
+		return none, nil
 	}
-	if err != nil {
-		return nil, fmt.Errorf("read service config %s: %w", name, err)
+	if err := c.Get(ctx, client.ObjectKey{Name: name}, into); apierrors.IsNotFound(err) {
+		return none, nil
+	} else if err != nil {
+		return none, fmt.Errorf("read %s %s: %w", what, name, err)
 	}
-	return &ssc, nil
+	return into, nil
 }
 
 // BeingDropped reports whether a resource's CRD is being deleted. That deletes

@@ -48,7 +48,7 @@ func TestAPatchIsRetargeted(t *testing.T) {
 	s.has("SSP @-patch", "metadata.ownerReferences.1", "")
 	s.has("SSP @-patch", "metadata.labels.ops~shturval~tech/ssc", "@-two")
 
-	s.ssp("@-patch", "@-nobody", `customvalues: {greeting: patched}`)
+	s.ssp("@-patch", "no/body, a=b", `customvalues: {greeting: patched}`)
 	s.says("SSP @-patch", "Accepted", "SSCNotFound")
 	s.has("SSP @-patch", "metadata.ownerReferences", "")
 	s.gets("ConfigMap @-two", "data.greeting", "hello")

@@ -155,6 +155,7 @@ func TestBadInputLeavesTheReleaseAsItIs(t *testing.T) {
 	s.quietly("@-web", func() {
 		for _, bad := range []struct{ spec, reason, cause string }{
 			{`reponame: nowhere`, "RuntimeRepositoryNotReady", `no ShturvalRepoConfig "nowhere"`},
+			{`reponame: https://charts.example.test/`, "RuntimeRepositoryNotReady", "correct spec.reponame"},
 			{`chart: nothing`, "ErrorUpdateService", `no chart "nothing"`},
 			{`version: 9.9.9`, "ErrorUpdateService", `no version that matches "9.9.9" (the newest is 3.0.0)`},
 			{`version: one`, "ErrConvertParams", "spec.version"},

@@ -25,7 +25,7 @@ type neighbours struct {
 
 func (n *neighbours) named(ctx context.Context, name string) (ssc *api.ShturvalServiceConfig, err error) {
 	ssc, known := n.byName[name]
-	if !known && len(validation.IsDNS1123Subdomain(name)) == 0 {
+	if !known {
 		ssc, err = serviceconfig.Get(ctx, n.Kube, name)
 		n.byName[name] = ssc
 	}

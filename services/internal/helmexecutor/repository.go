@@ -15,25 +15,25 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/bus"
 	"github.com/wheelhouse-operator/wheelhouse/internal/chartrepo"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
 
 func (e *executor) handleRepository(ctx context.Context, key bus.Key) error {
 	return kube.RetryOnConflict(func() error {
-		var rc api.ShturvalRepoConfig
-		err := e.Kube.Get(ctx, client.ObjectKey{Name: key.Name}, &rc)
+		rc, err := serviceconfig.GetRepo(ctx, e.Kube, key.Name)
 		switch {
-		case apierrors.IsNotFound(err):
-			return e.unregister(ctx, key.Name)
 		case err != nil:
-			return fmt.Errorf("read repository %s: %w", key.Name, err)
+			return err
+		case rc == nil:
+			return e.unregister(ctx, key.Name)
 		case rc.DeletionTimestamp != nil:
-			return e.removeRepository(ctx, &rc)
+			return e.removeRepository(ctx, rc)
 		}
-		if err := e.setFinalizer(ctx, &rc, true); err != nil {
+		if err := e.setFinalizer(ctx, rc, true); err != nil {
 			return err
 		}
-		return e.refreshRepository(ctx, &rc)
+		return e.refreshRepository(ctx, rc)
 	})
 }
 

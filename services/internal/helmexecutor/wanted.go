@@ -9,15 +9,14 @@ import (
 	"slices"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/chartrepo"
 	"github.com/wheelhouse-operator/wheelhouse/internal/digest"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helmrecord"
 	"github.com/wheelhouse-operator/wheelhouse/internal/redact"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/internal/telemetry"
 	"github.com/wheelhouse-operator/wheelhouse/internal/values"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
@@ -151,26 +150,25 @@ func (p *pass) repository(ctx context.Context, name string) (*chartrepo.Repo, ti
 	notReady := func(format string, args ...any) (*chartrepo.Repo, time.Time, error) {
 		return nil, time.Time{}, waiting(api.ConditionInstall, api.ReasonRuntimeRepositoryNotReady, fallbackLook, format, args...)
 	}
-	var rc api.ShturvalRepoConfig
-	err := p.Kube.Get(ctx, client.ObjectKey{Name: name}, &rc)
-	if apierrors.IsNotFound(err) || err == nil && rc.DeletionTimestamp != nil {
-		return notReady("There is no ShturvalRepoConfig %q; create it, or correct spec.reponame", name)
-	}
+	rc, err := serviceconfig.GetRepo(ctx, p.Kube, name)
 	if err != nil {
-		return nil, time.Time{}, fmt.Errorf("read repository %s: %w", name, err)
+		return nil, time.Time{}, err
+	}
+	if rc == nil || rc.DeletionTimestamp != nil {
+		return notReady("There is no ShturvalRepoConfig %q; create it, or correct spec.reponame", name)
 	}
 	ready := meta.FindStatusCondition(rc.Status.Conditions, api.ConditionReady)
 	if ready == nil || rc.Status.ObservedGeneration != rc.Generation {
 		return notReady("The repository %s has not been read yet", name)
 	}
-	repo, err := p.openRepository(ctx, &rc)
+	repo, err := p.openRepository(ctx, rc)
 	switch {
 	case err != nil:
 		return notReady("The repository %s is not ready: %w", name, err)
 	case !rc.Status.Ready && repo.State().At.IsZero():
 		return notReady("The repository %s is not ready: %s", name, ready.Message)
 	case rc.Status.Ready:
-		return repo, p.announced(&rc, repo), nil
+		return repo, p.announced(rc, repo), nil
 	}
 	return repo, time.Time{}, nil // the last good index stays in use
 }
