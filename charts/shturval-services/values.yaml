@@ -59,15 +59,24 @@ operator:
   # Environment variables, as in a Pod.
   env: []
 
-  # Seconds between the fallback checks of each module.
+  # The Cloud Control modules. heartbeat is the seconds between fallback checks, and
+  # label, as KEY or KEY=VALUE, selects a module's ConfigMaps.
   rbp:
     heartbeat: 5
   secretsmanager:
     heartbeat: 60
+    label: wheelhouse.dev/secrets
   serversidemanager:
     heartbeat: 60
+    label: wheelhouse.dev/serverside
+    # What an ssmdef may hold. config-renderer gets the rights to these.
+    kinds:
+      - {group: discovery.k8s.io, kind: EndpointSlice, resource: endpointslices}
+    # Where an ssmdef acts, beside the namespaces labelled shturval.tech/system-namespace.
+    namespaces: []
   stekmanager:
     heartbeat: 60
+    label: wheelhouse.dev/stek
 
 # By service: enabled, extraRules, and any key of operator.
 services:

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/record"
+	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
@@ -18,6 +19,7 @@ type Events struct {
 	recorder record.EventRecorder
 	log      *slog.Logger
 	stop     func()
+	said     *lru.Cache // when each standing warning was last given
 }
 
 func newEvents(c *kube.Client, service string, log *slog.Logger) (*Events, error) {
@@ -35,6 +37,7 @@ func newEvents(c *kube.Client, service string, log *slog.Logger) (*Events, error
 		recorder: broadcaster.NewRecorder(kube.Scheme, corev1.EventSource{Component: "wheelhouse-" + service}),
 		log:      log,
 		stop:     broadcaster.Shutdown,
+		said:     lru.New(4096),
 	}, nil
 }
 

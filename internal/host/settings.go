@@ -28,6 +28,8 @@ type Settings struct {
 	PendingTimeout     time.Duration
 	SelfUpdateCooldown time.Duration
 
+	CloudControl CloudControl
+
 	LeaderElect    bool
 	EnableHTTP2    bool
 	GRPCAddress    string
@@ -64,6 +66,8 @@ func (s *Settings) Bind(f *pflag.FlagSet) {
 	f.IntVar(&s.MaxHistory, "max-history", 2, "Helm revisions kept per release; 0 keeps all")
 	f.DurationVar(&s.PendingTimeout, "pending-timeout", 5*time.Minute, "how long after its last heartbeat a pending release is recovered")
 	f.DurationVar(&s.SelfUpdateCooldown, "self-update-cooldown", time.Minute, "how long no other release is written after shturval-services was")
+
+	s.CloudControl.bind(f)
 
 	f.BoolVar(&s.LeaderElect, "leader-elect", false, "run one replica of each service at a time")
 	f.BoolVar(&s.EnableHTTP2, "enable-http2", false, "allow HTTP/2 on the metrics and webhook servers")

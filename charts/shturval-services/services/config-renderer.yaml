@@ -1,5 +1,11 @@
 slot: 10
 events: true
+{{- $serverSide := .settings.serversidemanager }}
+sharedFlags:
+  serverside-label: {{ $serverSide.label | quote }}
+  serverside-heartbeat: {{ $serverSide.heartbeat | int }}s
+  serverside-kinds: "{{ range $i, $k := $serverSide.kinds }}{{ if $i }},{{ end }}{{ $k.kind }}{{ with $k.group }}.{{ . }}{{ end }}{{ end }}"
+  serverside-namespaces: {{ join "," $serverSide.namespaces | quote }}
 rules:
   - {apiGroups: [openvox.voxpupuli.org], resources: [configs, certificateauthorities, databases, nodeclassifiers], verbs: [get]}
   - {apiGroups: [openvox.voxpupuli.org], resources: [signingpolicies, reportprocessors], verbs: [list]}
@@ -10,3 +16,7 @@ rules:
     verbs: [get]
   - {apiGroups: [""], resources: [configmaps, serviceaccounts], verbs: [get, create, update]}
   - {apiGroups: [""], resources: [secrets], verbs: [get, list, create, update, delete]}
+  - {apiGroups: [""], resources: [namespaces], verbs: [get]}
+  {{- range $serverSide.kinds }}
+  - {apiGroups: [{{ .group | default "" | quote }}], resources: [{{ quote .resource }}], verbs: [get, list, create, patch, delete]}
+  {{- end }}

@@ -18,6 +18,9 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/services/internal/healthprober"
 	"github.com/wheelhouse-operator/wheelhouse/services/internal/helmexecutor"
 	"github.com/wheelhouse-operator/wheelhouse/services/internal/patchmerger"
+	"github.com/wheelhouse-operator/wheelhouse/services/internal/primaryselector"
+	"github.com/wheelhouse-operator/wheelhouse/services/internal/secretsgenerator"
+	"github.com/wheelhouse-operator/wheelhouse/services/internal/stekrotator"
 	"github.com/wheelhouse-operator/wheelhouse/services/internal/watcher"
 )
 
@@ -26,6 +29,9 @@ func serveCommand() *cobra.Command {
 		watcher.Service(),
 		patchmerger.Service(),
 		helmexecutor.Service(),
+		secretsgenerator.Service(),
+		stekrotator.Service(),
+		primaryselector.Service(),
 		healthprober.Service(),
 		configrenderer.Service(),
 		admission.Service(),

@@ -22,7 +22,7 @@ func Service() host.Service {
 				return nil // from a watcher of a later version
 			}
 			return kube.RetryOnConflict(func() error { return configs.handle(ctx, key.Namespace, key.Name) })
-		}})
+		}}, serverSideWorker(env))
 		return nil
 	}}
 }

@@ -24,7 +24,7 @@ var apiServices = schema.GroupVersionResource{Group: "apiregistration.k8s.io", V
 // belonging to one. Nothing of them is kept, so a gap wakes everything.
 func (r *releases) watchSurroundings() {
 	pass := func(resource schema.GroupVersionResource, seen func(metav1.Object, bool)) {
-		r.need(r.metadata(resource, ""), sink{seen: seen, listed: func([]metav1.Object) { r.resync() }})
+		r.share(resource, sink{seen: seen, listed: func([]metav1.Object) { r.resync() }})
 	}
 	pass(kube.Pods, r.podSeen)
 	pass(kube.Namespaces, r.namespaceSeen)

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/wheelhouse-operator/wheelhouse/internal/host"
 )
 
@@ -34,12 +36,15 @@ type watcher struct {
 	listed   chan struct{}
 	// scheduled counts the requests for each call that later has yet to make.
 	scheduled map[string]int
+	// shared has the sinks of each stream that share has opened.
+	shared map[schema.GroupVersionResource][]sink
 }
 
 func run(ctx context.Context, env *host.Env) error {
 	w := &watcher{Env: env, ctx: ctx, outbox: newOutbox(), listed: make(chan struct{}), scheduled: map[string]int{}}
 	defer w.running.Wait()
 	w.locked(func() {
+		watchCloudControl(w)
 		watchReleases(w)
 		watchOpenVox(w)
 	})

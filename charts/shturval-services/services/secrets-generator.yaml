@@ -1,0 +1,8 @@
+slot: 11
+events: true
+sharedFlags:
+  secrets-label: {{ .settings.secretsmanager.label | quote }}
+  secrets-heartbeat: {{ .settings.secretsmanager.heartbeat | int }}s
+rules:
+  - {apiGroups: [""], resources: [configmaps, namespaces], verbs: [get]}
+  - {apiGroups: [""], resources: [secrets], verbs: [get, create, update, delete]}

@@ -1,0 +1,44 @@
+package secretsgenerator
+
+import (
+	"fmt"
+	"strings"
+)
+
+// change is what befell a key. It is the reason of the Event that reports it.
+type change string
+
+const (
+	unchanged   change = ""
+	adopted     change = "Adopted"
+	restored    change = "Restored"
+	imported    change = "Imported"
+	generated   change = "Generated"
+	regenerated change = "Regenerated"
+	set         change = "Set"
+	removed     change = "Removed"
+)
+
+type notice struct{ reason, message string }
+
+// news reports a plan by the names of its keys.
+func (p plan) news() []notice {
+	var all []notice
+	for _, kind := range []struct {
+		change
+		format string
+	}{
+		{adopted, "Adopted %s with Secret %s"},
+		{restored, "Restored %s of Secret %s from the kept copy"},
+		{imported, "Copied the legacy value of %s into Secret %s"},
+		{generated, "Generated %s in Secret %s"},
+		{regenerated, "Generated %s anew in Secret %s, on request"},
+		{set, "Set the static value of %s in Secret %s"},
+		{removed, "Removed %s from Secret %s"},
+	} {
+		if keys := p.changes[kind.change]; len(keys) > 0 {
+			all = append(all, notice{string(kind.change), fmt.Sprintf(kind.format, strings.Join(keys, ", "), p.secret.Name)})
+		}
+	}
+	return all
+}
