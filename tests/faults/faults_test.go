@@ -5,6 +5,7 @@ package faults
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -84,6 +85,7 @@ func (r *run) suffer(seed uint64) {
 	overheard := r.overhear()
 	work := &workload{plane: r.plane, random: rand.New(rand.NewPCG(seed, 1))}
 	r.must(work.create(ctx, r.repo.URL))
+	finishModules := r.meddleWithModules(seed)
 
 	faults := &injector{plane: r.plane, wheelhouse: r.wheelhouse, repo: r.repo, random: rand.New(rand.NewPCG(seed, 2))}
 	stop, edited := make(chan struct{}), make(chan error, 1)
@@ -94,7 +96,7 @@ func (r *run) suffer(seed uint64) {
 	r.must(<-edited)
 
 	h := history{calm: time.Now(), texts: map[string]string{}}
-	if err := r.awaitCalm(ctx, work); err != nil {
+	if err := errors.Join(finishModules(), r.awaitCalm(ctx, work)); err != nil {
 		r.Error(err)
 	}
 	took := time.Since(h.calm)

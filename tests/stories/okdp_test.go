@@ -4,11 +4,9 @@ import (
 	"encoding/base64"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/vendoring"
-	"github.com/wheelhouse-operator/wheelhouse/tests/cluster"
 )
 
 // publishOKDPExamples builds the provider and the consumer as their author would.
@@ -58,9 +56,6 @@ func TestAnOKDPConsumerConnectsToItsProvider(t *testing.T) {
 	s.has("ConfigMap @-page-web", "data.index~html", "Metastore: "+uri)
 
 	t.Run("the generated Secret appears", func(t *testing.T) {
-		if !slices.Contains(cluster.Services, "secrets-generator") {
-			t.Skip("the installation has no secrets-generator")
-		}
 		s := *s
 		s.T = t
 		s.appears("Secret @-page-internal")

@@ -35,6 +35,8 @@ var scenes = []scene{
 	{"Apply a repository and three services. They come up in order.", (*demo).install},
 	{"Patch the shop: 3 replicas and a new greeting.", (*demo).patch},
 	{"Scale the shop to 0 and delete its Service by hand.", (*demo).heal},
+	{"Install a DNS chart that leaves its secrets, ticket keys, primary and endpoints to wheelhouse.", (*demo).installDNS},
+	{"Turn its primary Pod unready, and delete its API key.", (*demo).failOver},
 }
 
 func main() {
