@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/validation/path"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -106,7 +106,7 @@ func checkMetadata(obj *unstructured.Unstructured, namespace string) error {
 			return fmt.Errorf("metadata.%.80s: cannot be set; use name, namespace, labels or annotations", key)
 		}
 	}
-	if name := obj.GetName(); name == "" || len(path.IsValidPathSegmentName(name)) > 0 {
+	if name := obj.GetName(); name == "" || len(content.IsPathSegmentName(name)) > 0 {
 		return errors.New("metadata.name: must be the object's name")
 	}
 	if obj.GetKind() == "Secret" && strings.HasPrefix(obj.GetName(), definition.CopyPrefix) {
