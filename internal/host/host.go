@@ -148,6 +148,7 @@ func Run(ctx context.Context, settings *Settings, services []Service) error {
 
 func runAll(ctx context.Context, services []Service, envs []*Env, leases *election) error {
 	group, ctx := errgroup.WithContext(ctx)
+	go trimMemory(ctx)
 	for i, service := range services {
 		env := envs[i]
 		work := func(ctx context.Context) error {

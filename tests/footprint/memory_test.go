@@ -15,7 +15,7 @@ import (
 
 const (
 	releases = 100
-	idleFor  = 15 * time.Second
+	idleFor  = 20 * time.Second
 )
 
 // BenchmarkIdleMemory reports each service's resident memory, program code

@@ -1,0 +1,24 @@
+# Lets wheelhouse update itself. Set the URL and the version to those of your own charts.
+apiVersion: ops.shturval.tech/v1beta2
+kind: ShturvalRepoConfig
+metadata:
+  name: wheelhouse
+spec:
+  url: oci://registry.example.com/team/charts
+---
+apiVersion: ops.shturval.tech/v1beta2
+kind: ShturvalServiceConfig
+metadata:
+  name: shturval-services
+spec:
+  chart: shturval-services
+  version: 0.1.0
+  reponame: wheelhouse
+  namespace: shturval-services-system
+  # Neither mode absent nor deleting this object uninstalls wheelhouse.
+  iscritical: true
+  deletionPolicy: orphan
+  # These replace the release's values. Start from: helm get values shturval-services
+  customvalues:
+    image:
+      repository: registry.example.com/team/wheelhouse
