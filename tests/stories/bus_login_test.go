@@ -50,6 +50,7 @@ func TestTheBundledBusAdmitsOnlyItsOwnClients(t *testing.T) {
 
 	// The credentials outlive the bus.
 	s.must(bus.Stop())
+	bus.Replicas[0].Args = append(bus.Replicas[0].Args, "--ack-wait=1s")
 	s.must(bus.Start(t.Context()))
 	s.running("@", "customvalues: {greeting: again}")
 
@@ -60,6 +61,14 @@ func TestTheBundledBusAdmitsOnlyItsOwnClients(t *testing.T) {
 	s.eventually(func() error { return s.holds(fmt.Sprint(merger.Probe("/readyz")), "503") })
 	s.must(plane.Mount(t.Context(), bus))
 	s.running("@", "customvalues: {greeting: late}")
+
+	// Deleting the Secret replaces them, and nothing needs a restart.
+	s.returns("Secret " + cluster.Namespace + "/shturval-services-bus")
+	s.eventually(func() error {
+		return s.holds(fmt.Sprint(connect(bus.URL, trusting, nats.ClientCert(bus.File("client.crt"), bus.File("client.key")))), "unknown authority")
+	})
+	s.must(plane.Mount(t.Context(), bus))
+	s.running("@", "customvalues: {greeting: anew}")
 }
 
 func TestAnOutsideNATSWithACredentialsFileAndACA(t *testing.T) {

@@ -17,11 +17,7 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/host"
 )
 
-const (
-	// lookEvery is how often the Secret is checked for a replacement.
-	lookEvery  = 15 * time.Second
-	retryEvery = time.Second
-)
+const retryEvery = time.Second
 
 type settings struct {
 	name string
@@ -54,7 +50,8 @@ func (s *settings) run(ctx context.Context, env *host.Env) error {
 	}
 	defer stop()
 	for served := ""; ; {
-		node, wait := s.node, lookEvery
+		// The Secret is checked for a replacement every 15 s, by default.
+		node, wait := s.node, env.Settings.AckWait/2
 		version, err := loadCredentials(ctx, env, s.name, &node)
 		switch {
 		case ctx.Err() != nil:
