@@ -18,8 +18,9 @@ const (
 	idleFor  = 20 * time.Second
 )
 
-// BenchmarkIdleMemory reports each service's resident memory, program code
-// included, after it has installed 100 releases and rested.
+// BenchmarkIdleMemory reports each service's memory after 100 releases were
+// installed and it has rested: resident, with shared pages divided among their
+// users, and without the pages of the binary.
 func BenchmarkIdleMemory(b *testing.B) {
 	ctx := b.Context()
 	must := func(err error) {
@@ -60,9 +61,9 @@ func BenchmarkIdleMemory(b *testing.B) {
 		time.Sleep(idleFor)
 	}
 	for _, r := range slices.Concat(services.Replicas, bus.Replicas, admission.Replicas) {
-		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", r.PID()))
+		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", r.PID()))
 		must(err)
-		for field, unit := range map[string]string{"VmRSS:": "-MiB", "RssAnon:": "-own-MiB"} {
+		for field, unit := range map[string]string{"Rss:": "-rss-MiB", "Pss:": "-pss-MiB", "Anonymous:": "-own-MiB"} {
 			var kib float64
 			_, after, _ := strings.Cut(string(status), field)
 			_, err = fmt.Sscan(after, &kib)
