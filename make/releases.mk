@@ -32,3 +32,4 @@ fuzz: ## Fuzz each parser for FUZZTIME
 	go test -run '^$$' -fuzz FuzzSubject -fuzztime $(FUZZTIME) ./internal/bus
 	go test -run '^$$' -fuzz FuzzSet -fuzztime $(FUZZTIME) ./internal/values
 	go test -run '^$$' -fuzz FuzzPatch -fuzztime $(FUZZTIME) ./internal/values
+	go test -run '^$$' -fuzz FuzzParse -fuzztime $(FUZZTIME) ./internal/secretdef
