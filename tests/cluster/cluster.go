@@ -42,6 +42,7 @@ type Cluster struct {
 	EtcdURL string
 
 	address string
+	manager *Process
 	// operatorConfig is the kubeconfig of the user "wheelhouse".
 	operatorConfig string
 	processes      []*Process
@@ -71,18 +72,18 @@ func Start(ctx context.Context) (_ *Cluster, err error) {
 	if err := c.InstallCRDs(ctx); err != nil {
 		return nil, err
 	}
-	manager := c.NewProcess("kube-controller-manager", "kube-controller-manager",
+	c.manager = c.NewProcess("kube-controller-manager", "kube-controller-manager",
 		"--kubeconfig", c.Kubeconfig, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=1000", "--kube-api-burst=1000",
 		"--service-account-private-key-file", c.path("sa.key"), "--root-ca-file", c.path("certs/apiserver.crt"),
 		// The stand-in binds claims, and there are no nodes to look after.
 		"--controllers=*,-persistentvolume-binder-controller,-node-lifecycle-controller,-horizontal-pod-autoscaler-controller")
-	if err := manager.Start(); err != nil {
+	if err := c.manager.Start(); err != nil {
 		return nil, err
 	}
 	if c.Kubelet, err = startKubelet(c.Client); err != nil {
 		return nil, err
 	}
-	return c, manager.await(ctx, func() error {
+	return c, c.manager.await(ctx, func() error {
 		_, err := c.Kubectl(ctx, "", "get", "serviceaccount", "default")
 		return err
 	})
@@ -129,11 +130,33 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.AwaitAPIServer(ctx)
+	return c.awaitAPIServer(ctx)
 }
 
-// AwaitAPIServer returns once the API server is ready.
-func (c *Cluster) AwaitAPIServer(ctx context.Context) error {
+// RestartAPIServer kills the API server, and returns once it is back. The
+// controllers and the kubelet's stand-in start anew too: their watches would
+// otherwise back off for up to a minute, and no Pod would start meanwhile. The
+// stand-in forgets its decrees.
+func (c *Cluster) RestartAPIServer(ctx context.Context) error {
+	c.APIServer.Kill()
+	c.manager.Kill()
+	c.Kubelet.stop()
+	if err := c.APIServer.Start(); err != nil {
+		return err
+	}
+	if err := c.awaitAPIServer(ctx); err != nil {
+		return err
+	}
+	kubelet, err := startKubelet(c.Client)
+	if err != nil {
+		return err
+	}
+	c.Kubelet = kubelet
+	return c.manager.Start()
+}
+
+// awaitAPIServer returns once the API server is ready.
+func (c *Cluster) awaitAPIServer(ctx context.Context) error {
 	return c.APIServer.await(ctx, func() error {
 		config, err := kube.LoadConfig(c.Kubeconfig)
 		if err != nil {

@@ -72,9 +72,8 @@ func (in *injector) draw(ctx context.Context) fault {
 		return fault{"restart all of NATS", "bus", upTo(time.Second), func() error { bus.Kill(); return nil }, func() error { return bus.Start(ctx) }}
 	case roll < 80:
 		return fault{"wipe all of NATS", "bus", upTo(time.Second), bus.Wipe, func() error { return bus.Start(ctx) }}
-	case roll < 82:
-		api := in.plane.APIServer
-		return fault{"restart the API server", "api", 0, func() error { api.Kill(); return api.Start() }, func() error { return in.plane.AwaitAPIServer(ctx) }}
+	case roll < 81:
+		return fault{"restart the API server", "api", 0, func() error { return in.plane.RestartAPIServer(ctx) }, func() error { return nil }}
 	case roll < 90:
 		return serve("slow the repository", func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 			select {
