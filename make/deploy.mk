@@ -32,7 +32,7 @@ e2e: ARCH = $(shell go env GOARCH)
 e2e: parts image ## Test the image and the charts on a throwaway node (root), or in CONTEXT with REGISTRY; RUN picks tests
 	go test -c -o bin/e2e.test ./tests/e2e
 	go build -o bin/node ./tests/cmd/node
-	WHEELHOUSE_E2E_IMAGE=$(IMAGE):$(VERSION) bin/node -load bin/wheelhouse-image.tar bin/e2e.test -test.v -test.timeout 20m -test.run '$(RUN)'
+	PATH="$$PATH:$(CURDIR)/.tools/cluster/bin" WHEELHOUSE_E2E_IMAGE=$(IMAGE):$(VERSION) bin/node -load bin/wheelhouse-image.tar bin/e2e.test -test.v -test.timeout 20m -test.run '$(RUN)'
 else
 e2e: push
 	WHEELHOUSE_E2E_IMAGE=$(IMAGE):$(VERSION)@$$(cat bin/wheelhouse-image.digest) WHEELHOUSE_E2E_CONTEXT='$(CONTEXT)' \
