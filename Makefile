@@ -19,6 +19,7 @@ lint: tools ## Run the linters and the type check
 	go vet work
 	golangci-lint run ./... ./tests/...
 	buf lint
+	scripts/check-proto.sh
 
 generate: generate-shturval ## Write the generated code and CRDs
 

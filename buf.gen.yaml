@@ -3,3 +3,6 @@ plugins:
   - local: protoc-gen-go
     out: proto
     opt: paths=source_relative
+  - local: protoc-gen-go-grpc
+    out: proto
+    opt: paths=source_relative

@@ -43,7 +43,7 @@ func (r *Release) MadeFrom(c *Chart, config map[string]any) (bool, error) {
 		return false, err
 	}
 	c.unused = loaded
-	return r.ChartName() == c.Name && r.ChartVersion() == c.Version && sameFiles(r.r.Chart.Templates, loaded.Templates) &&
+	return r.ChartName() == c.Name && WithoutFluxDigest(r.ChartVersion()) == WithoutFluxDigest(c.Version) && sameFiles(r.r.Chart.Templates, loaded.Templates) &&
 		bytes.Equal(values.Canonical(r.r.Config), values.Canonical(config)), nil
 }
 

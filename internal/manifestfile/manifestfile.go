@@ -31,6 +31,8 @@ type Object struct {
 	*unstructured.Unstructured
 	// Source is the file and the line at which its document starts.
 	Source string
+
+	place place
 }
 
 // Read returns the objects of paths, in order. "-" stands for stdin, and a
@@ -116,7 +118,7 @@ func Parse(name string, data []byte) ([]Object, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
-		if objects, err = collect(objects, value, fmt.Sprintf("%s:%d", name, doc.line)); err != nil {
+		if objects, err = collect(objects, value, place{file: name, doc: doc}); err != nil {
 			return nil, err
 		}
 	}
@@ -124,7 +126,7 @@ func Parse(name string, data []byte) ([]Object, error) {
 }
 
 // collect appends the object that value is, or those that it lists.
-func collect(objects []Object, value any, source string) ([]Object, error) {
+func collect(objects []Object, value any, source place) ([]Object, error) {
 	items, isList := value.([]any)
 	if fields, ok := value.(map[string]any); ok {
 		obj := &unstructured.Unstructured{Object: fields}
@@ -133,7 +135,7 @@ func collect(objects []Object, value any, source string) ([]Object, error) {
 			if obj.GetAPIVersion() == "" || obj.GetKind() == "" {
 				return nil, fmt.Errorf("%s: a Kubernetes object needs both apiVersion and kind; add them, or leave this document out", source)
 			}
-			return append(objects, Object{obj, source}), nil
+			return append(objects, Object{obj, source.String(), source}), nil
 		}
 		value = listed
 		items, isList = listed.([]any)
@@ -143,7 +145,7 @@ func collect(objects []Object, value any, source string) ([]Object, error) {
 	}
 	for i, item := range items {
 		var err error
-		if objects, err = collect(objects, item, fmt.Sprintf("%s, item %d", source, i+1)); err != nil {
+		if objects, err = collect(objects, item, source.item(i)); err != nil {
 			return nil, err
 		}
 	}

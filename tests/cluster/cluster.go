@@ -23,6 +23,7 @@ import (
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/certs"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/tests/parts"
 )
@@ -41,8 +42,9 @@ type Cluster struct {
 	// EtcdURL reaches the store itself, whose revisions order all writes.
 	EtcdURL string
 
-	address string
-	manager *Process
+	address  string
+	manager  *Process
+	clientCA certs.Pair
 	// operatorConfig is the kubeconfig of the user "wheelhouse".
 	operatorConfig string
 	processes      []*Process
@@ -116,11 +118,12 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 		"--bind-address", "127.0.0.1", "--advertise-address", "127.0.0.1", "--secure-port", port, "--endpoint-reconciler-type", "none",
 		"--service-account-key-file", c.path("sa.key"), "--service-account-signing-key-file", c.path("sa.key"),
 		"--service-account-issuer", "https://kubernetes.default.svc", "--token-auth-file", c.path("tokens.csv"),
-		"--authorization-mode", "RBAC", "--allow-privileged", "--service-cluster-ip-range", "10.96.0.0/16",
+		"--client-ca-file", c.path("clients.crt"), "--authorization-mode", "RBAC", "--allow-privileged", "--service-cluster-ip-range", "10.96.0.0/16",
 		// A webhook's Service then has no endpoint to dial, so no request leaves loopback.
 		"--enable-aggregator-routing",
 		"--audit-policy-file", c.path("audit.yaml"), "--audit-log-path", c.Audit.path, "--audit-log-maxsize", "100000")
 	err = errors.Join(
+		c.trustClients(c.path("clients.crt")),
 		os.WriteFile(c.path("sa.key"), key, 0o600),
 		os.WriteFile(c.path("audit.yaml"), []byte(auditPolicy), 0o600),
 		os.WriteFile(c.path("tokens.csv"), fmt.Appendf(nil, "%s,admin,admin,system:masters\n%s,wheelhouse,wheelhouse,system:masters\n", admin, operator), 0o600),

@@ -43,7 +43,9 @@ type Wheelhouse struct {
 type Replica struct {
 	*Process
 	// Dir is its --repo-config and --repo-cache.
-	Dir    string
+	Dir string
+	// API is where the executor's gRPC API listens, if the replica runs that service.
+	API    string
 	probes string
 }
 
@@ -65,7 +67,7 @@ func (c *Cluster) StartWheelhouse(ctx context.Context, layout Layout) (w *Wheelh
 		layout.Serve = []string{"all"}
 	}
 	for _, name := range layout.Serve {
-		r := &Replica{probes: FreeAddress()}
+		r := &Replica{probes: FreeAddress(), API: FreeAddress()}
 		if r.Dir, err = os.MkdirTemp(c.Dir, "replica-"); err != nil {
 			return nil, err
 		}
@@ -75,7 +77,7 @@ func (c *Cluster) StartWheelhouse(ctx context.Context, layout Layout) (w *Wheelh
 		}
 		r.Process = c.NewProcess(name, slices.Concat([]string{
 			binary, "serve", name, "--kubeconfig", kubeconfig, "--nats-url", layout.NATSURL,
-			"--health-probe-bind-address", r.probes, "--repo-config", r.Dir, "--repo-cache", r.Dir,
+			"--health-probe-bind-address", r.probes, "--repo-config", r.Dir, "--repo-cache", r.Dir, "--grpc-bind-address", r.API,
 		}, layout.Flags)...)
 		r.Env = append([]string{"TMPDIR=" + r.Dir, "ENABLE_WEBHOOKS=false"}, layout.Env...)
 		w.Replicas = append(w.Replicas, r)

@@ -186,7 +186,9 @@ func (c *corpusChart) changeAndRepair(spec string, inventory []kube.Ref) {
 			change = key
 		}
 	}
-	c.running("@", spec+"customvalues: {"+change+": {corpus: changed}}")
+	c.exposeAPI()
+	plan := c.upgradesAsPlanned("@", sscFile("@", spec+"customvalues: {"+change+": {corpus: changed}}"))
+	c.Logf("the plan's %d changes came true", len(plan.Objects))
 	c.historyIs("@", "1:superseded 2:deployed")
 
 	// The last of the manifest that is no Job: a workload, or what comes after one.

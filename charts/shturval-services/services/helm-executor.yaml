@@ -3,3 +3,4 @@ rules:
   # A chart may hold anything, roles included.
   - {apiGroups: ["*"], resources: ["*"], verbs: ["*"]}
   - {nonResourceURLs: ["*"], verbs: ["*"]}
+ports: [{name: grpc, port: 9090, flag: grpc-bind-address}]

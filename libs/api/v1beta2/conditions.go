@@ -56,6 +56,7 @@ const (
 	ReasonReleaseClaimed            = "ReleaseClaimed"
 	ReasonReleaseMoved              = "ReleaseMoved"
 	ReasonWaitingSelfUpdate         = "WaitingSelfUpdate"
+	ReasonWaitingApproval           = "WaitingApproval"
 
 	// Sync.
 	ReasonGitOpsEngineNotReady  = "GitOpsEngineNotReady"

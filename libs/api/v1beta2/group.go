@@ -33,6 +33,8 @@ const (
 	// AnnotationReconcile makes wheelhouse look at a repository or a service
 	// config at once, each time that its value changes.
 	AnnotationReconcile = "wheelhouse.dev/reconcile"
+	// AnnotationApprove names, on a service config, the id of the plan that may be carried out.
+	AnnotationApprove = "wheelhouse.dev/approve"
 	// SelfName is the name of the service config that updates wheelhouse itself.
 	SelfName = "shturval-services"
 )

@@ -98,6 +98,9 @@ type ServiceConfigSpec struct {
 	// check (the default) dry-runs every object on the server before the first
 	// write; skip does not.
 	Preflight PreflightPolicy `json:"preflight,omitempty"`
+	// auto (the default) carries a change out at once. manual holds an install,
+	// an upgrade or mode absent until the annotation wheelhouse.dev/approve names its plan.
+	Approval ApprovalPolicy `json:"approval,omitempty"`
 	// Health rules for kinds whose status does not follow the conventions.
 	// +kubebuilder:validation:MaxItems=64
 	HealthChecks []HealthCheck `json:"healthChecks,omitempty"`

@@ -16,6 +16,10 @@ type DeletionPolicy string
 // +kubebuilder:validation:Enum=check;skip
 type PreflightPolicy string
 
+// ApprovalPolicy says whether a change waits for a person.
+// +kubebuilder:validation:Enum=auto;manual
+type ApprovalPolicy string
+
 // The values of the policies. The first of each is the default.
 const (
 	CRDsUpdate CRDPolicy = "update"
@@ -30,6 +34,9 @@ const (
 
 	PreflightCheck PreflightPolicy = "check"
 	PreflightSkip  PreflightPolicy = "skip"
+
+	ApprovalAuto   ApprovalPolicy = "auto"
+	ApprovalManual ApprovalPolicy = "manual"
 )
 
 // ValuesSource is one key of a Secret or a ConfigMap.

@@ -56,6 +56,8 @@ type ServiceConfigStatus struct {
 	FollowsAPIs bool `json:"followsAPIs,omitempty"`
 	// Fields that something else keeps rewriting, and that drift repair leaves alone for now.
 	Contested []ContestedField `json:"contested,omitempty"`
+	// The id of the plan that waits for approval.
+	PendingPlan string `json:"pendingPlan,omitempty"`
 	// On shturval-services alone: until when no other release is written.
 	SelfUpdateUntil *metav1.MicroTime `json:"selfUpdateUntil,omitempty"`
 

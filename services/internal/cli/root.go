@@ -2,7 +2,6 @@
 package cli
 
 import (
-	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -19,10 +18,10 @@ func Run(args []string) int {
 	root.AddCommand(serveCommand())
 	root.AddCommand(renderCommand())
 	root.AddCommand(vendorCommand(), valuesCommand())
-	root.SetArgs(args)
+	root.AddCommand(operatorCommands()...)
+	root.SetArgs(asPlugin(root, os.Args[0], args))
 	if err := root.Execute(); err != nil {
-		fmt.Fprintln(os.Stderr, "wheelhouse:", err)
-		return 1
+		return exitCode(os.Stderr, err)
 	}
 	return 0
 }

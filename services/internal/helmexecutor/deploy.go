@@ -25,6 +25,9 @@ func (p *pass) deploy(ctx context.Context, r *release.Release, w *wanted, verb r
 			return err
 		}
 	}
+	if err := p.awaitApproval(r, w); err != nil {
+		return err
+	}
 	if err := p.peekGate(ctx); err != nil {
 		return err
 	}

@@ -50,6 +50,12 @@ func run(ctx context.Context, env *host.Env) error {
 		MaxWait: env.Settings.HelmTimeout, Seed: e.selfUpdateUntil,
 	}
 
+	stopAPI, err := e.serveAPI()
+	if err != nil {
+		return err
+	}
+	defer stopAPI()
+
 	var following sync.WaitGroup
 	defer following.Wait()
 	following.Go(func() {

@@ -31,6 +31,7 @@ func (p *pass) reconcile(ctx context.Context) error {
 	if err := p.finalize(ctx, true); err != nil {
 		return err
 	}
+	p.note(func(s *api.ServiceConfigStatus) { s.PendingPlan = "" })
 	switch p.ssc.Status.AppliedMode {
 	case api.ModeManual:
 		return p.write(ctx, func(s *api.ServiceConfigStatus) {

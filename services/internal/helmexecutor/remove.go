@@ -122,6 +122,9 @@ func (p *pass) remove(ctx context.Context) (string, error) {
 		return "", failure(api.ConditionUninstall, api.ReasonErrorConvertParams, badOptions)
 	}
 	if last == nil || last.Status != helmrecord.Uninstalling {
+		if err := p.awaitApproval(r, nil); err != nil {
+			return "", err
+		}
 		if err := p.awaitDependents(ctx); err != nil {
 			return "", err
 		}

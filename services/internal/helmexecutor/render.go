@@ -184,6 +184,7 @@ func sameObjects(r *release.Release, manifests ...string) (bool, error) {
 		}
 		set := map[kube.Ref]map[string]any{}
 		for _, obj := range objects {
+			helm.DropFluxLabels(obj)
 			set[kube.RefOf(obj)] = obj.Object
 		}
 		sets = append(sets, set)

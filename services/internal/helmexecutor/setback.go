@@ -57,5 +57,5 @@ func (p *pass) report(ctx context.Context, s *setback, message string) error {
 // expected are the reasons for which waiting is the ordinary course of things.
 var expected = map[string]bool{
 	api.ReasonWaitingInstallDependency: true, api.ReasonWaitingUninstallDependency: true,
-	api.ReasonServiceUninstalling: true, api.ReasonWaitingSelfUpdate: true,
+	api.ReasonServiceUninstalling: true, api.ReasonWaitingSelfUpdate: true, api.ReasonWaitingApproval: true,
 }

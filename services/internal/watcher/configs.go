@@ -62,7 +62,7 @@ func summarizeConfig(ssc *api.ShturvalServiceConfig) *config {
 	}
 	c.spec.uid, c.spec.generation, c.spec.classLabel = ssc.UID, ssc.Generation, ssc.Labels[api.LabelClass]
 
-	c.input.revision, c.input.nudge = s.AppliedRevision, ssc.Annotations[api.AnnotationReconcile]
+	c.input.revision, c.input.nudge = s.AppliedRevision, ssc.Annotations[api.AnnotationReconcile]+" "+ssc.Annotations[api.AnnotationApprove]
 	c.input.merged = meta.IsStatusConditionTrue(s.Conditions, api.ConditionPatch)
 	if ssc.DeletionTimestamp != nil {
 		c.input.deletedGeneration = ssc.Generation

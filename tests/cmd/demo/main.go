@@ -33,10 +33,12 @@ type scene struct {
 
 var scenes = []scene{
 	{"Apply a repository and three services. They come up in order.", (*demo).install},
+	{"See what a patch would do, before it is applied.", (*demo).plan},
 	{"Patch the shop: 3 replicas and a new greeting.", (*demo).patch},
 	{"Scale the shop to 0 and delete its Service by hand.", (*demo).heal},
 	{"Install a DNS chart that leaves its secrets, ticket keys, primary and endpoints to wheelhouse.", (*demo).installDNS},
 	{"Turn its primary Pod unready, and delete its API key.", (*demo).failOver},
+	{"Give the database an image that does not exist, and upgrade the shop.", (*demo).why},
 }
 
 func main() {
@@ -69,6 +71,11 @@ func run(ctx context.Context, keep bool) error {
 	if err != nil {
 		return err
 	}
+	stop, err := d.plane.ExposeAPI(ctx, cluster.Namespace, wheelhouse.Replicas[0])
+	if err != nil {
+		return err
+	}
+	defer stop()
 
 	for i, s := range scenes {
 		fmt.Printf("\n%d. %s\n", i+1, s.title)
@@ -77,11 +84,9 @@ func run(ctx context.Context, keep bool) error {
 			return fmt.Errorf("%w\n%s", err, wheelhouse.Replicas[0].Tail(10))
 		}
 	}
-	table, err := d.plane.Kubectl(ctx, "", "get", "ssc")
-	if err != nil {
+	if err := d.wheelhouse(ctx, 0, "status"); err != nil {
 		return err
 	}
-	fmt.Print("\n$ kubectl get ssc\n", table)
 	if keep {
 		fmt.Printf("\nThe cluster stays up until Ctrl-C. In another terminal:\n\n  export KUBECONFIG=%s PATH=%s:$PATH\n  kubectl describe ssc shop\n\n",
 			d.plane.Kubeconfig, filepath.Join(root, ".tools", "bin"))

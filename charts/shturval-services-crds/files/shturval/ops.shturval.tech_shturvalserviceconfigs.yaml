@@ -70,6 +70,14 @@ spec:
           spec:
             description: The release that should run.
             properties:
+              approval:
+                description: |-
+                  auto (the default) carries a change out at once. manual holds an install,
+                  an upgrade or mode absent until the annotation wheelhouse.dev/approve names its plan.
+                enum:
+                - auto
+                - manual
+                type: string
               chart:
                 description: The chart's name in its repository.
                 maxLength: 253
@@ -547,6 +555,9 @@ spec:
                 description: The generation that ready describes.
                 format: int64
                 type: integer
+              pendingPlan:
+                description: The id of the plan that waits for approval.
+                type: string
               ready:
                 description: True when the current input is installed and healthy,
                   or the mode is manual.
@@ -641,6 +652,14 @@ spec:
           spec:
             description: The release that should run.
             properties:
+              approval:
+                description: |-
+                  auto (the default) carries a change out at once. manual holds an install,
+                  an upgrade or mode absent until the annotation wheelhouse.dev/approve names its plan.
+                enum:
+                - auto
+                - manual
+                type: string
               chart:
                 description: The chart's name in its repository.
                 maxLength: 253
@@ -1118,6 +1137,9 @@ spec:
                 description: The generation that ready describes.
                 format: int64
                 type: integer
+              pendingPlan:
+                description: The id of the plan that waits for approval.
+                type: string
               ready:
                 description: True when the current input is installed and healthy,
                   or the mode is manual.

@@ -48,6 +48,9 @@ type Applier struct {
 	// TakeOwnership lets the release take objects that exist and are not its own.
 	TakeOwnership bool
 	Ignore        Ignore
+
+	// insteadOfDeleting, in a preview, gets each object that would be deleted.
+	insteadOfDeleting func(live Object)
 }
 
 // Objects reads a manifest, and puts each object into the namespace where it

@@ -91,6 +91,8 @@ type outcome struct {
 	created bool
 	// fields are the pointers to what was changed.
 	fields []string
+	// result is the server's answer, if it was asked.
+	result Object
 }
 
 // write creates or updates the object. It reads it again whenever it finds that c.live is out of date.
@@ -117,8 +119,8 @@ func (a *Applier) writeOnce(ctx context.Context, c *change, dryRun []string) (ou
 		return outcome{}, err
 	}
 	if c.live == nil {
-		_, err := objects.Create(ctx, c.desired, metav1.CreateOptions{DryRun: dryRun})
-		return outcome{created: true}, err
+		result, err := objects.Create(ctx, c.desired, metav1.CreateOptions{DryRun: dryRun})
+		return outcome{created: true, result: result}, err
 	}
 	if err := a.checkOwner(ctx, c.live, c.known); err != nil {
 		return outcome{}, err
@@ -138,7 +140,7 @@ func (a *Applier) writeOnce(ctx context.Context, c *change, dryRun []string) (ou
 		result, err := objects.Update(ctx, target, metav1.UpdateOptions{DryRun: dryRun})
 		if err == nil {
 			// The server has filled in defaults and respelled values, so this is the real change.
-			return outcome{fields: slices.DeleteFunc(fields, func(path string) bool {
+			return outcome{result: result, fields: slices.DeleteFunc(fields, func(path string) bool {
 				return reflect.DeepEqual(valueAt(c.live.Object, path), valueAt(result.Object, path))
 			})}, nil
 		}

@@ -92,6 +92,10 @@ func (a *Applier) deleteLive(ctx context.Context, live Object, propagation metav
 	if live.GetDeletionTimestamp() != nil {
 		return nil
 	}
+	if a.insteadOfDeleting != nil {
+		a.insteadOfDeleting(live)
+		return nil
+	}
 	ref := kube.RefOf(live)
 	objects, err := a.Kube.For(ref)
 	if err != nil {

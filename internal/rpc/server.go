@@ -1,0 +1,144 @@
+// Package rpc carries the gRPC API: the server with its checks on each caller,
+// and the client that reaches it through a kubeconfig alone.
+//
+// The server's certificate is self-signed and lives in memory. The client does
+// not verify it: it dials only through the API server's port forwarding, which
+// vouches for the Pod, or on loopback.
+package rpc
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"log/slog"
+	"net"
+	"slices"
+	"strings"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/health"
+	healthv1 "google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/keepalive"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/reflection"
+	"google.golang.org/grpc/status"
+	authentication "k8s.io/api/authentication/v1"
+	authorization "k8s.io/api/authorization/v1"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/certs"
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
+	apiv1 "github.com/wheelhouse-operator/wheelhouse/proto/wheelhouse/api/v1"
+)
+
+const (
+	// Audience is the one for which a caller's token must have been issued. The API server takes no such token.
+	Audience = "wheelhouse"
+
+	maxMessage = 64 << 20
+	// longestCall ends a stream, so that its caller's rights are checked again.
+	longestCall = 10 * time.Minute
+)
+
+// Serve answers on an address until stop is called.
+func Serve(address string, c *kube.Client, log *slog.Logger, service apiv1.ReleaseServiceServer) (stop func(), err error) {
+	pair, err := certs.Issue(certs.Request{Name: Audience, Hosts: []string{"localhost", "127.0.0.1"}, Lifetime: 10 * 365 * 24 * time.Hour}, nil, time.Now())
+	if err != nil {
+		return nil, err
+	}
+	cert, err := pair.TLS()
+	if err != nil {
+		return nil, err
+	}
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("listen on --grpc-bind-address (choose another, or 0 for none): %w", err)
+	}
+	g := guard{c, log}
+	server := grpc.NewServer(
+		grpc.Creds(credentials.NewTLS(&tls.Config{Certificates: []tls.Certificate{*cert}, MinVersion: tls.VersionTLS13})),
+		grpc.MaxRecvMsgSize(maxMessage/4), grpc.MaxConcurrentStreams(16),
+		grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionAge: longestCall, MaxConnectionAgeGrace: longestCall}),
+		grpc.UnaryInterceptor(func(ctx context.Context, request any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (response any, err error) {
+			err = g.run(ctx, info.FullMethod, request, func() (err error) {
+				response, err = handle(ctx, request)
+				return err
+			})
+			return response, err
+		}),
+		grpc.StreamInterceptor(func(service any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
+			return g.run(stream.Context(), info.FullMethod, nil, func() error { return handle(service, stream) })
+		}),
+	)
+	apiv1.RegisterReleaseServiceServer(server, service)
+	healthv1.RegisterHealthServer(server, health.NewServer())
+	reflection.Register(server)
+	go func() { _ = server.Serve(listener) }() // it returns when it is stopped
+	return server.Stop, nil
+}
+
+type guard struct {
+	kube *kube.Client
+	log  *slog.Logger
+}
+
+// verbFor is the right on service configs that a method needs. One that is not listed needs the highest.
+func verbFor(method string) string {
+	switch {
+	case method == apiv1.ReleaseService_Watch_FullMethodName:
+		return "watch"
+	case method == apiv1.ReleaseService_Explain_FullMethodName, strings.HasPrefix(method, "/grpc."):
+		return "get"
+	}
+	return "update"
+}
+
+func (g guard) run(ctx context.Context, method string, request any, handle func() error) (err error) {
+	defer func() {
+		// A chart that breaks a plan must not end the executor. The panic's value may quote a secret.
+		if p := recover(); p != nil {
+			g.log.ErrorContext(ctx, "a call panicked", "method", method, "type", fmt.Sprintf("%T", p))
+			err = status.Error(codes.Internal, "the call failed inside the executor")
+		}
+	}()
+	user, err := g.authenticate(ctx)
+	if err != nil {
+		return err
+	}
+	asked := &authorization.ResourceAttributes{Verb: verbFor(method), Group: serviceconfig.Resource.Group, Resource: serviceconfig.Resource.Resource}
+	if explain, ok := request.(*apiv1.ExplainRequest); ok {
+		asked.Name = explain.GetName()
+	}
+	review := &authorization.SubjectAccessReview{Spec: authorization.SubjectAccessReviewSpec{
+		User: user.Username, UID: user.UID, Groups: user.Groups, Extra: map[string]authorization.ExtraValue{}, ResourceAttributes: asked,
+	}}
+	for key, value := range user.Extra {
+		review.Spec.Extra[key] = authorization.ExtraValue(value)
+	}
+	if err := g.kube.Create(ctx, review); err != nil {
+		return status.Errorf(codes.Unavailable, "the caller's rights cannot be checked: %v", err)
+	}
+	if !review.Status.Allowed {
+		return status.Errorf(codes.PermissionDenied, "%s may not %s %s; restore its ClusterRoleBinding, or call as an account that may", user.Username, asked.Verb, asked.Resource)
+	}
+	return handle()
+}
+
+func (g guard) authenticate(ctx context.Context) (*authentication.UserInfo, error) {
+	refusal := status.Errorf(codes.Unauthenticated, "send a bearer token for the audience %s; kubectl create token --audience %[1]s makes one", Audience)
+	token, isBearer := strings.CutPrefix(strings.Join(metadata.ValueFromIncomingContext(ctx, "authorization"), ","), "Bearer ")
+	if !isBearer || token == "" {
+		return nil, refusal
+	}
+	review := &authentication.TokenReview{Spec: authentication.TokenReviewSpec{Token: token, Audiences: []string{Audience}}}
+	if err := g.kube.Create(ctx, review); err != nil {
+		return nil, status.Errorf(codes.Unavailable, "the caller's token cannot be checked: %v", err)
+	}
+	if !review.Status.Authenticated || !slices.Contains(review.Status.Audiences, Audience) {
+		return nil, refusal
+	}
+	return &review.Status.User, nil
+}
