@@ -3,6 +3,8 @@
 export CGO_ENABLED ?= 0
 export GOFLAGS += -trimpath
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
+# Cached findings hold the paths of the checkout that made them, so two checkouts cannot share a cache.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
 .PHONY: build test lint generate generate-shturval check-generated parts tools help
 
