@@ -125,8 +125,14 @@ func Run(ctx context.Context, settings *Settings, services []Service) error {
 		}
 		envs[i], closers = env, append(closers, closeEnv)
 	}
-	if !off(settings.HealthProbeAddress) {
-		server, err := settings.Listen(Listener{Flag: "health-probe-bind-address", Address: settings.HealthProbeAddress, Handler: probes(envs)}, log)
+	for _, listener := range []Listener{
+		{Flag: "health-probe-bind-address", Address: settings.HealthProbeAddress, Handler: probes(envs)},
+		{Flag: "pprof-bind-address", Address: settings.PprofAddress, Handler: profiles()},
+	} {
+		if off(listener.Address) {
+			continue
+		}
+		server, err := settings.Listen(listener, log)
 		if err != nil {
 			return err
 		}

@@ -20,6 +20,7 @@ type Settings struct {
 	Concurrency        int
 	LogLevel           string
 	HealthProbeAddress string
+	PprofAddress       string
 
 	RepoConfig         string
 	RepoCache          string
@@ -59,6 +60,7 @@ func (s *Settings) Bind(f *pflag.FlagSet) {
 	f.IntVar(&s.Concurrency, "concurrency", 5, "workers per queue")
 	f.StringVar(&s.LogLevel, "log-level", "info", "debug, info, warn or error")
 	f.StringVar(&s.HealthProbeAddress, "health-probe-bind-address", ":8081", "where /healthz and /readyz listen; 0 is off")
+	f.StringVar(&s.PprofAddress, "pprof-bind-address", "0", "where /debug/pprof/ listens, with no login, so keep it on loopback; 0 is off")
 
 	f.StringVar(&s.RepoConfig, "repo-config", "/helm", "the folder of repositories.yaml")
 	f.StringVar(&s.RepoCache, "repo-cache", "/helm", "the folder for downloaded charts")
