@@ -43,17 +43,30 @@ func Load(archive []byte) (*Chart, error) {
 	if err != nil {
 		return nil, err
 	}
-	if loaded.Metadata.Type == "library" {
-		return nil, errors.New("it is a library chart, which cannot be installed; name an application chart")
-	}
-	for _, wanted := range loaded.Metadata.Dependencies {
-		if !slices.ContainsFunc(loaded.Dependencies(), func(d *chart.Chart) bool { return d.Name() == wanted.Name }) {
-			return nil, fmt.Errorf("its Chart.yaml names the dependency %s, which its charts/ folder lacks; package it after `helm dependency build`", wanted.Name)
-		}
+	if err := CheckInstallable(loaded); err != nil {
+		return nil, err
 	}
 	c.Name, c.Version, c.unused = loaded.Name(), loaded.Metadata.Version, loaded
 	c.Digest, c.AsksForAPIs = contentDigest(loaded), asksForAPIs(loaded)
 	return c, nil
+}
+
+// CheckInstallable refuses a chart that Helm would not install.
+func CheckInstallable(loaded *chart.Chart) error {
+	if loaded.Metadata.Type == "library" {
+		return errors.New("it is a library chart, which cannot be installed; name an application chart")
+	}
+	for _, wanted := range loaded.Metadata.Dependencies {
+		if !slices.ContainsFunc(loaded.Dependencies(), func(d *chart.Chart) bool { return d.Name() == wanted.Name }) {
+			return fmt.Errorf("its Chart.yaml names the dependency %s, which its charts/ folder lacks; run helm dependency build before you use or package it", wanted.Name)
+		}
+	}
+	return nil
+}
+
+// Loaded is a chart that Helm has read, and that can be rendered once.
+func Loaded(loaded *chart.Chart) *Chart {
+	return &Chart{Name: loaded.Name(), Version: loaded.Metadata.Version, unused: loaded}
 }
 
 func (c *Chart) take() (*chart.Chart, error) {

@@ -35,7 +35,7 @@ type Input struct {
 	// if they were installed already, unless SkipCRDs is set.
 	APIs     []string
 	SkipCRDs bool
-	// Lookup gives templates a way to read the cluster.
+	// Lookup gives templates a way to read the cluster. Without it they find nothing.
 	Lookup func(kind schema.GroupVersionKind, brought kube.Kinds) (client dynamic.NamespaceableResourceInterface, namespaced bool, err error)
 
 	SkipSchemaValidation bool
@@ -83,9 +83,14 @@ func (c *Chart) Render(in Input) (*Release, []*unstructured.Unstructured, error)
 	if err := checkRecursion(top["Values"].(chartutil.Values)); err != nil {
 		return nil, nil, err
 	}
-	files, err := engine.RenderWithClientProvider(loaded, top, lookups{in, brought})
+	var files map[string]string
+	if in.Lookup == nil {
+		files, err = engine.Render(loaded, top)
+	} else {
+		files, err = engine.RenderWithClientProvider(loaded, top, lookups{in, brought})
+	}
 	if err != nil {
-		return nil, nil, WithoutProgram(err)
+		return nil, nil, withoutProgram(err)
 	}
 
 	r := &release.Release{
@@ -104,8 +109,8 @@ func (c *Chart) Render(in Input) (*Release, []*unstructured.Unstructured, error)
 
 var quotedProgram = regexp.MustCompile(`error during tpl function execution for "(?:\\.|[^"\\])*": `)
 
-// WithoutProgram shortens an error of tpl, which repeats the whole text that it ran.
-func WithoutProgram(err error) error {
+// withoutProgram shortens an error of tpl, which repeats the whole text that it ran.
+func withoutProgram(err error) error {
 	return errors.New(quotedProgram.ReplaceAllString(err.Error(), ""))
 }
 

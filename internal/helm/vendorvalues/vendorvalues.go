@@ -9,15 +9,16 @@ import (
 	"slices"
 	"strings"
 
-	"helm.sh/helm/v3/pkg/action"
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/cli/values"
 	"helm.sh/helm/v3/pkg/releaseutil"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/version"
 	"sigs.k8s.io/yaml"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
 
 // requestAPI makes the library emit its values ConfigMaps where the chart or
@@ -73,30 +74,35 @@ func Render(in Instance) ([]Received, error) {
 	return received, nil
 }
 
+// render gives the manifest of helm template. Helm's own action for that would
+// link every typed client of Kubernetes into the binary, which each service maps.
 func render(in Instance) (string, error) {
 	chart, err := loader.Load(in.ChartDir)
+	if err == nil {
+		err = helm.CheckInstallable(chart)
+	}
 	if err != nil {
 		return "", fmt.Errorf("load chart %s: %w", in.ChartDir, err)
-	}
-	if err := action.CheckDependencies(chart, chart.Metadata.Dependencies); err != nil {
-		return "", fmt.Errorf("chart %s: %w; run helm dependency build", in.ChartDir, err)
 	}
 	given, err := (&values.Options{ValueFiles: in.Files, Values: in.Set}).MergeValues(nil)
 	if err != nil {
 		return "", fmt.Errorf("read the values: %w", err)
 	}
-
-	install := action.NewInstall(&action.Configuration{Log: func(string, ...any) {}})
-	install.ClientOnly, install.DryRun = true, true
-	install.ReleaseName, install.Namespace = in.Release, in.Namespace
-	install.APIVersions = append(slices.Clone(in.APIVersions), requestAPI)
 	// Helm's default comes from a flag of its own build, and is 1.20 without it.
-	if install.KubeVersion, err = chartutil.ParseKubeVersion(in.KubeVersion); err != nil {
+	kubeVersion, err := chartutil.ParseKubeVersion(in.KubeVersion)
+	if err != nil {
 		return "", fmt.Errorf("--kube-version %q: %w", in.KubeVersion, err)
 	}
-	release, err := install.Run(chart, given)
-	if err != nil {
-		return "", fmt.Errorf("render %s: %w", in.ChartDir, helm.WithoutProgram(err))
+	if err := chartutil.ValidateReleaseName(in.Release); err != nil {
+		return "", fmt.Errorf("release name %q: %w", in.Release, err)
 	}
-	return release.Manifest, nil
+	rendered, _, err := helm.Loaded(chart).Render(helm.Input{
+		Release: api.ReleaseReference{Name: in.Release, Namespace: in.Namespace}, Revision: 1, Install: true, Values: given, SkipCRDs: true,
+		KubeVersion: version.Info{GitVersion: kubeVersion.Version, Major: kubeVersion.Major, Minor: kubeVersion.Minor},
+		APIs:        slices.Concat(chartutil.DefaultVersionSet, in.APIVersions, []string{requestAPI}),
+	})
+	if err != nil {
+		return "", fmt.Errorf("render %s: %w", in.ChartDir, err)
+	}
+	return rendered.Manifest(), nil
 }
