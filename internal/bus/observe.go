@@ -70,6 +70,18 @@ func (c *consumer) waited(ctx context.Context, name string, metric *prometheus.H
 	span.End(trace.WithTimestamp(now))
 }
 
+// Backlog counts the events of a queue that no worker has taken yet. It fails if the queue has never had a worker.
+func (b *Bus) Backlog(ctx context.Context, queue Queue) (int, error) {
+	if err := b.Ready(); err != nil {
+		return 0, err
+	}
+	workers, err := b.js.Consumer(ctx, streamName, string(queue))
+	if err != nil {
+		return 0, err
+	}
+	return int(workers.CachedInfo().NumPending), nil
+}
+
 // CollectBacklog asks the server for the length of every queue. It gives nothing while the bus is away.
 func (b *Bus) CollectBacklog(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)

@@ -11,9 +11,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -104,9 +106,47 @@ func (s Store) failure(action string, revision int, err error) error {
 }
 
 // History reads the records' metadata.
-func (s Store) History(ctx context.Context) (History, error) {
+func (s Store) History(ctx context.Context) (History, error) { return s.list(ctx, "") }
+
+// HistoryEndingIn is History for a release whose newest record is expected to
+// be the given revision, deployed; or with 0, that is expected to have none.
+//
+// A live list makes the server read every Secret of the namespace. This takes
+// the list from the server's cache, and reads two records to see that the cache
+// has missed no operation: each changes the newest record, or makes the next.
+// If anything is not as expected, it lists live.
+func (s Store) HistoryEndingIn(ctx context.Context, revision int) (History, error) {
+	const absent = "absent"
+	var reading sync.WaitGroup
+	read := func(revision int) (version *string) {
+		version = new(string)
+		reading.Go(func() {
+			record, err := s.Kube.Metadata.Resource(kube.Secrets).Namespace(s.Release.Namespace).Get(ctx, s.name(revision), metav1.GetOptions{})
+			if err == nil {
+				*version = record.ResourceVersion
+			} else if apierrors.IsNotFound(err) {
+				*version = absent
+			}
+		})
+		return version
+	}
+	next, newest := read(revision+1), new(string)
+	if revision > 0 {
+		newest = read(revision)
+	}
+	history, err := s.list(ctx, "0")
+	reading.Wait()
+	last := history.Last()
+	if err == nil && *next == absent && (last == nil && revision == 0 ||
+		last != nil && last.Revision == revision && last.Status == Deployed && last.meta.ResourceVersion == *newest) {
+		return history, nil
+	}
+	return s.History(ctx)
+}
+
+func (s Store) list(ctx context.Context, resourceVersion string) (History, error) {
 	list, err := s.Kube.Metadata.Resource(kube.Secrets).Namespace(s.Release.Namespace).
-		List(ctx, metav1.ListOptions{LabelSelector: "owner=helm,name=" + s.Release.Name})
+		List(ctx, metav1.ListOptions{LabelSelector: "owner=helm,name=" + s.Release.Name, ResourceVersion: resourceVersion})
 	if err != nil {
 		return nil, fmt.Errorf("list the Helm records of %s/%s: %w", s.Release.Namespace, s.Release.Name, err)
 	}

@@ -1,6 +1,8 @@
 package healthprober
 
 import (
+	"time"
+
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
@@ -12,6 +14,8 @@ import (
 type findings struct {
 	// problems has one sentence for each object that is not healthy.
 	problems []string
+	// underWay is true when the only problems are rollouts in which nothing is known to be wrong.
+	underWay bool
 	// unfinishedJobs are inventory entries.
 	unfinishedJobs []string
 	// unknown is why no verdict is possible.
@@ -23,6 +27,22 @@ type findings struct {
 // judged reports whether a service config has a release whose health counts.
 func judged(ssc *api.ShturvalServiceConfig) bool {
 	return ssc.Status.HelmRevision > 0 && ssc.Status.CurrentMode == api.ModeAuto
+}
+
+// grace is how long a new revision's rollout may take before it is reported. Most
+// of a quick one's reports would be out of date as they are written.
+const grace = 3 * time.Second
+
+// graceLeft is how long findings are kept out of the status, if more than zero.
+func graceLeft(ssc *api.ShturvalServiceConfig, found findings, now time.Time) time.Duration {
+	installed := meta.FindStatusCondition(ssc.Status.Conditions, api.ConditionInstall)
+	if !found.underWay || ssc.Status.Ready || ssc.Status.JudgedHelmRevision == ssc.Status.HelmRevision || installed == nil {
+		return 0
+	}
+	if age := now.Sub(installed.LastTransitionTime.Time); age >= 0 { // the executor's clock may be ahead
+		return grace - age
+	}
+	return 0
 }
 
 // record puts the findings, and the readiness that follows, into the status.

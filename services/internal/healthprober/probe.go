@@ -70,6 +70,7 @@ func (p prober) probe(ctx context.Context, ssc *api.ShturvalServiceConfig) findi
 			vague = append(vague, problem)
 		}
 	}
+	found.underWay = len(vague) > 0 && len(found.problems)+len(found.unfinishedJobs) == 0
 	found.problems = append(found.problems, vague...)
 	return found
 }
@@ -102,7 +103,10 @@ func (p prober) cause(ctx context.Context, obj *unstructured.Unstructured) (stri
 		return "", fmt.Errorf("read the selector of %s: %w", kube.RefOf(obj), err)
 	}
 	var pods corev1.PodList
-	err = p.Kube.List(ctx, &pods, client.InNamespace(obj.GetNamespace()), client.MatchingLabelsSelector{Selector: matching}, client.Limit(podsRead))
+	err = p.Kube.List(ctx, &pods, client.InNamespace(obj.GetNamespace()), client.MatchingLabelsSelector{Selector: matching}, client.Limit(podsRead),
+		// The server's cache will do, since a Pod's next change is an event. A live list reads every Pod of the namespace.
+		// With version "0" it would ignore the limit.
+		&client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "1", ResourceVersionMatch: metav1.ResourceVersionMatchNotOlderThan}})
 	if err != nil && !apierrors.IsNotFound(err) {
 		return "", fmt.Errorf("list the Pods of %s: %w", kube.RefOf(obj), err)
 	}

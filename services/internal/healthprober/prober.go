@@ -7,6 +7,7 @@ package healthprober
 
 import (
 	"context"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -42,7 +43,7 @@ func (p prober) handle(ctx context.Context, name string) (err error) {
 		return nil // the objects are being written, and the end of that is an event
 	}
 	ctx, span := telemetry.Continue(ctx, "judge health", serviceconfig.OpenTrace(ssc))
-	defer func() { telemetry.End(span, err) }()
+	defer func() { telemetry.End(span, bus.Failure(err)) }()
 
 	var found findings
 	if judged(ssc) {
@@ -50,6 +51,9 @@ func (p prober) handle(ctx context.Context, name string) (err error) {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
+	}
+	if left := graceLeft(ssc, found, time.Now()); left > 0 {
+		return bus.RetryAfter(left)
 	}
 	after := ssc.DeepCopy()
 	record(after, found)

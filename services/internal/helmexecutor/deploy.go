@@ -79,12 +79,9 @@ func (p *pass) deploy(ctx context.Context, r *release.Release, w *wanted, verb r
 
 // announce claims the release in the status and ends its readiness, before the first write to it.
 func (p *pass) announce(ctx context.Context, r *release.Release, w *wanted, reason, message string) error {
-	if err := p.stillWanted(ctx); err != nil {
-		return err
-	}
 	last := r.History.Last()
 	retrying := last != nil && last.Status == helmrecord.Failed && last.Notes.Input.Same(w.input)
-	return p.write(ctx, func(s *api.ServiceConfigStatus) {
+	return p.writeIfWanted(ctx, func(s *api.ServiceConfigStatus) {
 		s.Release = &r.Store.Release
 		// A failure stays in view while it is tried again.
 		c := meta.FindStatusCondition(s.Conditions, api.ConditionInstall)
@@ -150,11 +147,8 @@ func (p *pass) rollBack(ctx context.Context, r *release.Release) error {
 		return failed(err)
 	}
 	err = p.throughGate(ctx, api.ConditionInstall, func() error {
-		if err := p.stillWanted(ctx); err != nil {
-			return err
-		}
 		// The old revision's health must not make the rejected input ready.
-		err := p.write(ctx, func(s *api.ServiceConfigStatus) {
+		err := p.writeIfWanted(ctx, func(s *api.ServiceConfigStatus) {
 			if meta.IsStatusConditionTrue(s.Conditions, api.ConditionInstall) {
 				p.set(s, api.ConditionInstall, metav1.ConditionFalse, api.ReasonReleaseRollback, "Rolling back, because "+notes.Failure)
 			}

@@ -92,10 +92,18 @@ func (p *pass) note(change func(*api.ServiceConfigStatus)) { p.pending = append(
 // write changes the executor's fields of the status. What happened to the
 // release must be told even during a shutdown, and even if the input has changed.
 func (p *pass) write(ctx context.Context, change func(*api.ServiceConfigStatus)) error {
+	p.note(change)
+	return p.flush(ctx, func() bool { return true })
+}
+
+// flush writes the pending changes, or returns errOvertaken if the object that it would write to is not wanted.
+func (p *pass) flush(ctx context.Context, wanted func() bool) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
 	defer cancel()
-	p.note(change)
 	return p.onLatest(ctx, func() error {
+		if !wanted() {
+			return errOvertaken
+		}
 		after := p.latest.DeepCopy()
 		for _, change := range p.pending {
 			change(&after.Status)
@@ -139,23 +147,35 @@ func (p *pass) reread(ctx context.Context) error {
 	return nil
 }
 
-// stillWanted returns errOvertaken unless the input is what it was, merged or not.
-// It is the last step before a write to the release.
-func (p *pass) stillWanted(ctx context.Context) error {
-	if err := p.reread(ctx); err != nil {
+// writeIfWanted is write, but returns errOvertaken unless the input is what it
+// was, merged or not. It is the last step before a write to the release.
+func (p *pass) writeIfWanted(ctx context.Context, change func(*api.ServiceConfigStatus)) error {
+	if p.ssc.DeletionTimestamp == nil {
+		patches, err := serviceconfig.Patches(ctx, p.Kube, p.ssc.Name)
+		if err != nil {
+			return err
+		}
+		if serviceconfig.PatchesDigest(patches) != p.ssc.Status.AppliedPatchesDigest {
+			return errOvertaken
+		}
+	}
+	same := func() bool {
+		return p.latest.Generation == p.ssc.Generation && p.latest.Status.AppliedRevision == p.ssc.Status.AppliedRevision
+	}
+	before, noted := p.latest.ResourceVersion, len(p.pending)
+	p.note(change)
+	if err := p.flush(ctx, same); err != nil {
+		p.pending = p.pending[:noted] // it does not begin after all
 		return err
 	}
-	if p.latest.Generation != p.ssc.Generation || p.latest.Status.AppliedRevision != p.ssc.Status.AppliedRevision {
-		return errOvertaken
-	}
-	if p.ssc.DeletionTimestamp != nil {
+	// A write is conditional, and so proves the object current. Without one, that takes a read.
+	if p.latest.ResourceVersion != before {
 		return nil
 	}
-	patches, err := serviceconfig.Patches(ctx, p.Kube, p.ssc.Name)
-	if err == nil && serviceconfig.PatchesDigest(patches) != p.ssc.Status.AppliedPatchesDigest {
-		return errOvertaken
+	if err := p.reread(ctx); err != nil || same() {
+		return err
 	}
-	return err
+	return errOvertaken
 }
 
 // finalize adds or removes the finalizer.
@@ -190,7 +210,12 @@ func (p *pass) open(ctx context.Context, ref api.ReleaseReference, options servi
 		Options: options, NoteValues: p.noteStoredSecrets,
 	}
 	var err error
-	r.History, err = r.Store.History(ctx)
+	// Each of our operations shows in the status before it makes a record.
+	if s := &p.ssc.Status; s.Release == nil || p.holds(r) && meta.IsStatusConditionTrue(s.Conditions, api.ConditionInstall) {
+		r.History, err = r.Store.HistoryEndingIn(ctx, s.HelmRevision)
+	} else {
+		r.History, err = r.Store.History(ctx)
+	}
 	return r, err
 }
 

@@ -147,10 +147,7 @@ func (p *pass) uninstall(ctx context.Context, r *release.Release, condition stri
 
 	var remaining []kube.Ref
 	err = p.throughGate(ctx, condition, func() error {
-		if err := p.stillWanted(ctx); err != nil {
-			return err
-		}
-		err := p.write(ctx, func(s *api.ServiceConfigStatus) {
+		err := p.writeIfWanted(ctx, func(s *api.ServiceConfigStatus) {
 			s.Release = &ref
 			if c := meta.FindStatusCondition(s.Conditions, condition); c == nil || c.Reason != api.ReasonServiceUninstalling && c.Reason != api.ReasonErrorRemoveService {
 				p.set(s, condition, metav1.ConditionFalse, api.ReasonServiceUninstalling, "Uninstalling the release "+place(ref))

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/bus"
@@ -48,9 +49,13 @@ type config struct {
 
 	repo, namespace, trace string
 	waits                  bool // for a dependency
+	writing                bool // its objects are being written
 	followsAPIs            bool
 	ownChecks              bool // it has healthChecks
 }
+
+// atRest reports whether it is ready for its spec.
+func (c *config) atRest() bool { return c.offer.ready && c.offer.generation == c.spec.generation }
 
 func summarizeConfig(ssc *api.ShturvalServiceConfig) *config {
 	s := &ssc.Status
@@ -81,6 +86,8 @@ func summarizeConfig(ssc *api.ShturvalServiceConfig) *config {
 			}
 		}
 	}
+
+	c.writing = meta.IsStatusConditionPresentAndEqual(s.Conditions, api.ConditionInstall, metav1.ConditionUnknown)
 
 	c.offer.class = ssc.Labels[api.LabelClass]
 	if s.Ready {

@@ -2,16 +2,12 @@ package watcher
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/tools/cache"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/bus"
 	"github.com/wheelhouse-operator/wheelhouse/internal/definition"
@@ -55,27 +51,14 @@ func secretRef(namespace, name string) kube.Ref { return kube.CoreRef("Secret", 
 func watchDefinitions(w *watcher, item definition.Item, queue bus.Queue, module host.Module, read func(*corev1.ConfigMap, *defined) error) *definitions {
 	d := &definitions{pulse: newPulse(w, queue), item: item, known: mirror[defined]{}, users: index[kube.Ref]{}, outputs: map[kube.Ref]*made{}}
 	w.resyncs = append(w.resyncs, d.resync)
-	w.need(w.labelledConfigMaps(module.Label), d.known.sink(typed(w, func(configMap *corev1.ConfigMap) *defined {
+	// The shared stream of ConfigMaps has only their metadata.
+	labelled := w.wholeOf("configmaps with "+module.Label.String(), module.Label.String(), fixed(kube.ConfigMaps))
+	w.need(labelled, d.known.sink(typed(w, func(configMap *corev1.ConfigMap) *defined {
 		summary := &defined{version: configMap.ResourceVersion}
 		summary.broken = read(configMap, summary) != nil
 		return summary
 	}), d.changed, nil))
 	return d
-}
-
-// labelledConfigMaps streams whole ConfigMaps, which the shared stream of metadata cannot give.
-func (w *watcher) labelledConfigMaps(label definition.Label) source {
-	client := w.Kube.Dynamic.Resource(kube.ConfigMaps)
-	return source{"configmaps with " + label.String(), &cache.ListWatch{
-		ListWithContextFunc: func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) {
-			o.LabelSelector = label.String()
-			return client.List(ctx, o)
-		},
-		WatchFuncWithContext: func(ctx context.Context, o metav1.ListOptions) (watch.Interface, error) {
-			o.LabelSelector = label.String()
-			return client.Watch(ctx, o)
-		},
-	}}
 }
 
 func (d *definitions) changed(name types.NamespacedName, was, is *defined) {
@@ -106,7 +89,7 @@ func (d *definitions) objects(kind kube.Ref, service string) sink {
 			d.moved(refOf(name))
 		}
 	}, d.resync)
-	return sink{listed: marked.listed, seen: func(obj metav1.Object, deleted bool) {
+	return sink{keeps: marked.keeps, listed: marked.listed, seen: func(obj metav1.Object, deleted bool) {
 		ref := refOf(nameOf(obj))
 		born := d.outputs[ref] == nil && !deleted && d.summarizeOutput(obj) != nil && onlyWrittenBy(obj, service)
 		marked.seen(obj, deleted)

@@ -16,8 +16,7 @@ func (r *releases) collect(out chan<- prometheus.Metric) {
 	r.locked(func() {
 		for key, c := range r.configs {
 			if !c.node.Leaving {
-				ready := c.offer.ready && c.offer.generation == c.spec.generation
-				all = append(all, prometheus.MustNewConstMetric(releaseReady, prometheus.GaugeValue, telemetry.Flag(ready), key.Name, c.namespace))
+				all = append(all, prometheus.MustNewConstMetric(releaseReady, prometheus.GaugeValue, telemetry.Flag(c.atRest()), key.Name, c.namespace))
 			}
 		}
 	})

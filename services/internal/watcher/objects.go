@@ -4,15 +4,16 @@ import (
 	"fmt"
 	"hash/maphash"
 	"slices"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/bus"
 	"github.com/wheelhouse-operator/wheelhouse/internal/health"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
 
 // kindStream follows the objects of one kind that Helm manages, for as long as
@@ -30,9 +31,15 @@ type object struct {
 	content uint64
 	// statusWritten is the last write to the status subresource, in seconds.
 	statusWritten int64
+	// applied is the executor's last write, in seconds.
+	applied int64
+	// verdict is set for a workload. A rollout writes its status many times, and changes this twice.
+	verdict health.Verdict
 	// edited is true once it has changed since it was first seen.
 	edited bool
 }
+
+const helmExecutor = "helm-executor"
 
 var hashSeed = maphash.MakeSeed()
 
@@ -43,9 +50,14 @@ func summarizeObject(obj metav1.Object) object {
 	}
 	o := object{content: maphash.String(hashSeed, fmt.Sprint(
 		obj.GetUID(), obj.GetGeneration(), version, obj.GetLabels(), obj.GetAnnotations(), obj.GetFinalizers()))}
+	if whole, ok := obj.(*unstructured.Unstructured); ok {
+		o.verdict = health.Judge(whole)
+	}
 	for _, entry := range obj.GetManagedFields() {
 		if entry.Subresource == "status" && entry.Time != nil {
 			o.statusWritten = max(o.statusWritten, entry.Time.Unix())
+		} else if entry.Manager == "wheelhouse-"+helmExecutor && entry.Time != nil {
+			o.applied = max(o.applied, entry.Time.Unix())
 		}
 	}
 	return o
@@ -97,13 +109,18 @@ func (r *releases) streamFor(kind schema.GroupVersionKind) *kindStream {
 	stream := &kindStream{}
 	r.kinds[kind.GroupKind()] = stream
 	find := func() (schema.GroupVersionResource, error) {
-		// A stream is opened again when its version stops being served.
-		_, _ = r.Kube.APIs.Since(time.Now().Add(-5 * time.Second)) // Find reports a failure
 		resource, err := r.Kube.APIs.Find(kind)
 		return resource.GroupVersionResource, err
 	}
-	stream.stop = r.follow(r.metadataOf(kind.GroupKind().String(), "app.kubernetes.io/managed-by=Helm", find), sink{
-		seen: func(obj metav1.Object, deleted bool) { r.objectSeen(stream, kind, obj, deleted) },
+	const ofHelm = "app.kubernetes.io/managed-by=Helm"
+	from := r.metadataOf(kind.GroupKind().String(), ofHelm, find)
+	if isWorkload(kind) {
+		from = r.wholeOf(from.name, ofHelm, find)
+	}
+	from.large = true
+	stream.stop = r.follow(from, sink{
+		keeps: slim,
+		seen:  func(obj metav1.Object, deleted bool) { r.objectSeen(stream, kind, obj, deleted) },
 		listed: func(all []metav1.Object) {
 			stream.listed, stream.objects = true, make(map[types.NamespacedName]object, len(all))
 			for _, obj := range all {
@@ -122,11 +139,30 @@ func (r *releases) streamFor(kind schema.GroupVersionKind) *kindStream {
 	return stream
 }
 
+func isWorkload(kind schema.GroupVersionKind) bool {
+	return kind.Group == "apps" && health.RunsPods(kind.GroupKind())
+}
+
+// slim drops the large parts of an object that its summary does not need.
+func slim(obj metav1.Object) bool {
+	entries := obj.GetManagedFields()
+	for i := range entries {
+		entries[i].FieldsV1 = nil
+	}
+	obj.SetManagedFields(entries)
+	if whole, ok := obj.(*unstructured.Unstructured); ok {
+		unstructured.RemoveNestedField(whole.Object, "spec", "template")
+	}
+	return true
+}
+
 func (r *releases) objectSeen(stream *kindStream, kind schema.GroupVersionKind, obj metav1.Object, deleted bool) {
 	was, seen := stream.objects[nameOf(obj)]
 	is := summarizeObject(obj)
 	// One event is one write, so one that wrote the status wrote nothing else.
 	edited := deleted || seen && was.content != is.content && was.statusWritten >= is.statusWritten
+	// Likewise, one that moved the executor's time was the executor's.
+	applied := !deleted && is.applied > was.applied && (seen || onlyWrittenBy(obj, helmExecutor))
 	is.edited = was.edited || edited
 	if deleted {
 		delete(stream.objects, nameOf(obj))
@@ -134,19 +170,30 @@ func (r *releases) objectSeen(stream *kindStream, kind schema.GroupVersionKind, 
 		stream.objects[nameOf(obj)] = is
 	}
 
+	varied := health.Varies(kind.GroupKind())
+	if isWorkload(kind) {
+		varied = deleted || !seen || was.verdict != is.verdict
+	}
 	ref := kube.Ref{GroupVersionKind: kind, Namespace: obj.GetNamespace(), Name: obj.GetName()}
 	for _, name := range r.holders[ref.ID()] {
 		c := r.config(name)
-		if edited || !seen {
+		// What was written for this very release is no drift. What was written for another is.
+		if (edited || !seen) && (!applied || !slices.Contains(c.claims, releaseOf(obj))) {
 			r.wakeDrift(ref, name)
 		}
 		if deleted && c.node.Leaving {
 			r.wake(bus.QueueReleases, related, name)
 		}
-		if c.ownChecks || health.Varies(kind.GroupKind()) {
+		if c.ownChecks || varied {
 			r.wake(bus.QueueHealth, related, name)
 		}
 	}
+}
+
+// releaseOf is the release that Helm's annotations on an object name.
+func releaseOf(obj metav1.Object) api.ReleaseReference {
+	annotations := obj.GetAnnotations()
+	return api.ReleaseReference{Name: annotations["meta.helm.sh/release-name"], Namespace: annotations["meta.helm.sh/release-namespace"]}
 }
 
 func (r *releases) wakeDrift(ref kube.Ref, owner string) {

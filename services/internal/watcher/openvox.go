@@ -60,7 +60,7 @@ func watchOpenVox(w *watcher) {
 		kinds[openvox.Resource(kind).GroupResource().String()] = kind
 	}
 	w.resyncs = append(w.resyncs, func() { o.wakeAll(resync) })
-	w.need(w.metadata(kube.CRDs, ""), mirror[openVoxCRD]{}.sink(func(crd metav1.Object) *openVoxCRD {
+	w.share(kube.CRDs, mirror[openVoxCRD]{}.sink(func(crd metav1.Object) *openVoxCRD {
 		if kind, ok := kinds[crd.GetName()]; ok {
 			return &openVoxCRD{kind, crd.GetAnnotations()[v1alpha1.RenderAnnotation]}
 		}
@@ -152,6 +152,7 @@ func (o *openVox) followCoreKinds() {
 					o.affect(openVoxRef{obj.GetNamespace(), openvox.Ref{Kind: kind, Name: obj.GetName()}})
 				},
 				listed: func([]metav1.Object) { o.wakeAll(resync) },
+				keeps:  keepsNone,
 			})
 		case running && !needed:
 			stop()

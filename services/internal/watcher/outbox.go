@@ -2,6 +2,8 @@ package watcher
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -17,8 +19,12 @@ const (
 	resync  = eventsv1.Cause_CAUSE_RESYNC
 )
 
-// resendAfter paces attempts while the bus is away.
-const resendAfter = 250 * time.Millisecond
+const (
+	// resendAfter paces attempts while the bus is away.
+	resendAfter = 250 * time.Millisecond
+	// The pause between two portions of unhurried events grows while the queues stay full.
+	quickestTrickle, slowestTrickle = 20 * time.Millisecond, time.Second
+)
 
 type address struct {
 	queue bus.Queue
@@ -28,19 +34,28 @@ type address struct {
 type letter struct {
 	event       bus.Event
 	traceparent string
+	unhurried   bool
 }
 
 // outbox holds events until the bus has taken them. It keeps one per address,
 // so it cannot outgrow the cluster, and adding to it never waits.
+//
+// The bus's queues are first in, first out. So that a resync of thousands does
+// not stand before a user's edit, it is kept here and sent as the queues empty.
 type outbox struct {
 	mu      sync.Mutex
-	order   []address
 	letters map[address]letter
-	filled  chan struct{}
+	order   []address
+	// later may name a letter that has become urgent, or has gone.
+	later          map[bus.Queue][]bus.Key
+	filled, stored chan struct{}
 }
 
 func newOutbox() *outbox {
-	return &outbox{letters: map[address]letter{}, filled: make(chan struct{}, 1)}
+	return &outbox{
+		letters: map[address]letter{}, later: map[bus.Queue][]bus.Key{},
+		filled: make(chan struct{}, 1), stored: make(chan struct{}, 1),
+	}
 }
 
 // add queues an event. With a traceparent it joins that trace; without, it starts one.
@@ -48,12 +63,27 @@ func (o *outbox) add(queue bus.Queue, event bus.Event, traceparent string) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	to := address{queue, event.Key}
-	if _, queued := o.letters[to]; !queued {
+	if l, queued := o.letters[to]; !queued || l.unhurried {
 		o.order = append(o.order, to)
 	}
-	o.letters[to] = letter{event, traceparent}
+	o.letters[to] = letter{event: event, traceparent: traceparent}
+	signal(o.filled)
+}
+
+// addUnhurried queues an event that may wait for all others.
+func (o *outbox) addUnhurried(queue bus.Queue, event bus.Event) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	to := address{queue, event.Key}
+	if _, queued := o.letters[to]; !queued {
+		o.letters[to], o.later[queue] = letter{event: event, unhurried: true}, append(o.later[queue], event.Key)
+		signal(o.stored)
+	}
+}
+
+func signal(c chan struct{}) {
 	select {
-	case o.filled <- struct{}{}:
+	case c <- struct{}{}:
 	default:
 	}
 }
@@ -69,6 +99,31 @@ func (o *outbox) take() (bus.Queue, letter, bool) {
 	l := o.letters[to]
 	delete(o.letters, to)
 	return to.queue, l, true
+}
+
+// waiting returns the queues that have unhurried events.
+func (o *outbox) waiting() []bus.Queue {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return slices.Collect(maps.Keys(o.later))
+}
+
+// hurry lets the next n unhurried events of a queue be sent.
+func (o *outbox) hurry(queue bus.Queue, n int) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	keys := o.later[queue]
+	for ; n > 0 && len(keys) > 0; keys = keys[1:] {
+		to := address{queue, keys[0]}
+		if l := o.letters[to]; l.unhurried {
+			o.letters[to], o.order = letter{event: l.event}, append(o.order, to)
+			n--
+		}
+	}
+	if o.later[queue] = keys; len(keys) == 0 {
+		delete(o.later, queue)
+	}
+	signal(o.filled)
 }
 
 // send publishes until ctx ends.
@@ -89,6 +144,35 @@ func (o *outbox) send(ctx context.Context, b *bus.Bus) {
 			case <-time.After(resendAfter):
 			case <-ctx.Done():
 			}
+		}
+	}
+}
+
+// trickle tops each queue up to a backlog of depth with unhurried events, until ctx ends.
+func (o *outbox) trickle(ctx context.Context, b *bus.Bus, depth int) {
+	for pause := quickestTrickle; ctx.Err() == nil; {
+		queues := o.waiting()
+		if len(queues) == 0 {
+			select {
+			case <-o.stored:
+			case <-ctx.Done():
+			}
+			continue
+		}
+		pause = min(2*pause, slowestTrickle)
+		for _, queue := range queues {
+			// Without an answer, the bus or the queue's workers are not there yet.
+			if backlog, err := b.Backlog(ctx, queue); err == nil {
+				// A queue that is never short still gets its turn.
+				o.hurry(queue, max(depth-backlog, 1))
+				if backlog < depth {
+					pause = quickestTrickle
+				}
+			}
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
 		}
 	}
 }

@@ -58,7 +58,7 @@ func watchPrimaries(w *watcher) {
 			p.send(key, related)
 		}
 	}, p.resync)
-	w.share(kube.Pods, sink{listed: labelled.listed, seen: func(pod metav1.Object, deleted bool) {
+	w.share(kube.Pods, sink{keeps: labelled.keeps, listed: labelled.listed, seen: func(pod metav1.Object, deleted bool) {
 		labelled.seen(pod, deleted)
 		if key := p.workloadOf(nameOf(pod), metav1.GetControllerOfNoCopy(pod)); p.wants(key) || rbp.Appointed(pod) {
 			p.send(key, related)

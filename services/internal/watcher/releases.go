@@ -65,22 +65,33 @@ func (r *releases) config(name string) *config { return r.configs[types.Namespac
 // wake sends an event for each named service config.
 func (r *releases) wake(queue bus.Queue, cause eventsv1.Cause, names ...string) {
 	for _, name := range names {
-		event, traceparent := bus.Event{Key: bus.Key{Kind: api.KindServiceConfig, Name: name}, Cause: cause}, ""
-		if c := r.config(name); c != nil {
-			event.Generation = c.spec.generation
-			// A merge is the start of a change, and so of its trace.
-			if queue != bus.QueueMerge {
-				traceparent = c.trace
-			}
+		event := bus.Event{Key: bus.Key{Kind: api.KindServiceConfig, Name: name}, Cause: cause}
+		c := r.config(name)
+		if c == nil {
+			r.outbox.add(queue, event, "")
+			continue
 		}
-		r.outbox.add(queue, event, traceparent)
+		event.Generation = c.spec.generation
+		switch {
+		case queue == bus.QueueHealth && c.writing:
+			// The prober would wait for the end of the write, which is an event of its own.
+		case r.catchingUp && c.atRest():
+			r.outbox.addUnhurried(queue, event)
+		case queue == bus.QueueMerge:
+			// A merge is the start of a change, and so of its trace.
+			r.outbox.add(queue, event, "")
+		default:
+			r.outbox.add(queue, event, c.trace)
+		}
 	}
 }
 
 func (r *releases) wakeWhere(queue bus.Queue, cause eventsv1.Cause, matches func(*config) bool) {
-	for name, c := range r.configs {
-		if matches(c) {
-			r.wake(queue, cause, name.Name)
+	r.catchUp(func() {
+		for name, c := range r.configs {
+			if matches(c) {
+				r.wake(queue, cause, name.Name)
+			}
 		}
-	}
+	})
 }

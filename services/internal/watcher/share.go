@@ -1,6 +1,8 @@
 package watcher
 
 import (
+	"slices"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
@@ -15,6 +17,11 @@ func (w *watcher) share(resource schema.GroupVersionResource, to sink) {
 		return
 	}
 	w.need(w.metadata(resource, ""), sink{
+		keeps: func(obj metav1.Object) bool {
+			var sinks []sink
+			w.locked(func() { sinks = w.shared[resource] })
+			return slices.ContainsFunc(sinks, func(s sink) bool { return s.keeps == nil || s.keeps(obj) })
+		},
 		seen: func(obj metav1.Object, deleted bool) {
 			for _, s := range w.shared[resource] {
 				s.seen(obj, deleted)

@@ -7,56 +7,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 )
-
-// source is where a stream's objects come from.
-type source struct {
-	name string
-	*cache.ListWatch
-}
-
-// whole streams complete objects, as *unstructured.Unstructured.
-func (w *watcher) whole(resource schema.GroupVersionResource) source {
-	client := w.Kube.Dynamic.Resource(resource)
-	return source{resource.Resource, &cache.ListWatch{
-		ListWithContextFunc: func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) {
-			return client.List(ctx, o)
-		},
-		WatchFuncWithContext: client.Watch,
-	}}
-}
-
-// metadata streams the metadata of the objects that a label selector picks.
-func (w *watcher) metadata(resource schema.GroupVersionResource, selector string) source {
-	return w.metadataOf(resource.Resource, selector, func() (schema.GroupVersionResource, error) { return resource, nil })
-}
-
-// metadataOf is metadata for a resource that is found anew for each request.
-func (w *watcher) metadataOf(name, selector string, find func() (schema.GroupVersionResource, error)) source {
-	return source{name, &cache.ListWatch{
-		ListWithContextFunc: func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) {
-			resource, err := find()
-			if err != nil {
-				return nil, err
-			}
-			o.LabelSelector = selector
-			return w.Kube.Metadata.Resource(resource).List(ctx, o)
-		},
-		WatchFuncWithContext: func(ctx context.Context, o metav1.ListOptions) (watch.Interface, error) {
-			resource, err := find()
-			if err != nil {
-				return nil, err
-			}
-			o.LabelSelector = selector
-			return w.Kube.Metadata.Resource(resource).Watch(ctx, o)
-		},
-	}}
-}
 
 // sink takes a stream's objects, and need keep none of them.
 type sink struct {
@@ -64,7 +18,12 @@ type sink struct {
 	seen func(obj metav1.Object, deleted bool)
 	// listed gets all objects: at start, and after a gap in the stream.
 	listed func(all []metav1.Object)
+	// keeps, if set, says which objects listed needs, and may drop the parts that it
+	// does not. It runs outside the watcher's lock.
+	keeps func(metav1.Object) bool
 }
+
+func keepsNone(metav1.Object) bool { return false }
 
 // need follows a stream for as long as the watcher runs. The watcher is not
 // ready until it has answered. It must be called while the watcher starts.
@@ -87,7 +46,11 @@ func (w *watcher) need(from source, to sink) {
 // resource need not exist yet.
 func (w *watcher) follow(from source, to sink) (stop func()) {
 	ctx, stop := context.WithCancel(w.ctx)
-	reflector := cache.NewReflectorWithOptions(from.ListWatch, nil, &store{ctx, w, to}, cache.ReflectorOptions{
+	var objects cache.ListerWatcher = from.ListWatch
+	if from.large && to.keeps != nil {
+		objects = sieve{from, to.keeps}
+	}
+	reflector := cache.NewReflectorWithOptions(objects, nil, &store{ctx, w, to}, cache.ReflectorOptions{
 		Name: from.name, TypeDescription: from.name,
 		// The default waits up to a minute after the API server is back.
 		Backoff: &wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: 10, Cap: 4 * time.Second},
@@ -128,7 +91,7 @@ func (s *store) Replace(items []any, _ string) error {
 	for i, item := range items {
 		all[i] = item.(metav1.Object)
 	}
-	return s.deliver(func() { s.to.listed(all) })
+	return s.deliver(func() { s.w.catchUp(func() { s.to.listed(all) }) })
 }
 
 // mirror keeps a summary of each object of a stream.
@@ -154,6 +117,7 @@ func (m mirror[T]) sink(summarize func(metav1.Object) *T, change func(name types
 		}
 	}
 	return sink{
+		keeps: func(obj metav1.Object) bool { return summarize(obj) != nil },
 		seen: func(obj metav1.Object, deleted bool) {
 			if deleted {
 				put(nameOf(obj), nil)

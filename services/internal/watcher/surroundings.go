@@ -16,7 +16,7 @@ import (
 
 // podsSettle is how long after a Pod's change its release is judged, if it is
 // still not ready. A rollout that goes well is reported by the workload itself.
-const podsSettle = 500 * time.Millisecond
+const podsSettle = time.Second
 
 var apiServices = schema.GroupVersionResource{Group: "apiregistration.k8s.io", Version: "v1", Resource: "apiservices"}
 
@@ -24,7 +24,7 @@ var apiServices = schema.GroupVersionResource{Group: "apiregistration.k8s.io", V
 // belonging to one. Nothing of them is kept, so a gap wakes everything.
 func (r *releases) watchSurroundings() {
 	pass := func(resource schema.GroupVersionResource, seen func(metav1.Object, bool)) {
-		r.share(resource, sink{seen: seen, listed: func([]metav1.Object) { r.resync() }})
+		r.share(resource, sink{keeps: keepsNone, seen: seen, listed: func([]metav1.Object) { r.resync() }})
 	}
 	pass(kube.Pods, r.podSeen)
 	pass(kube.Namespaces, r.namespaceSeen)

@@ -38,6 +38,8 @@ type watcher struct {
 	scheduled map[string]int
 	// shared has the sinks of each stream that share has opened.
 	shared map[schema.GroupVersionResource][]sink
+	// catchingUp is true while events go out because something may have changed, not because it has.
+	catchingUp bool
 }
 
 func run(ctx context.Context, env *host.Env) error {
@@ -65,12 +67,13 @@ func run(ctx context.Context, env *host.Env) error {
 		}
 		w.locked(func() {
 			for _, resync := range w.resyncs {
-				resync()
+				w.catchUp(resync)
 			}
 		})
 		// Sending starts after the first resync, which repeats what the lists have queued.
 		if !sending {
 			w.running.Go(func() { w.outbox.send(ctx, env.Bus) })
+			w.running.Go(func() { w.outbox.trickle(ctx, env.Bus, 2*env.Settings.Concurrency) })
 		}
 	}
 }
@@ -79,6 +82,14 @@ func (w *watcher) locked(do func()) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	do()
+}
+
+// catchUp runs a step that wakes many, most of them in vain. It needs the lock.
+func (w *watcher) catchUp(step func()) {
+	was := w.catchingUp
+	w.catchingUp = true
+	step()
+	w.catchingUp = was
 }
 
 // later folds a burst of requests with one name: do runs after delay, and runs

@@ -43,6 +43,8 @@ type Plan struct {
 	changes []*change
 	hooks   []kube.Ref
 	brought kube.Kinds
+	// checked is true while every change is known to pass its dry run.
+	checked bool
 }
 
 // CRDs are the objects of a chart's crds/ folders.
@@ -55,7 +57,8 @@ type CRDs struct {
 }
 
 // Plan reads the live objects. It writes nothing. hooks are those that run before Apply.
-func (a *Applier) Plan(ctx context.Context, manifest []Object, crds CRDs, past Past, hooks []Object) (*Plan, error) {
+// dryRuns says that Check will follow.
+func (a *Applier) Plan(ctx context.Context, manifest []Object, crds CRDs, past Past, hooks []Object, dryRuns bool) (*Plan, error) {
 	p := &Plan{Applier: a, past: past, hooks: Refs(hooks), brought: kube.KindsOf(slices.Concat(crds.Objects, hooks, manifest))}
 	byID := make(map[kube.Ref]*change, len(manifest))
 	for _, obj := range manifest {
@@ -81,6 +84,9 @@ func (a *Applier) Plan(ctx context.Context, manifest []Object, crds CRDs, past P
 			c := &change{ref: ref, desired: obj, known: obj.GroupVersionKind().GroupKind() != kube.CRDKind}
 			p.crds, byID[ref.ID()] = append(p.crds, c), c
 		}
+	}
+	if p.checked = dryRuns && p.allNew(ctx); p.checked {
+		return p, nil
 	}
 	if err := p.read(ctx, slices.Concat(p.crds, p.changes)); err != nil {
 		return nil, err
@@ -135,7 +141,10 @@ func (p *Plan) admit(ctx context.Context, c *change) error {
 }
 
 // Reread takes a new look at the objects, which a hook may have changed.
-func (p *Plan) Reread(ctx context.Context) error { return p.read(ctx, p.changes) }
+func (p *Plan) Reread(ctx context.Context) error {
+	p.checked = false
+	return p.read(ctx, p.changes)
+}
 
 // ApplyCRDs writes the chart's crds/ folders, and waits until their kinds are served.
 func (p *Plan) ApplyCRDs(ctx context.Context) error {

@@ -32,7 +32,7 @@ func (p *Plan) Check(ctx context.Context, hooks []Object, hooksFirst bool) (agai
 	var mu sync.Mutex
 	changingKinds := map[string]bool{}
 	check := func(ctx context.Context, c *change) error {
-		if changingKinds[c.ref.GroupKind().String()] || p.brings(c) && !p.served(c) {
+		if p.checked || changingKinds[c.ref.GroupKind().String()] || p.brings(c) && !p.served(c) {
 			return nil
 		}
 		done, err := p.write(ctx, c, true)
@@ -71,6 +71,20 @@ func (p *Plan) Check(ctx context.Context, hooks []Object, hooksFirst bool) (agai
 		return false, fmt.Errorf("the dry run refused %w (correct it, or set spec.preflight to skip)", err)
 	}
 	return again, nil
+}
+
+// allNew dry-runs the creation of a new release's objects, and reports whether
+// all passed. That shows that none exists, and so spares reading them. Only
+// Kubernetes' own kinds are trusted to say so in a dry run.
+func (p *Plan) allNew(ctx context.Context) bool {
+	if len(p.past.Refs())+len(p.crds)+len(p.brought) > 0 ||
+		slices.ContainsFunc(p.changes, func(c *change) bool { return !kube.BuiltIn(c.ref.Group) || !p.served(c) }) {
+		return false
+	}
+	return each(ctx, p.changes, func(ctx context.Context, c *change) error {
+		_, err := p.writeOnce(ctx, c, []string{metav1.DryRunAll})
+		return err
+	}) == nil
 }
 
 func (p *Plan) checkHook(ctx context.Context, hook Object, hooks []Object) error {

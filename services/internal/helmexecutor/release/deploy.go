@@ -110,7 +110,7 @@ func (r *Release) Prepare(ctx context.Context, rev Revision) (*Deployment, error
 			Objects: rev.CRDs, Update: r.Options.CRDs == api.CRDsUpdate,
 			NewChart: deployed == nil || deployed.Notes.Input.Chart != rev.Notes.Input.Chart,
 		}
-		d.plan, err = r.Applier.Plan(ctx, manifest, crds, past, objectsOf(d.pre))
+		d.plan, err = r.Applier.Plan(ctx, manifest, crds, past, objectsOf(d.pre), !r.Options.SkipPreflight)
 		if err == nil && !r.Options.SkipPreflight {
 			d.checkAgain, err = d.plan.Check(ctx, objectsOf(slices.Concat(d.pre, d.post)), len(d.pre) > 0)
 		}

@@ -24,6 +24,9 @@ type Release struct {
 	Options serviceconfig.Options
 	// NoteValues, if set, is shown the values of each revision that is read.
 	NoteValues func(context.Context, map[string]any)
+
+	// loaded has the records that have been read, by their versions.
+	loaded map[string]Stored
 }
 
 // Stored is the content of a record.
@@ -34,6 +37,9 @@ type Stored struct {
 
 // Load reads one revision.
 func (r *Release) Load(ctx context.Context, record *helmrecord.Record) (Stored, error) {
+	if stored, ok := r.loaded[record.Version()]; ok {
+		return stored, nil
+	}
 	body, err := r.Store.Load(ctx, record)
 	if err != nil {
 		return Stored{}, err
@@ -45,6 +51,10 @@ func (r *Release) Load(ctx context.Context, record *helmrecord.Record) (Stored, 
 	if r.NoteValues != nil {
 		r.NoteValues(ctx, decoded.Values())
 	}
+	if r.loaded == nil {
+		r.loaded = map[string]Stored{}
+	}
+	r.loaded[record.Version()] = Stored{decoded, body}
 	return Stored{decoded, body}, nil
 }
 

@@ -1,0 +1,37 @@
+package watcher
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/bus"
+)
+
+func TestAChangePassesAResync(t *testing.T) {
+	o := newOutbox()
+	event := func(name string) bus.Event { return bus.Event{Key: bus.Key{Name: name}} }
+	sends := func(want string) {
+		t.Helper()
+		var got []string
+		for _, l, ok := o.take(); ok; _, l, ok = o.take() {
+			got = append(got, l.event.Name+l.traceparent)
+		}
+		if strings.Join(got, " ") != want {
+			t.Fatalf("sent %q, want %q", got, want)
+		}
+	}
+	for _, name := range strings.Fields("a b c d a") {
+		o.addUnhurried(bus.QueueReleases, event(name))
+	}
+	o.add(bus.QueueReleases, event("b"), "+trace")
+	o.add(bus.QueueReleases, event("e"), "+trace")
+	o.addUnhurried(bus.QueueReleases, event("e"))
+	sends("b+trace e+trace")
+	o.hurry(bus.QueueReleases, 2)
+	sends("a c")
+	o.hurry(bus.QueueReleases, 2)
+	sends("d")
+	if queues := o.waiting(); len(queues)+len(o.letters) > 0 {
+		t.Errorf("%v and %v are left", queues, o.letters)
+	}
+}

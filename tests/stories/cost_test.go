@@ -1,0 +1,119 @@
+package stories
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httputil"
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/helmrecord"
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+	"github.com/wheelhouse-operator/wheelhouse/tests/cluster"
+)
+
+func TestAnUpgradeMakesOnlyTheRequestsThatItNeeds(t *testing.T) {
+	s := together(t, app)
+	s.running("@-web", ``)
+	s.settled("@-web")
+	// Kubernetes dates writes to the second, and the watcher tells the executor's from others' by their dates.
+	installed := time.Now().Unix()
+	s.eventually(func() error {
+		if len(plane.Audit.Since(time.Now().Add(-time.Second), s.concerns)) > 0 || time.Now().Unix() == installed {
+			return fmt.Errorf("%s is still busy", s.id)
+		}
+		return nil
+	})
+	since := time.Now()
+	s.running("@-web", `customvalues: {tag: v2}`)
+
+	var reads, dryRuns int
+	for _, r := range plane.Audit.Since(since, s.concerns) {
+		switch {
+		case r.Verb == "list" && (r.Object.Resource == "secrets" || r.Object.Resource == "pods") && !strings.Contains(r.URI, "resourceVersion="):
+			t.Errorf("%s makes the server read the whole namespace", r)
+		case r.DryRun():
+			dryRuns++
+		case r.Verb == "get" && r.Object.Resource == "configmaps":
+			reads++
+		}
+	}
+	if reads != 1 || dryRuns != 2 {
+		t.Errorf("the ConfigMap was read %d times, and there were %d dry runs; want 1, and 2 for the objects that change", reads, dryRuns)
+	}
+}
+
+func (s *story) concerns(r cluster.Request) bool { return r.Object.Namespace == s.id }
+
+// staleCache gives the first answer from the server's cache for ever.
+type staleCache struct {
+	http.RoundTripper
+	answer []byte
+}
+
+func (c *staleCache) RoundTrip(r *http.Request) (*http.Response, error) {
+	if r.URL.Query().Get("resourceVersion") != "0" {
+		return c.RoundTripper.RoundTrip(r)
+	}
+	if c.answer == nil {
+		response, err := c.RoundTripper.RoundTrip(r)
+		if err != nil {
+			return nil, err
+		}
+		defer response.Body.Close()
+		if c.answer, err = httputil.DumpResponse(response, true); err != nil {
+			return nil, err
+		}
+	}
+	return http.ReadResponse(bufio.NewReader(bytes.NewReader(c.answer)), r)
+}
+
+func TestAStaleCacheHidesNoHelmOperation(t *testing.T) {
+	s := together(t)
+	s.namespace("@")
+	chart := s.packed(app)
+	for revision, step := range []struct{ helm, want string }{
+		{"install web " + chart, "1:deployed"},
+		{"upgrade web " + chart, "1:superseded 2:deployed"},
+		{"uninstall web --keep-history", "1:superseded 2:uninstalled"},
+	} {
+		config, cache := rest.CopyConfig(plane.Client.Config), &staleCache{}
+		config.Wrap(func(next http.RoundTripper) http.RoundTripper { cache.RoundTripper = next; return cache })
+		client, err := kube.NewClient(config, "test")
+		s.must(err)
+		store := helmrecord.Store{Kube: client, Release: api.ReleaseReference{Namespace: s.id, Name: "web"}}
+		_, err = store.HistoryEndingIn(t.Context(), revision)
+		s.must(err)
+
+		s.helm(step.helm)
+		history, err := store.HistoryEndingIn(t.Context(), revision)
+		s.must(err)
+		var got []string
+		for _, record := range history {
+			got = append(got, fmt.Sprint(record.Revision, ":", record.Status))
+		}
+		if strings.Join(got, " ") != step.want {
+			t.Errorf("after helm %s the history is %q, want %q", step.helm, got, step.want)
+		}
+	}
+}
+
+func TestProfilesAreServedWithoutTheCommandLine(t *testing.T) {
+	address := cluster.FreeAddress()
+	s := alone(t, cluster.Layout{Flags: []string{"--pprof-bind-address", address}})
+	for path, want := range map[string]string{"heap?debug=1": "heap profile:", "cmdline": "Unknown profile"} {
+		response, err := http.Get("http://" + address + "/debug/pprof/" + path)
+		s.must(err)
+		body, err := io.ReadAll(response.Body)
+		s.must(err)
+		s.must(response.Body.Close())
+		s.must(s.holds(string(body), want))
+	}
+}
