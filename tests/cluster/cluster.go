@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/go-logr/logr"
@@ -34,21 +35,21 @@ type Cluster struct {
 	Dir string
 	// Kubeconfig is an administrator's.
 	Kubeconfig string
-	Client     *kube.Client
-	Kubelet    *Kubelet
+	// AuditedKubeconfig is another administrator's, whose requests Audit has.
+	AuditedKubeconfig string
+	Client            *kube.Client
+	Kubelet           *Kubelet
 	// Audit has the requests that wheelhouse made.
 	Audit     *Audit
 	APIServer *Process
 	// EtcdURL reaches the store itself, whose revisions order all writes.
 	EtcdURL string
 
-	address  string
-	manager  *Process
-	clientCA certs.Pair
-	// operatorConfig is the kubeconfig of the user "wheelhouse".
-	operatorConfig string
-	processes      []*Process
-	rights         rights
+	address   string
+	manager   *Process
+	clientCA  certs.Pair
+	processes []*Process
+	rights    rights
 }
 
 // Start starts a control plane.
@@ -96,6 +97,9 @@ func (c *Cluster) path(name string) string { return filepath.Join(c.Dir, name) }
 // NewProcess describes a program that ends with the cluster. It does not start it.
 func (c *Cluster) NewProcess(name string, args ...string) *Process {
 	p := &Process{Name: name, Log: c.path(fmt.Sprintf("%02d-%s.log", len(c.processes), name)), Args: args}
+	if slices.Contains(parts.Needed, name) {
+		p.Env = []string{"GOGC=300"} // the control plane takes most of a test's CPU, and memory is plenty
+	}
 	c.processes = append(c.processes, p)
 	return p
 }
@@ -112,7 +116,7 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.Audit, c.Kubeconfig, c.operatorConfig = &Audit{path: c.path("audit.log")}, c.path("kubeconfig"), c.path("operator.kubeconfig")
+	c.Audit, c.Kubeconfig, c.AuditedKubeconfig = &Audit{path: c.path("audit.log")}, c.path("kubeconfig"), c.path("operator.kubeconfig")
 	_, port, _ := net.SplitHostPort(c.address)
 	c.APIServer = c.NewProcess("kube-apiserver", "kube-apiserver", "--etcd-servers", clients, "--cert-dir", c.path("certs"),
 		"--bind-address", "127.0.0.1", "--advertise-address", "127.0.0.1", "--secure-port", port, "--endpoint-reconciler-type", "none",
@@ -127,7 +131,7 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 		os.WriteFile(c.path("sa.key"), key, 0o600),
 		os.WriteFile(c.path("audit.yaml"), []byte(auditPolicy), 0o600),
 		os.WriteFile(c.path("tokens.csv"), fmt.Appendf(nil, "%s,admin,admin,system:masters\n%s,wheelhouse,wheelhouse,system:masters\n", admin, operator), 0o600),
-		c.WriteKubeconfig(c.Kubeconfig, admin), c.WriteKubeconfig(c.operatorConfig, operator),
+		c.WriteKubeconfig(c.Kubeconfig, admin), c.WriteKubeconfig(c.AuditedKubeconfig, operator),
 		etcd.Start(), c.APIServer.Start(),
 	)
 	if err != nil {
@@ -210,17 +214,23 @@ func (c *Cluster) Kubectl(ctx context.Context, stdin string, args ...string) (st
 	return c.run(ctx, stdin, "kubectl", args)
 }
 
-// Helm runs the Helm CLI as the administrator, with none of the user's own settings.
+// Helm runs the Helm CLI as the administrator, and returns its standard output.
 func (c *Cluster) Helm(ctx context.Context, args ...string) (string, error) {
 	return c.run(ctx, "", "helm", args)
 }
 
-func (c *Cluster) run(ctx context.Context, stdin, program string, args []string) (string, error) {
+// Tool prepares kubectl or the Helm CLI to run as the administrator, with none of the user's own settings.
+func (c *Cluster) Tool(ctx context.Context, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program, args...)
-	var stderr bytes.Buffer
-	cmd.Stdin, cmd.Stderr = strings.NewReader(stdin), &stderr
 	cmd.Env = append(cmd.Environ(), "KUBECONFIG="+c.Kubeconfig, "KUBECACHEDIR="+c.path("cache"), "KUBERC=off",
 		"HELM_CONFIG_HOME="+c.path("helm"), "HELM_CACHE_HOME="+c.path("helm"), "HELM_DATA_HOME="+c.path("helm"))
+	return cmd
+}
+
+func (c *Cluster) run(ctx context.Context, stdin, program string, args []string) (string, error) {
+	cmd := c.Tool(ctx, program, args...)
+	var stderr bytes.Buffer
+	cmd.Stdin, cmd.Stderr = strings.NewReader(stdin), &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		return string(out), fmt.Errorf("%s %s: %w: %s", program, strings.Join(args, " "), err, bytes.TrimSpace(stderr.Bytes()))

@@ -34,7 +34,12 @@ const (
 	Crashes       Fate = "crashes"
 	CannotPull    Fate = "cannot-pull"
 	Unschedulable Fate = "unschedulable"
+	// Slow leaves it pending for SlowFor, and then it Runs.
+	Slow Fate = "slow"
 )
+
+// SlowFor is how long a Slow Pod takes.
+const SlowFor = 15 * time.Second
 
 const fateAnnotation = "wheelhouse.dev/simulated"
 
@@ -50,6 +55,8 @@ type Kubelet struct {
 	mu    sync.Mutex
 	fates map[[2]string]Fate // by namespace and tag
 	seen  map[string]map[types.UID]string
+	// due has the time at which each Slow Pod runs.
+	due sync.Map
 }
 
 type work struct {
@@ -127,7 +134,7 @@ func (k *Kubelet) fateOf(pod *corev1.Pod) Fate {
 	if fate, ok := k.fates[[2]string{pod.Namespace, tag}]; ok {
 		return fate
 	}
-	if slices.Contains([]Fate{Waits, Fails, Crashes, CannotPull, Unschedulable}, Fate(tag)) {
+	if slices.Contains([]Fate{Waits, Fails, Crashes, CannotPull, Unschedulable, Slow}, Fate(tag)) {
 		return Fate(tag)
 	}
 	return Runs
@@ -149,6 +156,13 @@ func (k *Kubelet) sync(ctx context.Context, w work) error {
 		return err
 	}
 	fate := k.fateOf(pod)
+	if fate == Slow {
+		due, _ := k.due.LoadOrStore(pod.UID, time.Now().Add(SlowFor))
+		if left := time.Until(due.(time.Time)); left > 0 {
+			k.queue.AddAfter(w, left)
+			return nil
+		}
+	}
 	ended := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 	if ended || pod.Annotations[fateAnnotation] == string(fate) || fate == Waits && pod.Annotations[fateAnnotation] == "" {
 		return nil

@@ -48,7 +48,7 @@ func (c *Cluster) Render(ctx context.Context, template string, values ...string)
 func (c *Cluster) kubeconfigFor(ctx context.Context, serve string, values []string) (string, error) {
 	services := strings.Split(serve, ",")
 	if slices.Contains(services, "all") {
-		return c.operatorConfig, nil
+		return c.AuditedKubeconfig, nil
 	}
 	c.rights.mu.Lock()
 	defer c.rights.mu.Unlock()

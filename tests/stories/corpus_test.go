@@ -2,7 +2,6 @@ package stories
 
 import (
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -17,6 +16,7 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/values"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+	"github.com/wheelhouse-operator/wheelhouse/tests/chartserver"
 )
 
 // changesTheCluster matches the kinds through which one chart would affect another.
@@ -28,7 +28,7 @@ func TestCorpus(t *testing.T) {
 	if folder == "" {
 		t.Skip("it needs a folder of charts: make corpus CHARTS=DIR")
 	}
-	charts, err := findCharts(folder)
+	charts, err := chartserver.Find(folder)
 	if err != nil || len(charts) == 0 {
 		t.Fatalf("no chart in %s: %v", folder, err)
 	}
@@ -66,22 +66,6 @@ func TestCorpus(t *testing.T) {
 			passed++
 		})
 	}
-}
-
-// findCharts returns chart folders and archives, but not the subcharts in them.
-func findCharts(folder string) (charts []string, _ error) {
-	err := filepath.WalkDir(folder+string(filepath.Separator), func(path string, _ fs.DirEntry, err error) error {
-		if _, missing := os.Stat(filepath.Join(path, "Chart.yaml")); missing == nil {
-			charts = append(charts, filepath.Clean(path))
-			if info, _ := os.Lstat(path); info.IsDir() {
-				return fs.SkipDir
-			}
-		} else if strings.HasSuffix(path, ".tgz") {
-			charts = append(charts, path)
-		}
-		return err
-	})
-	return charts, err
 }
 
 type corpusChart struct {

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"fmt"
+	"math"
+)
+
+// target is a bound on a figure, or on how two figures relate.
+type target struct {
+	text string
+	// reached is NaN if a figure was not measured.
+	reached, bound float64
+	atLeast        bool
+}
+
+func (t target) row() string {
+	relation, holds := "at most", t.reached <= t.bound
+	if t.atLeast {
+		relation, holds = "at least", t.reached >= t.bound
+	}
+	reached, verdict := round(t.reached), "**no**"
+	switch {
+	case math.IsNaN(t.reached):
+		reached, verdict = "", "unmeasured"
+	case holds:
+		verdict = "yes"
+	}
+	return fmt.Sprintf("| %s | %s %g | %s | %s |\n", t.text, relation, t.bound, reached, verdict)
+}
+
+// targets are judged by the medians. Where both layouts ran, the worse one counts, and so does the better of Flux's two settings.
+func (f figures) targets() []target {
+	time := func(scenario, who string) float64 { return f.median(scenario, who, seconds) }
+	ours := func(scenario string) float64 { return max(time(scenario, oneProcess), time(scenario, separate)) }
+	flux := func(scenario string) float64 { return min(time(scenario, fluxDefault), time(scenario, fluxTuned)) }
+	all := func(scenario string, m metric) float64 { return f.median(scenario, oneProcess, m) }
+	chain := func(who string) float64 { return time(chainOf10, who) / time(installOne, who) }
+	atMost := func(bound float64, text string, reached float64) target {
+		return target{text: text, reached: reached, bound: bound}
+	}
+	return []target{
+		atMost(4, "Install 100, over the floor", ours(install100)/time(install100, theFloor)),
+		atMost(0.5, "Install 100, over Flux", ours(install100)/flux(install100)),
+		atMost(0.2, "Upgrade 100, over the Helm CLI", ours(upgrade100)/time(upgrade100, theHelmCLI)),
+		atMost(0.5, "Upgrade 100, over Flux", ours(upgrade100)/flux(upgrade100)),
+		atMost(0.5, "One release, seconds more than the floor", ours(installOne)-time(installOne, theFloor)),
+		atMost(10, "A chain of 10, over one release", max(chain(oneProcess), chain(separate))),
+		atMost(0.25, "Drift, median of 20 in seconds", ours(driftAtRest)),
+		atMost(1, "Drift while 100 upgrades are queued, worst of 10 in seconds", ours(driftUnderLoad)),
+		atMost(1.1, "80 releases beside 20 that never get healthy, over 80 beside 20 healthy", all(besideStuck, seconds)/all(besideHealthy, seconds)),
+		atMost(11, "Install 1,000, over 100", all(install1000, seconds)/all(install100, seconds)),
+		atMost(256, "Install 1,000, MiB", all(install1000, mebibytes)),
+		atMost(0, "Idle with 1,000, requests in 20 s", all(idle1000, requests)),
+		atMost(1, "Idle with 1,000, % of a core", all(idle1000, percentOfCore)),
+		atMost(0, "Restart with 1,000, writes for unchanged releases", all(restart1000, otherWrites)),
+		atMost(0, "Restart with 1,000, downloads for unchanged releases", all(restart1000, otherDownloads)),
+		atMost(5, "Restart with 1,000, seconds until a new edit is ready", all(restart1000, seconds)),
+		atMost(3, "A 60 MB index, seconds until the first release is ready", all(hugeIndex, seconds)),
+		atMost(150, "A 60 MB index, MiB", all(hugeIndex, mebibytes)),
+		atMost(1.1, "Memory with 10,000 unrelated Secrets and as many Pods, over without", all(amongUnrelated, mebibytes)/all(install100, mebibytes)),
+		{"Slow hooks, throughput of three executors over one", f.median(slowHooks, threeExecutors, perMinute) / f.median(slowHooks, separate, perMinute), 2.5, true},
+	}
+}

@@ -1,0 +1,121 @@
+package main
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/wheelhouse-operator/wheelhouse/tests/cluster"
+)
+
+// The contenders, as the report names them.
+const (
+	theFloor       = "floor"
+	theHelmCLI     = "Helm CLI"
+	fluxDefault    = "Flux"
+	fluxTuned      = "Flux, tuned"
+	oneProcess     = "wheelhouse, serve all"
+	separate       = "wheelhouse, separate"
+	threeExecutors = "wheelhouse, 3 executors"
+)
+
+// The scenarios.
+const (
+	install100     = "Install 100"
+	upgrade100     = "Upgrade 100"
+	installOne     = "One release"
+	installPublic  = "Public charts"
+	chainOf10      = "Chain of 10"
+	install1000    = "Install 1,000"
+	hugeIndex      = "60 MB index"
+	amongUnrelated = "Install 100 among unrelated objects"
+	besideHealthy  = "80 beside 20 healthy"
+	besideStuck    = "80 beside 20 stuck"
+	driftAtRest    = "Drift"
+	driftUnderLoad = "Drift during upgrades"
+	idle1000       = "Idle"
+	restart1000    = "Restart"
+	slowHooks      = "Slow hooks"
+)
+
+// trials returns all trials, with contenders that have not been used.
+func trials(fluxFolder string, public []*chart) []trial {
+	compare := func(ctx context.Context, a *arena) error { return playComparison(ctx, a, public) }
+	split := cluster.Layout{Serve: cluster.Services}
+	all := []trial{
+		{"compare", theFloor, &floor{}, compare},
+		{"compare", oneProcess, &wheelhouse{}, compare},
+		{"compare", separate, &wheelhouse{layout: split}, compare},
+		{"compare", theHelmCLI, &helmCLI{}, compare},
+	}
+	if fluxFolder != "" {
+		all = append(all,
+			trial{"compare", fluxDefault, &flux{folder: fluxFolder}, compare},
+			trial{"compare", fluxTuned, &flux{folder: fluxFolder, tuned: true}, compare})
+	}
+	more := cluster.Layout{Serve: append(slices.Clone(cluster.Services), "helm-executor", "helm-executor")}
+	return append(all,
+		trial{"healthy", oneProcess, &wheelhouse{}, playBeside(besideHealthy, "v1")},
+		trial{"stuck", oneProcess, &wheelhouse{}, playBeside(besideStuck, string(cluster.Crashes))},
+		trial{"index", oneProcess, &wheelhouse{}, playHugeIndex},
+		trial{"unrelated", oneProcess, &wheelhouse{}, playAmongUnrelated},
+		trial{"hooks", separate, &wheelhouse{layout: split}, playSlowHooks},
+		trial{"hooks", threeExecutors, &wheelhouse{layout: more}, playSlowHooks},
+		trial{"thousand", theFloor, &floor{}, playThousand},
+		trial{"thousand", oneProcess, &wheelhouse{}, playThousand},
+	)
+}
+
+// playComparison has the scenarios that every contender goes through.
+func playComparison(ctx context.Context, a *arena, public []*chart) error {
+	if err := a.enter(ctx, append([]*chart{app}, public...)...); err != nil {
+		return err
+	}
+	if err := a.race(ctx, install100, a.apps("app", 100, "v1")); err != nil {
+		return err
+	}
+	if err := a.race(ctx, upgrade100, a.apps("app", 100, "v2")); err != nil {
+		return err
+	}
+	if err := playOne(ctx, a); err != nil {
+		return err
+	}
+	if _, ours := a.contender.(*wheelhouse); ours {
+		chain := a.apps("link", 10, "v1")
+		for i := 1; i < len(chain); i++ {
+			chain[i].needs = chain[i-1].name
+		}
+		if err := a.race(ctx, chainOf10, chain); err != nil {
+			return err
+		}
+		if err := playDrift(ctx, a); err != nil {
+			return err
+		}
+	}
+	if len(public) == 0 {
+		return nil
+	}
+	var releases []release
+	for _, c := range public {
+		if err := a.createNamespace(ctx, c.name); err != nil {
+			return err
+		}
+		releases = append(releases, release{name: c.name, namespace: c.name, chart: c})
+	}
+	return a.race(ctx, installPublic, releases)
+}
+
+// playOne installs five releases, one after the other, and records the one in the middle by time.
+func playOne(ctx context.Context, a *arena) error {
+	var costs []cost
+	for _, r := range a.apps("single", 5, "v1") {
+		spent, err := a.converge(ctx, installOne, []release{r})
+		if err != nil {
+			return err
+		}
+		costs = append(costs, spent)
+	}
+	slices.SortFunc(costs, func(x, y cost) int { return int((x.wall - y.wall) / time.Microsecond) })
+	a.record(installOne, costs[len(costs)/2])
+	return nil
+}
