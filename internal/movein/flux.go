@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,13 +19,15 @@ import (
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
 
+var helmReleaseKind = schema.GroupVersionKind{Group: "helm.toolkit.fluxcd.io", Version: "v2", Kind: "HelmRelease"}
+
 // FromFlux imports the releases of Flux's HelmReleases.
 func FromFlux(ctx context.Context, c *kube.Client, o Options) (*Result, error) {
 	m, err := begin(ctx, c, o)
 	if err != nil {
 		return nil, err
 	}
-	resource, err := c.APIs.Find(schema.GroupVersionKind{Group: "helm.toolkit.fluxcd.io", Version: "v2", Kind: "HelmRelease"})
+	resource, err := c.APIs.Find(helmReleaseKind)
 	if kube.IsNotServed(err) {
 		return nil, errors.New("this cluster has no HelmRelease kind of Flux; use `wheelhouse import helm`, or another --context")
 	} else if err != nil {
@@ -51,6 +52,9 @@ func FromFlux(ctx context.Context, c *kube.Client, o Options) (*Result, error) {
 			imported = append(imported, hr)
 		}
 	}
+	if err := m.findDependencies(ctx, c.Dynamic.Resource(resource.GroupVersionResource)); err != nil {
+		return nil, err
+	}
 	m.Steps = fluxSteps(imported)
 	return m.finish(), nil
 }
@@ -58,6 +62,9 @@ func FromFlux(ctx context.Context, c *kube.Client, o Options) (*Result, error) {
 func (m *importer) fromFlux(ctx context.Context, hr *helmRelease) error {
 	if hr.Spec.KubeConfig != nil {
 		return errors.New("spec.kubeConfig installs into another cluster; run wheelhouse there")
+	}
+	if maker := m.restorerOf(hr); maker != "" {
+		return fmt.Errorf("it is an object of the service config %s, whose drift repair would bring it back unsuspended; set spec.mode of %[1]s to manual, and import again", maker)
 	}
 	c, notes, err := hr.translate()
 	if err != nil {
@@ -67,6 +74,9 @@ func (m *importer) fromFlux(ctx context.Context, hr *helmRelease) error {
 	r, err := m.readRelease(ctx, c.origin, stored)
 	if err != nil {
 		return err
+	}
+	if children := helmReleasesIn(r.Manifest()); children != nil {
+		return fmt.Errorf("its chart makes HelmReleases (%s), which drift repair would bring back unsuspended; move those in, drop them from the chart, and import it then", kube.Some(children, ", "))
 	}
 	c.spec.Chart, c.spec.Version = r.ChartName(), helm.WithoutFluxDigest(r.ChartVersion())
 	if err := m.fluxSource(ctx, hr, c); err != nil {
@@ -132,27 +142,4 @@ func differingKeys(a, b map[string]any) (keys []string) {
 	}
 	slices.Sort(keys)
 	return slices.Compact(keys)
-}
-
-// fluxSteps relies on Flux leaving the release alone when a suspended HelmRelease is deleted.
-func fluxSteps(releases []*helmRelease) []string {
-	if releases == nil {
-		return nil
-	}
-	const suspend = `     kubectl -n %s patch %s --type merge -p '{"spec":{"suspend":true}}'`
-	var parents, suspends, deletes []string
-	for _, hr := range releases {
-		namespace, object := hr.Metadata.Namespace, "helmreleases.helm.toolkit.fluxcd.io/"+hr.Metadata.Name
-		suspends, deletes = append(suspends, fmt.Sprintf(suspend, namespace, object)), append(deletes, "     kubectl -n "+namespace+" delete "+object)
-		if parent := hr.Metadata.Labels["kustomize.toolkit.fluxcd.io/name"]; parent != "" {
-			parents = append(parents, fmt.Sprintf(suspend, hr.Metadata.Labels["kustomize.toolkit.fluxcd.io/namespace"], "kustomizations.kustomize.toolkit.fluxcd.io/"+parent))
-		}
-	}
-	slices.Sort(parents)
-	return slices.Concat(
-		[]string{"1. Suspend whatever applies the HelmReleases, and then those. Flux uninstalls one that is deleted while it is not suspended."},
-		slices.Compact(parents), suspends,
-		[]string{"2. " + stepApply, "3. " + stepWait, "4. Delete the suspended HelmReleases."}, deletes,
-		strings.Split("5. Remove them from Git, but keep their namespaces and the Secrets and ConfigMaps that the output names.\n6. Resume what you suspended first.", "\n"),
-	)
 }

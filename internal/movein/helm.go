@@ -64,6 +64,9 @@ func (m *importer) fromHelm(ctx context.Context, origin string, ref api.ReleaseR
 	if found.config == "" {
 		found.config = m.addRepo(found.name, found.spec, found.secret)
 	}
+	if children := helmReleasesIn(r.Manifest()); children != nil {
+		m.note(origin, "its chart makes HelmReleases of Flux (%s), and drift repair will keep them there; if they are to move in too, do that first", kube.Some(children, ", "))
+	}
 	if !same {
 		m.note(origin, "%s %s in the repository %s has other templates than those that run, so it will be upgraded", r.ChartName(), r.ChartVersion(), found.config)
 	}

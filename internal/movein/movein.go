@@ -86,13 +86,21 @@ func (m *importer) note(origin, format string, args ...any) {
 	m.Notes = append(m.Notes, origin+": "+fmt.Sprintf(format, args...))
 }
 
+// configOf returns the service config that names a release, or nil.
+func (m *importer) configOf(release api.ReleaseReference) *api.ShturvalServiceConfig {
+	for i := range m.configs {
+		if serviceconfig.WantedRelease(&m.configs[i]) == release {
+			return &m.configs[i]
+		}
+	}
+	return nil
+}
+
 // wants reports whether a release was asked for and has no service config yet.
 func (m *importer) wants(namespace, name string, release api.ReleaseReference) bool {
 	origin := namespace + "/" + name
-	for i := range m.configs {
-		if serviceconfig.WantedRelease(&m.configs[i]) == release {
-			m.names[origin] = m.configs[i].Name
-		}
+	if ssc := m.configOf(release); ssc != nil {
+		m.names[origin] = ssc.Name
 	}
 	if m.Namespace != "" && namespace != m.Namespace || len(m.Names) > 0 && !slices.Contains(m.Names, name) {
 		return false

@@ -3,12 +3,14 @@ package stories
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/tests/chartserver"
 	"github.com/wheelhouse-operator/wheelhouse/tests/cluster"
 )
 
@@ -64,6 +66,21 @@ func fluxCRD(group, version, kind, plural string) string {
     versions: [{name: %[2]s, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`, group, version, kind, plural)
 }
 
+// follows runs the commands among an import's steps that hold a word, and reports whether all succeeded.
+func (a answer) follows(word string) bool {
+	script := "true"
+	for line := range strings.Lines(a.notes) {
+		if strings.Contains(line, "kubectl -n") && strings.Contains(line, " "+word+" ") {
+			script += " && " + strings.TrimSpace(line)
+		}
+	}
+	cmd := exec.CommandContext(a.Context(), "sh", "-c", script)
+	cmd.Env = append(cmd.Environ(), "KUBECONFIG="+plane.Kubeconfig, "KUBECACHEDIR="+a.TempDir())
+	out, err := cmd.CombinedOutput()
+	a.Logf("%s: %v\n%s", word, err, out)
+	return err == nil
+}
+
 // Flux does not run here. The Helm CLI leaves what it would: its labels on every
 // object, a digest in an OCI chart's version, and the record beside the HelmRelease.
 func TestFluxReleasesMoveInUntouched(t *testing.T) {
@@ -74,6 +91,7 @@ func TestFluxReleasesMoveInUntouched(t *testing.T) {
 	s.apply(fluxCRD("helm", "v2", "HelmRelease", "helmreleases"))
 	s.apply(fluxCRD("source", "v1", "HelmRepository", "helmrepositories"))
 	s.apply(fluxCRD("source", "v1beta2", "OCIRepository", "ocirepositories"))
+	s.apply(fluxCRD("kustomize", "v1", "Kustomization", "kustomizations"))
 	s.namespace("@")
 	s.namespace("@-flux")
 	likeFlux := " --post-renderer " + s.saved("flux.sh", "#!/bin/sh\nsed -e 's|^metadata: {|&labels: {helm.toolkit.fluxcd.io/name: x}, |' -e s/example.test.app/mirror.test/\n")
@@ -95,7 +113,7 @@ func TestFluxReleasesMoveInUntouched(t *testing.T) {
 ---
 apiVersion: helm.toolkit.fluxcd.io/v2
 kind: HelmRelease
-metadata: {name: "@-db", namespace: "@"}
+metadata: {name: "@-db", namespace: "@", labels: {kustomize.toolkit.fluxcd.io/name: apps, kustomize.toolkit.fluxcd.io/namespace: "@-flux"}}
 spec:
   chart: {spec: {chart: app, version: 1.0.0, sourceRef: {kind: HelmRepository, name: "@-http", namespace: "@-flux"}}}
   values: {greeting: hi}
@@ -110,15 +128,42 @@ metadata: {name: shop, namespace: "@-flux"}
 spec: {targetNamespace: "@", chartRef: {kind: OCIRepository, name: "@-oci"}, dependsOn: [{name: "@-db", namespace: "@"}]}
 ---
 {apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: remote, namespace: "@"}, spec: {kubeConfig: {secretRef: {name: far}}}}
+---
+{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: apps, namespace: "@-flux"}, spec: {}}
+---
+{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: umbrella, namespace: "@"}, spec: {}}
 `))
 	})
 
+	s.helm("install umbrella " + s.packed(chartserver.Chart{Name: "umbrella", Version: "1.0.0", Files: files{
+		"templates/child.yaml": "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: child}\nspec: {}\n",
+	}}))
+
 	s.cli(2, "import helm -n @ @-db").shows("installed by Flux")
 	imported := s.cli(2, "import flux").shows("imported: 2", "@/remote: spec.kubeConfig", "no counterpart for spec.test, spec.upgrade.force",
-		`Flux followed "1.x"`, "onFailure: rollback", "dependency: - @-db").hides("it will be upgraded")
-	if _, err := kube.Decode(imported.out); err != nil || strings.Index(imported.notes, `"suspend":true`) > strings.Index(imported.notes, "kubectl apply") {
-		t.Fatalf("%v\n%s%s", err, imported.out, imported.notes)
+		`Flux followed "1.x"`, "onFailure: rollback", "dependency: - @-db", "@/umbrella: its chart makes HelmReleases (child)").hides("it will be upgraded")
+	_, err := kube.Decode(imported.out)
+	s.must(err)
+	last := -1
+	for _, step := range []string{"patch kustomizations", "patch helmreleases", "kubectl apply", "delete helmreleases"} {
+		at := strings.Index(imported.notes, step)
+		if at <= last {
+			t.Fatalf("%q is missing or too early in:\n%s", step, imported.notes)
+		}
+		last = at
 	}
-	s.takesOver(imported, map[string]string{"@-db": "@-db", "@-shop": "@-shop"})
+
+	// One namespace after the other, by the printed steps.
+	db := s.cli(0, "import flux -n @ @-db")
+	if db.follows("delete") || !db.follows("patch") {
+		t.Fatal("want no deletion before the suspension, and then a suspension")
+	}
+	s.must(s.holds(s.kubectl("-n @-flux get kustomizations apps -o yaml --show-managed-fields"), "suspend: true", "manager: flux-client-side-apply"))
+	s.takesOver(db, map[string]string{"@-db": "@-db"})
+	s.cli(0, "import flux -n @-flux").shows("dependency: - @-db").hides("is gone")
+	if !db.follows("delete") {
+		t.Fatal("the suspended HelmRelease was not deleted")
+	}
+	s.takesOver(s.cli(0, "import flux -n @-flux").shows("dependency: - @-db", "@/@-db is gone"), map[string]string{"@-shop": "@-shop"})
 	s.ran("@-", 2)
 }
