@@ -8,11 +8,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
-	"encoding/json"
-	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 )
@@ -30,13 +27,14 @@ var yamlExcerpt = regexp.MustCompile("`[^`]*\\.\\.\\.`")
 type key struct{}
 
 type secrets struct {
-	mu     sync.Mutex
-	values map[string]bool
+	mu sync.Mutex
+	// values have their forms once a text has needed them.
+	values map[string][]form
 }
 
 // With returns a context in which secrets can be noted.
 func With(ctx context.Context) context.Context {
-	return context.WithValue(ctx, key{}, &secrets{values: map[string]bool{}})
+	return context.WithValue(ctx, key{}, &secrets{values: map[string][]form{}})
 }
 
 // Note remembers a secret value.
@@ -44,7 +42,9 @@ func Note(ctx context.Context, value string) {
 	if s, ok := ctx.Value(key{}).(*secrets); ok {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.values[value] = true
+		if _, noted := s.values[value]; !noted {
+			s.values[value] = nil
+		}
 	}
 }
 
@@ -73,35 +73,23 @@ func Text(ctx context.Context, text string) string {
 	if len(s.values) == 0 {
 		return text
 	}
-	found := map[string]bool{}
+	var found []form
 	for value := range s.values {
-		for _, form := range forms(value) {
-			if len(form) >= shortest && form != "true" && form != "false" && strings.Contains(text, form) {
-				found[form] = true
+		if s.values[value] == nil {
+			s.values[value] = forms(value)
+		}
+		for _, f := range s.values[value] {
+			if f.mayBeIn(text) {
+				found = append(found, f)
 			}
 		}
 	}
 	// A long secret may hold a short one.
-	for _, form := range slices.SortedFunc(maps.Keys(found), func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }) {
-		text = strings.ReplaceAll(text, form, mask)
+	slices.SortFunc(found, func(a, b form) int { return cmp.Or(len(b.text)-len(a.text), strings.Compare(a.text, b.text)) })
+	for _, f := range found {
+		text = f.maskIn(text)
 	}
 	return yamlExcerpt.ReplaceAllString(text, mask)
-}
-
-func forms(value string) []string {
-	if len(value) < shortest {
-		return nil
-	}
-	quoted := strconv.Quote(value)
-	asJSON, _ := json.Marshal(value) // a string always encodes
-	all := []string{
-		value, quoted[1 : len(quoted)-1], string(asJSON[1 : len(asJSON)-1]),
-		strings.ReplaceAll(value, "'", `\'`), base64.StdEncoding.EncodeToString([]byte(value)),
-	}
-	for line := range strings.Lines(value) {
-		all = append(all, strings.TrimSpace(line))
-	}
-	return all
 }
 
 // Error masks an error's text. errors.Is and errors.As still see through it.

@@ -4,7 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"testing"
+
+	"sigs.k8s.io/yaml"
 )
 
 func TestText(t *testing.T) {
@@ -23,5 +26,34 @@ func TestText(t *testing.T) {
 	}
 	if err := Error(ctx, fmt.Errorf("hunter2: %w", io.EOF)); err.Error() != "***: EOF" || !errors.Is(err, io.EOF) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestTextMasksWhatToYamlWrites(t *testing.T) {
+	long := strings.Repeat("correct horse battery staple ", 6) + "end"
+	for name, secret := range map[string]string{
+		"folded":                 long,
+		"single-quoted":          "!it's-secret",
+		"single-quoted, folded":  "!it's " + long,
+		"double-quoted, folded":  "\t" + strings.ReplaceAll(long, " ", "  "),
+		"with YAML's own escape": "key-\U0001F511-\x1b " + long,
+	} {
+		t.Run(name, func(t *testing.T) {
+			ctx := With(t.Context())
+			Note(ctx, secret)
+			text, err := yaml.Marshal(map[string]any{"auth": map[string]any{"password": secret, "user": "horse"}})
+			if err != nil {
+				t.Fatal(err)
+			}
+			const want = "auth:\n  password: ***\n  user: horse\n"
+			if got := Text(ctx, string(text)); strings.NewReplacer("'", "", `"`, "").Replace(got) != want {
+				t.Errorf("%s\ngives\n%s", text, got)
+			}
+		})
+	}
+	ctx := With(t.Context())
+	Note(ctx, "correct horse")
+	if got := Text(ctx, "\"correct\\\n    \\ horse\""); got != `"***"` {
+		t.Errorf("an escaped line break gives %s", got)
 	}
 }
