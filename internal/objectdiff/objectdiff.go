@@ -54,50 +54,6 @@ func essence(obj *unstructured.Unstructured) map[string]any {
 	return fields
 }
 
-// conceal masks two values side by side, in place where they are maps or lists. What differed still differs.
-func conceal(a, b any, mask func(string) string) (any, any) {
-	mapA, _ := a.(map[string]any)
-	mapB, _ := b.(map[string]any)
-	for key := range mapA {
-		var other any
-		if mapA[key], other = conceal(mapA[key], mapB[key], mask); other != nil {
-			mapB[key] = other
-		}
-	}
-	for key := range mapB {
-		if _, shared := mapA[key]; !shared {
-			_, mapB[key] = conceal(nil, mapB[key], mask)
-		}
-	}
-	listA, _ := a.([]any)
-	listB, _ := b.([]any)
-	for i := range max(len(listA), len(listB)) {
-		switch {
-		case i >= len(listA):
-			_, listB[i] = conceal(nil, listB[i], mask)
-		case i >= len(listB):
-			listA[i], _ = conceal(listA[i], nil, mask)
-		default:
-			listA[i], listB[i] = conceal(listA[i], listB[i], mask)
-		}
-	}
-	shownA, shownB := scalar(a, mask), scalar(b, mask)
-	if text, isText := shownA.(string); isText && shownB == text && a != b {
-		return text + " (before)", text + " (after)"
-	}
-	return shownA, shownB
-}
-
-func scalar(value any, mask func(string) string) any {
-	switch value.(type) {
-	case string, int64, float64:
-		if text := fmt.Sprint(value); mask(text) != text {
-			return mask(text)
-		}
-	}
-	return value
-}
-
 func lines(fields map[string]any) []string {
 	if fields == nil {
 		return nil
