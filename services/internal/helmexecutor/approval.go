@@ -2,10 +2,13 @@ package helmexecutor
 
 import (
 	"encoding/json"
+	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/digest"
+	"github.com/wheelhouse-operator/wheelhouse/internal/helmrecord"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	"github.com/wheelhouse-operator/wheelhouse/services/internal/helmexecutor/release"
@@ -32,8 +35,30 @@ func (p *pass) planID(r *release.Release, w *wanted) string {
 			parts = append(parts, ignore)
 		}
 	}
+	if attempts := otherAttempts(r.History, w); attempts != nil {
+		parts = append(parts, attempts)
+	}
 	data, _ := json.Marshal(parts) // plain fields always encode
 	return digest.Of(data)[:20]
+}
+
+// otherAttempts identifies the failed revisions of other inputs, since the step
+// deletes what they have left. Another try at the same input changes nothing.
+func otherAttempts(history helmrecord.History, w *wanted) (attempts []string) {
+	live := history.Live()
+	for _, record := range live {
+		switch input := record.Notes.Input; {
+		case record == history.Deployed() || w != nil && input.Same(w.input):
+		case input.Chart == "":
+			attempts = append(attempts, fmt.Sprint(record.Revision)) // others made it
+		default:
+			// The values may be a Secret's. Only those who can read the records know this UID.
+			salt, _, _ := strings.Cut(live[0].Version(), "/")
+			attempts = append(attempts, digest.Of(salt, input.Chart, input.Values))
+		}
+	}
+	slices.Sort(attempts)
+	return slices.Compact(attempts)
 }
 
 // needsApproval is false for a deletion, which leaves nothing to put an approval in Git with.
