@@ -29,6 +29,7 @@ var adviceByReason = map[string]string{
 	api.ReasonWaitingSelfUpdate:         "Wait for the self-update and its cool-down. See: wheelhouse status " + api.SelfName,
 	api.ReasonWaitingApproval:           "Read the plan, and approve it: wheelhouse approve {name}",
 	api.ReasonServiceIsCritical:         "Set spec.iscritical of {name} to false, if the release is really to go.",
+	api.ReasonSelfUninstallRefused:      "Set the mode to auto in {name} and in its patches. To remove wheelhouse, delete {name} and run: helm -n {namespace} uninstall {release}",
 	api.ReasonServiceUninstalling:       "Wait, or look at the finalizers of what is left: wheelhouse status {name}",
 	api.ReasonFieldContested:            "Stop the other writer, or add the field to spec.driftIgnore of {name}.",
 }

@@ -21,7 +21,7 @@ type Node struct {
 func NodeOf(ssc *api.ShturvalServiceConfig) Node {
 	return Node{
 		Dependencies: ssc.Spec.Dependency, Classes: ssc.Spec.DependencyClass, Class: Class(ssc),
-		Leaving: Leaving(ssc), Holds: ssc.Status.Release != nil, Critical: ssc.Spec.IsCritical,
+		Leaving: Leaving(ssc), Holds: ssc.Status.Release != nil, Critical: ssc.Spec.IsCritical || ssc.Name == api.SelfName,
 	}
 }
 

@@ -121,3 +121,17 @@ func TestCaseTeardown(t *testing.T) {
 		s.patch("ConfigMap hold", `metadata: {finalizers: null}`)
 	})
 }
+
+func TestWheelhouseNeverUninstallsItself(t *testing.T) {
+	const self = "shturval-services"
+	s := alone(t, cluster.Layout{Flags: []string{"--self-update-cooldown=0"}}, app)
+	s.running(self, ``)
+	untouched := s.keeps("Deployment "+self, "Service "+self)
+	s.ssc(self, `mode: absent`)
+	s.says("SSC "+self, "Uninstall", "SelfUninstallRefused", "helm uninstall shturval-services -n @")
+	s.running(self, ``)
+	s.delete("SSC " + self)
+	s.goes("SSC " + self)
+	untouched()
+	s.historyIs(self, "1:deployed")
+}

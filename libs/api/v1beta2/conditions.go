@@ -73,6 +73,7 @@ const (
 
 	// Uninstall.
 	ReasonServiceIsCritical          = "ServiceIsCritical"
+	ReasonSelfUninstallRefused       = "SelfUninstallRefused"
 	ReasonWaitingUninstallDependency = "WaitingUninstallDependency"
 	ReasonServiceUninstalling        = "ServiceUninstalling"
 	ReasonErrRemoveService           = "ErrRemoveService"

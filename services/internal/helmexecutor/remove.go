@@ -41,8 +41,8 @@ func (p *pass) deleted(ctx context.Context) error {
 
 // letGo says why a deletion leaves the release alone, or returns "".
 func (p *pass) letGo(ctx context.Context) (string, error) {
-	if p.ssc.Spec.DeletionPolicy == api.DeletionOrphan {
-		return "spec.deletionPolicy is orphan", nil
+	if why := orphans(p.ssc); why != "" {
+		return why, nil
 	}
 	if dropped, err := serviceconfig.BeingDropped(ctx, p.Kube, serviceconfig.Resource); err != nil || dropped {
 		return "the CRD is being deleted", err
@@ -52,6 +52,23 @@ func (p *pass) letGo(ctx context.Context) (string, error) {
 		return "the mode is manual", nil
 	}
 	return "", err
+}
+
+// orphans says why deleting a service config never uninstalls its release, or returns "".
+func orphans(ssc *api.ShturvalServiceConfig) string {
+	switch {
+	case ssc.Spec.DeletionPolicy == api.DeletionOrphan:
+		return "spec.deletionPolicy is orphan"
+	case ssc.Name == api.SelfName:
+		return "wheelhouse does not uninstall itself"
+	}
+	return ""
+}
+
+// selfStays refuses mode absent for wheelhouse's own release: the uninstall would stop the executor half-way.
+func selfStays(ref api.ReleaseReference) string {
+	return fmt.Sprintf("The mode of %s is absent, but wheelhouse does not uninstall itself; set spec.mode back to auto, or delete this service config and run `helm uninstall %s -n %s`",
+		api.SelfName, ref.Name, ref.Namespace)
 }
 
 // manual reports whether the mode is manual, even if that has not been merged.
@@ -115,6 +132,8 @@ func (p *pass) remove(ctx context.Context) (string, error) {
 	}
 
 	switch {
+	case p.ssc.Name == api.SelfName:
+		return "", waiting(api.ConditionUninstall, api.ReasonSelfUninstallRefused, time.Hour, "%s", selfStays(ref))
 	case p.ssc.Spec.IsCritical:
 		return "", waiting(api.ConditionUninstall, api.ReasonServiceIsCritical, time.Hour,
 			"The release keeps running because spec.iscritical is true; set it to false to remove the release")
