@@ -22,6 +22,8 @@ func headline(p *apiv1.PlanResponse) string {
 		return fmt.Sprintf("%s: upgrade %s from %s to %s %s", p.Name, p.Release, p.FromVersion, p.Chart, p.ToVersion)
 	case apiv1.Action_ACTION_UNINSTALL:
 		return fmt.Sprintf("%s: uninstall %s", p.Name, p.Release)
+	case apiv1.Action_ACTION_REPAIR:
+		return fmt.Sprintf("%s: repair the drift of %s", p.Name, p.Release)
 	case apiv1.Action_ACTION_NONE:
 		return p.Name + ": no change"
 	}

@@ -148,6 +148,42 @@ func TestExplainAndPlanMaskSecretsOldAndNew(t *testing.T) {
 	s.cli(2, "plan @-web -o yaml"+viaAPI).shows("Secret @/@-web", "(before)").hides("first-token", "second-token", "inline-pass", "other-pass", "b3RoZXItcGFzcw")
 	s.patch("SSC @-web", `spec: {valuesFrom: null}`)
 	s.cli(2, "plan @-web"+viaAPI).shows("+ greeting: hello").hides("first-token")
+	s.patch("SSC @-web", `spec: {customvalues: {greeting: ""}}`)
+	s.cli(2, "plan @-web"+viaAPI).shows(`+ greeting: ""`).hides("first-token")
+}
+
+func TestAPlanShowsWhatDriftRepairWouldUndo(t *testing.T) {
+	s := together(t, app.With("1.0.0", files{
+		"templates/copy.yaml": configMap("copy", `a: b, token: {{ (lookup "v1" "Secret" "@" "db").data.token | b64dec | quote }} `),
+	}))
+	s.exposeAPI()
+	s.namespace("@")
+	const planFile, secret = "plan -f -" + viaAPI, `{apiVersion: v1, kind: Secret, metadata: {name: db, namespace: "@"}, stringData: {token: %s}}`
+	s.apply(fmt.Sprintf(secret, "first-token"))
+	auto := sscFile("@-web", "chart: app\nversion: 1.0.0")
+	s.running("@-web", ``)
+	s.running("@-web", `mode: manual`)
+	s.cli(0, planFile, auto).shows("no change")
+
+	s.apply(fmt.Sprintf(secret, "second-token"))
+	s.patch("Deployment @-web", setImage("by-hand"))
+	s.patch("ConfigMap copy", `data: {a: by-hand}`)
+	s.delete("Service @-web")
+	since := time.Now()
+	s.cli(2, planFile, auto+"  approval: manual").shows("repair the drift of @/@-web", "- - image: example.test/app:by-hand + - image: example.test/app:v1",
+		"Restarts: Deployment @/@-web", "1 to create, 2 to change", "does not wait for approval").hides("wheelhouse approve", "first-token", "second-token")
+	s.cli(2, planFile, auto+"  customvalues: {tag: v2}").shows("token: '*** (after)'").hides("first-token", "second-token")
+	if writes := s.writes(since); len(writes) > 0 {
+		t.Fatalf("a plan wrote %v", writes)
+	}
+
+	s.running("@-web", `driftIgnore: [{paths: [/spec/template], target: {kind: Deployment}}]`)
+	s.appears("Service @-web")
+	s.gets("ConfigMap copy", "data.a", "b")
+	s.cli(2, planFile, auto).shows("change Deployment @/@-web", "0 to create, 1 to change")
+	s.apply(auto)
+	s.gets("Deployment @-web", imagePath, "example.test/app:v1")
+	s.historyIs("@-web", "1:deployed")
 }
 
 func TestAnApprovalCoversOnePlan(t *testing.T) {

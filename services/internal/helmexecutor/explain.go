@@ -3,7 +3,6 @@ package helmexecutor
 import (
 	"context"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -11,11 +10,9 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/redact"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/internal/spelling"
-	"github.com/wheelhouse-operator/wheelhouse/internal/values"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	apiv1 "github.com/wheelhouse-operator/wheelhouse/proto/wheelhouse/api/v1"
 	"github.com/wheelhouse-operator/wheelhouse/services/internal/helmexecutor/apply"
-	"github.com/wheelhouse-operator/wheelhouse/services/internal/helmexecutor/release"
 )
 
 // layers reads every source of a service config's values but the chart, lowest first.
@@ -94,44 +91,4 @@ func (pr *proposal) explain(ctx context.Context, name, path string) ([]*apiv1.Va
 		return nil, fmt.Errorf("no layer of %s sets %q; %s", name, path, spelling.Suggest(path, known, "leave the path out to see all"))
 	}
 	return found, nil
-}
-
-// noteFormerSecrets masks what the live objects may hold of a Secret that has
-// since been changed or dropped. A stored value counts as secret unless a layer
-// that is no Secret has, or had, its path.
-func (p planning) noteFormerSecrets(ctx context.Context, r *release.Release) error {
-	live := p.proposal.live[p.ssc.Name]
-	if len(p.ssc.Spec.ValuesFrom) == 0 && (live == nil || live.Status.InstalledValuesFrom == "") {
-		return nil
-	}
-	layers, err := p.proposal.layers(ctx, p.ssc)
-	if err != nil {
-		return err
-	}
-	if live != nil && !reflect.DeepEqual(live.Spec, p.ssc.Spec) {
-		before, _ := p.proposal.layers(ctx, live) // a source that is gone has no paths to add
-		layers = append(layers, before...)
-	}
-	for _, record := range r.History.Live() {
-		stored, err := r.Load(ctx, record)
-		if err != nil {
-			return err
-		}
-		old, err := stored.GivenValues()
-		if err != nil {
-			return err
-		}
-		provenance.Leaves(old, func(_ string, keys []string, value any) {
-			has := func(secret bool) bool {
-				return slices.ContainsFunc(layers, func(l provenance.Layer) bool {
-					_, found := provenance.At(l.Values, keys)
-					return found && (l.Kind == provenance.Secret) == secret
-				})
-			}
-			if has(true) || !has(false) {
-				values.Strings(value, func(text string) { redact.Note(ctx, text) })
-			}
-		})
-	}
-	return nil
 }

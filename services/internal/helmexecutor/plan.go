@@ -43,7 +43,7 @@ func (pr *proposal) plan(ctx context.Context, name string, out *apiv1.PlanRespon
 		return err
 	case ssc.Status.AppliedMode == api.ModeManual:
 		return p.nothing("The mode is manual")
-	case ssc.DeletionTimestamp != nil && ssc.Spec.DeletionPolicy == api.DeletionOrphan:
+	case ssc.DeletionTimestamp != nil && orphans(ssc) != "":
 		return p.nothing("It is being deleted, and leaves its release as it is")
 	}
 	options, ignore, err := p.options()
@@ -88,6 +88,9 @@ func (p planning) planUninstall(ctx context.Context, r *release.Release) error {
 		return p.nothing("The release is not installed")
 	}
 	p.out.Action = apiv1.Action_ACTION_UNINSTALL
+	if p.ssc.Name == api.SelfName {
+		return errors.New(selfStays(r.Store.Release))
+	}
 	if p.ssc.Spec.IsCritical {
 		return errors.New("spec.iscritical is true; set it to false to remove the release")
 	}
@@ -116,10 +119,7 @@ func (p planning) planDeployment(ctx context.Context, r *release.Release) error 
 	case stepHold, stepRollBack:
 		return errors.New("this input has failed, and onFailure: rollback does not try it again; change the chart or the values")
 	default:
-		if !p.holds(r) {
-			return p.nothing("The release that runs is taken over as it is")
-		}
-		return p.nothing()
+		return p.planRest(ctx, r, w)
 	}
 	if cycle := p.proposal.Order().Cycle(p.ssc.Name); cycle != nil {
 		return fmt.Errorf("the dependencies form a cycle: %s; remove one of them", strings.Join(cycle, " -> "))
@@ -130,7 +130,7 @@ func (p planning) planDeployment(ctx context.Context, r *release.Release) error 
 		}
 	}
 
-	if err := p.noteFormerSecrets(ctx, r); err != nil {
+	if err := p.noteFormerSecrets(ctx, r, w); err != nil {
 		return err
 	}
 	content, crds, err := p.render(ctx, r, w, nil)
@@ -151,7 +151,7 @@ func (p planning) planDeployment(ctx context.Context, r *release.Release) error 
 // show gives what is deleted by name alone: the Secrets that its values came from may be gone.
 func (p planning) show(ctx context.Context, preview release.Preview, id string) {
 	mask := func(text string) string { return redact.Text(ctx, text) }
-	p.out.Id, p.out.NeedsApproval = id, p.needsApproval(id)
+	p.out.Id, p.out.NeedsApproval = id, id != "" && p.needsApproval(id)
 	for _, e := range preview.Effects {
 		ref := kube.RefOf(cmp.Or(e.After, e.Before))
 		o := &apiv1.ObjectChange{

@@ -30,6 +30,8 @@ const (
 	Action_ACTION_INSTALL     Action = 2
 	Action_ACTION_UPGRADE     Action = 3
 	Action_ACTION_UNINSTALL   Action = 4
+	// Drift repair would write objects, with no new revision.
+	Action_ACTION_REPAIR Action = 5
 )
 
 // Enum value maps for Action.
@@ -40,6 +42,7 @@ var (
 		2: "ACTION_INSTALL",
 		3: "ACTION_UPGRADE",
 		4: "ACTION_UNINSTALL",
+		5: "ACTION_REPAIR",
 	}
 	Action_value = map[string]int32{
 		"ACTION_UNSPECIFIED": 0,
@@ -47,6 +50,7 @@ var (
 		"ACTION_INSTALL":     2,
 		"ACTION_UPGRADE":     3,
 		"ACTION_UNINSTALL":   4,
+		"ACTION_REPAIR":      5,
 	}
 )
 
@@ -935,13 +939,14 @@ const file_wheelhouse_api_v1_api_proto_rawDesc = "" +
 	"\x04mode\x18\x05 \x01(\tR\x04mode\x12\x14\n" +
 	"\x05ready\x18\x06 \x01(\bR\x05ready\x12\x14\n" +
 	"\x05state\x18\a \x01(\tR\x05state\x12\x18\n" +
-	"\amessage\x18\b \x01(\tR\amessage*o\n" +
+	"\amessage\x18\b \x01(\tR\amessage*\x82\x01\n" +
 	"\x06Action\x12\x16\n" +
 	"\x12ACTION_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vACTION_NONE\x10\x01\x12\x12\n" +
 	"\x0eACTION_INSTALL\x10\x02\x12\x12\n" +
 	"\x0eACTION_UPGRADE\x10\x03\x12\x14\n" +
-	"\x10ACTION_UNINSTALL\x10\x04*h\n" +
+	"\x10ACTION_UNINSTALL\x10\x04\x12\x11\n" +
+	"\rACTION_REPAIR\x10\x05*h\n" +
 	"\tOperation\x12\x19\n" +
 	"\x15OPERATION_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10OPERATION_CREATE\x10\x01\x12\x14\n" +
