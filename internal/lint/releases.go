@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/chartrepo"
 	"github.com/wheelhouse-operator/wheelhouse/internal/health"
@@ -112,6 +113,10 @@ func (s subject) checkConfig(ssc *api.ShturvalServiceConfig, patches []api.Shtur
 	for _, key := range slices.Sorted(maps.Keys(spec.ExtraArgs)) {
 		_, err := serviceconfig.ParseOptions(&api.ServiceConfigSpec{ExtraArgs: map[string]string{key: spec.ExtraArgs[key]}}, serviceconfig.Options{})
 		s.refuse(path{"spec", "extraargs", key}, err)
+	}
+	// What is no length of time at all, the schema check has reported.
+	if timeout, err := time.ParseDuration(string(spec.Timeout)); err == nil && timeout == 0 {
+		s.report(Error, path{"spec", "timeout"}, "must be above zero; write it as 90s or 10m, or leave it out")
 	}
 	for i, source := range spec.ValuesFrom {
 		if source.TargetPath != "" {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wheelhouse-operator/wheelhouse/charts"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	"github.com/wheelhouse-operator/wheelhouse/tests/cluster"
 )
 
@@ -103,4 +105,28 @@ func TestTheWebhooksServeAGivenCertificateUnlessSwitchedOff(t *testing.T) {
 	all.Env, all.Args = append(all.Env, "ENABLE_WEBHOOKS="), append(all.Args, "--webhook-cert-path=")
 	s.restart()
 	s.must(s.holds(all.Output(), "neither --webhook-cert-path nor --webhook-name"))
+}
+
+// A Widget stands in for a service config that is older than the rule, since the other stories need their CRD.
+func TestTheCRDRefusesAZeroTimeoutOnlyWhenItIsNew(t *testing.T) {
+	s := unattended(t)
+	s.answers("@", "timeout: 0s", "spec.timeout", "must be above zero")
+
+	s.namespace("@")
+	s.apply(widgetCRD("timeout: {type: string}"))
+	create := func(name string) error { return plane.Apply(s.Context(), s.fill(widget("v1", name, "timeout: 0s"))) }
+	s.eventually(func() error { return create("old") })
+	for _, crd := range charts.CRDs() {
+		if crd.Spec.Names.Kind == api.KindServiceConfig {
+			s.apply(widgetCRD("timeout: " + asJSON(crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"].Properties["timeout"])))
+		}
+	}
+	tries := 0
+	s.eventually(func() error {
+		tries++
+		return s.holds(fmt.Sprint(create(fmt.Sprint("new-", tries))), "must be above zero")
+	})
+	s.patch("Widget old", "status: {ready: true}", "status")
+	s.patch("Widget old", "metadata: {labels: {team: blue}}")
+	s.patch("Widget old", "spec: {size: 2}")
 }

@@ -92,6 +92,8 @@ type ServiceConfigSpec struct {
 	OnFailure FailurePolicy `json:"onFailure,omitempty"`
 	// How long a hook may run, and how long an upgrade has to become healthy
 	// under onFailure: rollback. The default is the --helm-timeout flag.
+	// +kubebuilder:validation:MaxLength=64
+	// +kubebuilder:validation:XValidation:rule="self.matches('[1-9]') || oldSelf.hasValue() && oldSelf.value() == self",optionalOldSelf=true,message="must be above zero; write it as 90s or 10m, or leave it out"
 	Timeout Duration `json:"timeout,omitempty"`
 	// What deleting this object does to its release: uninstall (the default) or orphan.
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`

@@ -337,8 +337,15 @@ spec:
                 description: |-
                   How long a hook may run, and how long an upgrade has to become healthy
                   under onFailure: rollback. The default is the --helm-timeout flag.
+                maxLength: 64
                 pattern: ^([0-9]{1,5}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$
                 type: string
+                x-kubernetes-validations:
+                - message: must be above zero; write it as 90s or 10m, or leave it
+                    out
+                  optionalOldSelf: true
+                  rule: self.matches('[1-9]') || oldSelf.hasValue() && oldSelf.value()
+                    == self
               valuesFrom:
                 description: |-
                   Values from Secrets and ConfigMaps, merged in order, below customvalues.
@@ -919,8 +926,15 @@ spec:
                 description: |-
                   How long a hook may run, and how long an upgrade has to become healthy
                   under onFailure: rollback. The default is the --helm-timeout flag.
+                maxLength: 64
                 pattern: ^([0-9]{1,5}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$
                 type: string
+                x-kubernetes-validations:
+                - message: must be above zero; write it as 90s or 10m, or leave it
+                    out
+                  optionalOldSelf: true
+                  rule: self.matches('[1-9]') || oldSelf.hasValue() && oldSelf.value()
+                    == self
               valuesFrom:
                 description: |-
                   Values from Secrets and ConfigMaps, merged in order, below customvalues.
