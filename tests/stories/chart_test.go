@@ -158,6 +158,15 @@ services:
 	s.must(s.holds(asJSON(bare["helm-executor"]), `"limits":{"memory":"1Gi"}`))
 }
 
+func TestTheImageTagMayBeANumber(t *testing.T) {
+	s := unattended(t)
+	for tag, want := range map[string]string{"20261225": "20261225", `"1.0+rc"`: "1.0_rc"} {
+		if got := s.workloads("image: {tag: " + tag + "}")["watcher"].Template.Spec.Containers[0].Image; got != "localhost/wheelhouse:"+want {
+			t.Errorf("the tag %s gives the image %s", tag, got)
+		}
+	}
+}
+
 func TestOnTheHostsNetworkNoTwoServicesShareAPort(t *testing.T) {
 	s := unattended(t)
 	var taken []int32

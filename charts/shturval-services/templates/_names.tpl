@@ -31,6 +31,8 @@ namespace: {{ (first .).Release.Namespace | quote }}
 
 {{- define "wheelhouse.image" -}}
 {{- with .Values.image -}}
-{{ .repository }}:{{ .tag | default $.Chart.AppVersion | toString | replace "+" "_" }}{{ with .digest }}@{{ . }}{{ end }}
+{{- $tag := .tag | default $.Chart.AppVersion -}}
+{{- /* A number in a values file is a float, to which toString gives an exponent. */ -}}
+{{ .repository }}:{{ ternary $tag (toJson $tag) (kindIs "string" $tag) | replace "+" "_" }}{{ with .digest }}@{{ . }}{{ end }}
 {{- end -}}
 {{- end }}
