@@ -3,7 +3,7 @@
 VERSION ?= $(shell sed -n 's/^appVersion: //p' charts/shturval-services/Chart.yaml)
 ARCH ?= amd64,arm64
 IMAGE = $(or $(REGISTRY),localhost)/wheelhouse
-BUILD_IMAGE = go run ./deploy/cmd/image -name $(IMAGE):$(VERSION) -arch $(ARCH) -ca-bundle '$(CA_BUNDLE)' $(if $(PLAIN_HTTP),-plain-http)
+BUILD_IMAGE = go run ./deploy/cmd/image -name $(IMAGE):$(VERSION) -version $(VERSION) -arch $(ARCH) -ca-bundle '$(CA_BUNDLE)' $(if $(PLAIN_HTTP),-plain-http)
 NEED_REGISTRY = $(if $(REGISTRY),,$(error Name where the image goes, as in REGISTRY=registry.example.com/team))
 # The current context of ~/.kube/config is never taken for granted.
 NEED_CLUSTER = $(if $(CONTEXT)$(KUBECONFIG),,$(error Name the cluster with CONTEXT=name or KUBECONFIG=file))

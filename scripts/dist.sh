@@ -7,9 +7,10 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 rm -rf "$dist" && mkdir -p "$dist"
 
+ldflags="-s -w -X github.com/wheelhouse-operator/wheelhouse/services/internal/cli.version=$version"
 cp LICENSE "$work"
 for platform in ${PLATFORMS:-linux/amd64 linux/arm64 darwin/amd64 darwin/arm64}; do
-  CGO_ENABLED=0 GOOS=${platform%/*} GOARCH=${platform#*/} go build -trimpath -ldflags='-s -w' -o "$work/wheelhouse" ./services/cmd/wheelhouse
+  CGO_ENABLED=0 GOOS=${platform%/*} GOARCH=${platform#*/} go build -trimpath -ldflags="$ldflags" -o "$work/wheelhouse" ./services/cmd/wheelhouse
   tar -czf "$dist/wheelhouse-$version-${platform/\//-}.tar.gz" -C "$work" wheelhouse LICENSE
 done
 

@@ -19,6 +19,7 @@ import (
 
 var (
 	name          = flag.String("name", "localhost/wheelhouse:latest", "the image's name and tag")
+	version       = flag.String("version", "", "the version that the binary reports (default: the chart's appVersion)")
 	architectures = flag.String("arch", "amd64,arm64", "the architectures")
 	out           = flag.String("out", "bin/wheelhouse-image.tar", "the OCI archive to write")
 	bundle        = flag.String("ca-bundle", "", "the CA certificates to include (default: this system's)")
@@ -68,7 +69,8 @@ func run(ctx context.Context) error {
 // compile keeps the binary beside the archive, so an unchanged one is not linked again.
 func compile(ctx context.Context, arch string) ([]byte, error) {
 	binary := filepath.Join(filepath.Dir(*out), "wheelhouse-linux-"+arch)
-	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-ldflags=-s -w", "-o", binary, "./services/cmd/wheelhouse")
+	ldflags := "-s -w -X github.com/wheelhouse-operator/wheelhouse/services/internal/cli.version=" + *version
+	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-ldflags="+ldflags, "-o", binary, "./services/cmd/wheelhouse")
 	cmd.Env, cmd.Stderr = append(cmd.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+arch), os.Stderr
 	if err := cmd.Run(); err != nil {
 		return nil, err
