@@ -1,4 +1,5 @@
 # Lets wheelhouse update itself. Set the URL and the version to those of your own charts.
+# Neither mode absent nor deleting the service config uninstalls wheelhouse.
 apiVersion: ops.shturval.tech/v1beta2
 kind: ShturvalRepoConfig
 metadata:
@@ -15,10 +16,8 @@ spec:
   version: 0.1.0
   reponame: wheelhouse
   namespace: shturval-services-system
-  # Neither mode absent nor deleting this object uninstalls wheelhouse.
-  iscritical: true
-  deletionPolicy: orphan
-  # These replace the release's values. Start from: helm get values shturval-services
+  # These replace the release's values. Start from: helm get values shturval-services -n shturval-services-system
+  # Leave out image.tag and image.digest, or a new version keeps the old binary.
   customvalues:
     image:
       repository: registry.example.com/team/wheelhouse
