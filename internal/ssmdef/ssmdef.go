@@ -66,6 +66,10 @@ func Parse(data []byte, namespace string, allowed Kinds) ([]manifestfile.Object,
 	if err != nil {
 		return nil, err
 	}
+	// A template that rendered nothing must not read as "delete them all".
+	if len(objects) == 0 && !saysNone(data) {
+		return nil, fmt.Errorf("%s: is empty; define an object, or write [] for none", Item)
+	}
 	if len(objects) > maxObjects {
 		return nil, fmt.Errorf("%s: holds more than %d objects; split it over several ConfigMaps", Item, maxObjects)
 	}
@@ -85,6 +89,22 @@ func Parse(data []byte, namespace string, allowed Kinds) ([]manifestfile.Object,
 		seen[id] = true
 	}
 	return objects, nil
+}
+
+// saysNone reports whether a document is an empty list, bare or as the items of a List.
+func saysNone(data []byte) bool {
+	trees, _ := manifestfile.Trees(data) // what cannot be read says nothing
+	return slices.ContainsFunc(trees, func(tree manifestfile.Tree) bool {
+		var value any
+		if tree.Root.Decode(&value) != nil {
+			return false
+		}
+		if list, ok := value.(map[string]any); ok {
+			value = list["items"]
+		}
+		items, ok := value.([]any)
+		return ok && len(items) == 0
+	})
 }
 
 // Problem puts an object's place before an error.

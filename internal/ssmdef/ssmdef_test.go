@@ -51,3 +51,17 @@ func TestBadDefinitionsNameThePlaceAndTheCause(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAnEmptyListMeansNoObjects(t *testing.T) {
+	const list = "apiVersion: v1\nkind: List\nitems:"
+	for _, text := range []string{"", "\ufeff\r\n", "# nothing", "---\n---\n", "null", "- \n", list} {
+		if _, err := Parse([]byte(text), "dns", DefaultKinds); err == nil || err.Error() != "ssmdef: is empty; define an object, or write [] for none" {
+			t.Errorf("%q gives %v, want a refusal", text, err)
+		}
+	}
+	for _, text := range []string{"[]", "---\n# none\n[]\n---\n", list + " []"} {
+		if got, err := Parse([]byte(text), "dns", DefaultKinds); err != nil || len(got) > 0 {
+			t.Errorf("%q gives %v, %v, want no objects", text, got, err)
+		}
+	}
+}
