@@ -105,12 +105,13 @@ func readEntry(n definition.Node) Entry {
 	if e.Generator = readGenerator(fields); e.Generator != nil {
 		e.Generator.transform = change
 	}
-	if static := fields["static"]; static.Present() {
-		e.Static = new(string(change.apply([]byte(static.Text()))))
-	}
 	if fields["legacy"].Present() {
 		legacy := fields["legacy"].Record("secret", "key")
 		e.Legacy = &Legacy{legacy["secret"].SecretName(), legacy["key"].DataKey()}
+	}
+	// A chart with no value for it renders an empty string, which must not replace another source's value.
+	if static := fields["static"]; static.Text() != "" || static.Present() && e.Generator == nil && e.Legacy == nil {
+		e.Static = new(string(change.apply([]byte(static.Text()))))
 	}
 	switch {
 	case e.Generator != nil || e.Static != nil:

@@ -36,6 +36,10 @@ func TestTheFirstSourceWins(t *testing.T) {
 	const legacy = "legacy: {secret: old, key: a}"
 	for _, tt := range []struct{ fields, live, kept, legacy, want string }{
 		{"static: fixed, generator: hex, " + legacy, "live", "kept", "old", "fixed"},
+		{`static: ""`, "live", "kept", "", ""},
+		{`static: "", generator: hex`, "live", "kept", "", "live"},
+		{`static: "", generator: hex, transform: sha256`, "", "kept", "", "kept"},
+		{`static: "", ` + legacy, "", "", "old", "old"},
 		{"generator: hex, " + legacy, "live", "kept", "old", "live"},
 		{"generator: hex, " + legacy, "", "kept", "old", "kept"},
 		{"generator: hex, " + legacy, "", "", "old", "old"},
