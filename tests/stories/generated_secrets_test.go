@@ -1,6 +1,7 @@
 package stories
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -147,6 +148,49 @@ func TestDeletionPoliciesAndTheEndOfCopies(t *testing.T) {
 	s.get(kept)
 	s.delete("Namespace @")
 	s.goes(kept)
+}
+
+func TestASecretKeepsItsValuesOnItsWayToAnotherDefinition(t *testing.T) {
+	s := withNamespace(together(t))
+	const tied = "{deletionPolicy: Delete, entries: [{key: a, generator: hex}]}"
+	s.define("@-old", "secretdef", "{moved: "+tied+", dropped: "+tied+"}")
+	value := s.secretValue("moved", "a")
+	s.appears("Secret dropped")
+	// While the new definition is broken, it cannot win the race for the copy.
+	s.define("@-new", "secretdef", "moved: {entries: []}")
+	sweptTwice := func() {
+		for range 2 {
+			asked := time.Now()
+			s.patch(s.copyOf("moved"), fmt.Sprintf(`metadata: {annotations: {look: "%d"}}`, asked.UnixNano()))
+			s.eventually(func() error {
+				if len(plane.Audit.Since(asked, func(r cluster.Request) bool {
+					return r.UserAgent == "wheelhouse-secrets-generator" && r.Verb == "get" && r.Object.Name == s.ref(s.copyOf("moved")).Name
+				})) == 0 {
+					return errors.New("the copy has not been looked at")
+				}
+				return nil
+			})
+		}
+	}
+
+	stay := s.keeps("Secret moved", s.copyOf("moved"))
+	s.define("@-old", "secretdef", "{}")
+	s.goes(s.copyOf("dropped"))
+	sweptTwice()
+	stay()
+
+	s.delete("ConfigMap @-old")
+	s.goes("Secret moved")
+	sweptTwice()
+	s.define("@-new", "secretdef", "moved: "+tied)
+	s.secretHolds("moved", "a", value)
+
+	s.define("@-newest", "secretdef", "moved: "+tied)
+	s.reported("@-newest", "belongs to the secretdef of ConfigMap @-new")
+	s.define("@-new", "secretdef", "{}")
+	s.revisited("@-new")
+	s.delete("Secret moved")
+	s.secretHolds("moved", "a", value)
 }
 
 func TestASecretOfSomeoneElseIsAdoptedOnlyOnRequest(t *testing.T) {

@@ -4,5 +4,6 @@ sharedFlags:
   secrets-label: {{ .settings.secretsmanager.label | quote }}
   secrets-heartbeat: {{ .settings.secretsmanager.heartbeat | int }}s
 rules:
-  - {apiGroups: [""], resources: [configmaps, namespaces], verbs: [get]}
+  - {apiGroups: [""], resources: [configmaps], verbs: [get, list]}
+  - {apiGroups: [""], resources: [namespaces], verbs: [get]}
   - {apiGroups: [""], resources: [secrets], verbs: [get, create, update, delete]}

@@ -1,7 +1,9 @@
 package secretsgenerator
 
 import (
+	"bytes"
 	"context"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -35,7 +37,35 @@ func (g generator) claim(ctx context.Context, original secretdef.Original) (_ *c
 		return nil, false, err
 	}
 	secrets, err := secretdef.From(configMap)
-	return configMap, err != nil || slices.ContainsFunc(secrets, func(s secretdef.Secret) bool { return s.Name == original.Name }), nil
+	return configMap, err != nil || defines(secrets, original.Name), nil
+}
+
+func defines(secrets []secretdef.Secret, name string) bool {
+	return slices.ContainsFunc(secrets, func(s secretdef.Secret) bool { return s.Name == name })
+}
+
+// names reports whether a definition names a Secret. Of a broken one, only the text can tell.
+func names(configMap *corev1.ConfigMap, secret string) bool {
+	secrets, err := secretdef.From(configMap)
+	if err != nil {
+		text, _ := secretdef.Item.In(configMap) // without the item, it names nothing
+		return bytes.Contains(text, []byte(secret))
+	}
+	return defines(secrets, secret)
+}
+
+// deleteUnlessNamed deletes a Secret or its copy, unless the Secret is on its
+// way to another definition, which needs the values.
+func (g generator) deleteUnlessNamed(ctx context.Context, secret *corev1.Secret, original secretdef.Original) (deleted bool, _ error) {
+	label := g.Settings.CloudControl.Secrets.Label
+	var all corev1.ConfigMapList
+	if err := g.Kube.List(ctx, &all, client.InNamespace(original.Namespace), client.MatchingLabels{label.Key: label.Value}); err != nil {
+		return false, fmt.Errorf("list the definitions in the namespace %s: %w", original.Namespace, err)
+	}
+	if slices.ContainsFunc(all.Items, func(configMap corev1.ConfigMap) bool { return names(&configMap, original.Name) }) {
+		return false, nil
+	}
+	return true, g.Kube.DeleteAsRead(ctx, secret)
 }
 
 // sweep takes the name of a copy. It deletes a Secret that was dropped from its
@@ -65,12 +95,13 @@ func (g generator) sweep(ctx context.Context, name string) error {
 	case err != nil:
 		return err
 	case live == nil || definition.OwnerOf(live).Item != secretdef.Item:
-		return g.Kube.DeleteAsRead(ctx, kept)
+		_, err := g.deleteUnlessNamed(ctx, kept, original)
+		return err
 	case configMap == nil || !g.Settings.CloudControl.Secrets.Label.Selects(configMap) || !definition.Tied(live, configMap) || live.DeletionTimestamp != nil:
 		return nil
 	}
 	// The deletion is another event, which takes the copy.
-	if err := g.Kube.DeleteAsRead(ctx, live); err != nil {
+	if deleted, err := g.deleteUnlessNamed(ctx, live, original); err != nil || !deleted {
 		return err
 	}
 	g.Events.Normal(ctx, configMap, "Deleted", "Deleted Secret "+live.Name+", which is no longer defined")

@@ -45,15 +45,15 @@ func valueIn(secret *corev1.Secret, key string) (value []byte, ok bool) {
 
 // legacyNeeded names the legacy Secrets that a value may have to come from.
 func (f facts) legacyNeeded() []string {
-	var names []string
+	var needed []string
 	for _, e := range f.wanted.Entries {
 		_, isLive := valueIn(f.live, e.Key)
 		_, isKept := valueIn(f.kept, e.Key)
-		if e.Legacy != nil && e.Static == nil && !isLive && !isKept && !slices.Contains(names, e.Legacy.Secret) {
-			names = append(names, e.Legacy.Secret)
+		if e.Legacy != nil && e.Static == nil && !isLive && !isKept && !slices.Contains(needed, e.Legacy.Secret) {
+			needed = append(needed, e.Legacy.Secret)
 		}
 	}
-	return names
+	return needed
 }
 
 // decide plans one Secret. An error says why it must be left as it is.
