@@ -33,7 +33,9 @@ type facts struct {
 type plan struct {
 	secret, kept *corev1.Secret
 	changes      map[change][]string // the keys that each befell
-	warnings     []string
+	// noLegacy says which legacy sources were missing, so that a value was generated.
+	noLegacy []string
+	warnings []string
 }
 
 func valueIn(secret *corev1.Secret, key string) (value []byte, ok bool) {
@@ -78,6 +80,9 @@ func decide(f facts, generate func(*secretdef.Generator) []byte) (plan, error) {
 		p.secret.Data[e.Key] = value
 		if how != unchanged {
 			p.changes[how] = append(p.changes[how], e.Key)
+		}
+		if how == generated && e.Legacy != nil {
+			p.noLegacy = append(p.noLegacy, f.whyNoLegacy(*e.Legacy))
 		}
 	}
 	for _, key := range anew {
@@ -148,6 +153,13 @@ func (f facts) valueOf(e secretdef.Entry, anew bool, generate func(*secretdef.Ge
 		return nil, "", fmt.Errorf("key %s: legacy: there is no Secret %s with the key %s; create it, or add a generator", e.Key, e.Legacy.Secret, e.Legacy.Key)
 	}
 	return generate(e.Generator), generated, nil
+}
+
+func (f facts) whyNoLegacy(legacy secretdef.Legacy) string {
+	if f.legacy[legacy.Secret] == nil {
+		return fmt.Sprintf("the legacy Secret %s was not found", legacy.Secret)
+	}
+	return fmt.Sprintf("the legacy Secret %s has no key %s", legacy.Secret, legacy.Key)
 }
 
 func (f facts) copyOf(secret *corev1.Secret) *corev1.Secret {

@@ -56,6 +56,22 @@ func TestTheFirstSourceWins(t *testing.T) {
 	}
 }
 
+func TestTheEventNamesAMissingLegacySource(t *testing.T) {
+	const wayOut = "; if an earlier value is in use, set it in Secret db"
+	for _, tt := range []struct{ fields, legacy, want string }{
+		{"", "", "Generated a in Secret db"},
+		{"legacy: {secret: old, key: a}", "", "Generated a in Secret db; the legacy Secret old was not found" + wayOut},
+		{"legacy: {secret: old, key: b}", "old", "Generated a in Secret db; the legacy Secret old has no key b" + wayOut},
+	} {
+		f := factsFor(t, "{key: a, generator: hex, "+tt.fields+"}")
+		f.legacy = map[string]*corev1.Secret{"old": holding(tt.legacy)}
+		p, err := decide(f, (*secretdef.Generator).Generate)
+		if news := p.news(); err != nil || len(news) != 1 || news[0].message != tt.want {
+			t.Errorf("%q gives %v, %v, want %q", tt.fields, news, err, tt.want)
+		}
+	}
+}
+
 func TestAServiceAccountTokenIsNeitherAdoptedNorCopied(t *testing.T) {
 	token := holding("token")
 	token.Type, token.Annotations = corev1.SecretTypeServiceAccountToken, map[string]string{definition.AnnotationAdopt: "true"}

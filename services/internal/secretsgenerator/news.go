@@ -2,6 +2,7 @@ package secretsgenerator
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -37,7 +38,12 @@ func (p plan) news() []notice {
 		{removed, "Removed %s from Secret %s"},
 	} {
 		if keys := p.changes[kind.change]; len(keys) > 0 {
-			all = append(all, notice{string(kind.change), fmt.Sprintf(kind.format, strings.Join(keys, ", "), p.secret.Name)})
+			message := fmt.Sprintf(kind.format, strings.Join(keys, ", "), p.secret.Name)
+			if kind.change == generated && len(p.noLegacy) > 0 {
+				causes := slices.Compact(slices.Sorted(slices.Values(p.noLegacy)))
+				message += "; " + strings.Join(causes, ", ") + "; if an earlier value is in use, set it in Secret " + p.secret.Name
+			}
+			all = append(all, notice{string(kind.change), message})
 		}
 	}
 	return all
