@@ -102,6 +102,7 @@ func decide(f facts, generate func(*secretdef.Generator) []byte) (plan, error) {
 // start returns the Secret to build on: the live one, or else what its copy remembers.
 func (f facts) start(owner definition.Owner) (*corev1.Secret, error) {
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: f.configMap.Namespace, Name: f.wanted.Name}}
+	var former definition.Owner
 	switch {
 	case f.live != nil:
 		if err := owner.MayWrite(f.live); err != nil {
@@ -110,12 +111,18 @@ func (f facts) start(owner definition.Owner) (*corev1.Secret, error) {
 		if f.wanted.Type != "" && f.wanted.Type != f.live.Type {
 			return nil, fmt.Errorf("type: the Secret has the type %s, which cannot change; once the Secret is this definition's, delete it, and it returns with the new type and the same values", f.live.Type)
 		}
-		secret = f.live.DeepCopy()
+		secret, former = f.live.DeepCopy(), definition.OwnerOf(f.live)
 	case f.rival != "":
 		return nil, fmt.Errorf("the Secret belongs to the %s of ConfigMap %s; choose another name", secretdef.Item, f.rival)
 	case f.kept != nil:
 		secret.Data, secret.Type = maps.Clone(f.kept.Data), corev1.SecretType(f.kept.Annotations[annotationType])
 		secret.Annotations = map[string]string{annotationWritten: f.kept.Annotations[annotationWritten]}
+		original, _ := secretdef.OriginalOf(f.kept)
+		former = definition.Owner{Item: secretdef.Item, Name: original.Definition}
+	}
+	if former != owner {
+		// What another definition wrote is not this one's to take away.
+		delete(secret.Annotations, annotationWritten)
 	}
 	secret.Type = cmp.Or(f.wanted.Type, secret.Type, corev1.SecretTypeOpaque)
 	if secret.Data == nil {

@@ -85,6 +85,39 @@ func TestAServiceAccountTokenIsNeitherAdoptedNorCopied(t *testing.T) {
 	}
 }
 
+func TestADefinitionRemovesOnlyWhatItWrote(t *testing.T) {
+	for _, tt := range []struct {
+		name, definition string
+		deleted, stays   bool
+	}{
+		{"an edit", "def", false, false},
+		{"an edit and a restore", "def", true, false},
+		{"an adoption", "other", false, true},
+		{"a restore by another definition", "other", true, true},
+	} {
+		first, err := decide(factsFor(t, "{key: a, generator: hex}, {key: b, generator: hex}"), (*secretdef.Generator).Generate)
+		if err != nil {
+			t.Fatal(err)
+		}
+		first.secret.Annotations[definition.AnnotationAdopt] = "true"
+		f := factsFor(t, "{key: a, generator: hex}")
+		f.configMap.Name, f.wanted.Delete, f.kept = tt.definition, true, first.kept
+		if !tt.deleted {
+			f.live = first.secret
+		}
+		for look := range 2 {
+			p, err := decide(f, nil)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if inSecret, inCopy := p.secret.Data["b"] != nil, p.kept.Data["b"] != nil; inSecret != tt.stays || inCopy != tt.stays {
+				t.Errorf("%s, look %d: b is in the Secret: %t, in the copy: %t, want %t", tt.name, look, inSecret, inCopy, tt.stays)
+			}
+			f.live, f.kept = p.secret, p.kept
+		}
+	}
+}
+
 func TestAPublishedValueSurvivesEditsDeletionsAndCrashes(t *testing.T) {
 	for seed := range uint64(100) {
 		r := rand.New(rand.NewPCG(seed, 0))
