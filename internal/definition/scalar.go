@@ -82,11 +82,10 @@ func (n Node) SecretName() string {
 }
 
 func (n Node) checkSecretName(name string) {
-	switch {
-	case len(validation.IsDNS1123Subdomain(name)) > 0:
+	if len(validation.IsDNS1123Subdomain(name)) > 0 {
 		n.Fail("must name a Secret in this namespace, in at most 253 lower-case letters, digits, '-' and '.'")
-	case strings.HasPrefix(name, CopyPrefix):
-		n.Fail("names that begin with %s are wheelhouse's own; choose another", CopyPrefix)
+	} else if err := CheckSecretName(name); err != nil {
+		n.Fail("%v", err)
 	}
 }
 

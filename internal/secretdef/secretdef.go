@@ -93,6 +93,10 @@ func readMetadata(n definition.Node) map[string]string {
 			field.Fail("keys under %s are wheelhouse's own; remove it", definition.Prefix)
 		case n.Key == "labels" && len(validation.IsValidLabelValue(all[field.Key])) > 0:
 			field.Fail("must be at most 63 letters, digits, '-', '_' and '.'; use an annotation for other text")
+		case n.Key == "labels":
+			if err := definition.CheckSecretLabel(field.Key, all[field.Key]); err != nil {
+				field.Fail("%v", err)
+			}
 		}
 	}
 	return all

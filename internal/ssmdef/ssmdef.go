@@ -129,8 +129,15 @@ func checkMetadata(obj *unstructured.Unstructured, namespace string) error {
 	if name := obj.GetName(); name == "" || len(content.IsPathSegmentName(name)) > 0 {
 		return errors.New("metadata.name: must be the object's name")
 	}
-	if obj.GetKind() == "Secret" && strings.HasPrefix(obj.GetName(), definition.CopyPrefix) {
-		return fmt.Errorf("metadata.name: names that begin with %s are wheelhouse's own; choose another", definition.CopyPrefix)
+	if obj.GetKind() == "Secret" {
+		if err := definition.CheckSecretName(obj.GetName()); err != nil {
+			return fmt.Errorf("metadata.name: %w", err)
+		}
+		for key, value := range obj.GetLabels() {
+			if err := definition.CheckSecretLabel(key, value); err != nil {
+				return fmt.Errorf("metadata.labels.%s: %w", key, err)
+			}
+		}
 	}
 	if given, ok := metadata["namespace"]; ok && given != "" && given != namespace {
 		return errors.New("metadata.namespace: a definition acts only in its own namespace; remove it")

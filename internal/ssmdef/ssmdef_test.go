@@ -65,3 +65,16 @@ func TestOnlyAnEmptyListMeansNoObjects(t *testing.T) {
 		}
 	}
 }
+
+func TestASecretIsNeitherAKeptCopyNorAHelmRecord(t *testing.T) {
+	for metadata, want := range map[string]string{
+		"name: wheelhouse-kept-1":          "metadata.name: names that begin with wheelhouse-kept-",
+		"name: sh.helm.release.v1.app.v99": "metadata.name: names that begin with sh.helm.release.",
+		"name: a, labels: {owner: helm}":   "metadata.labels.owner: the value helm",
+	} {
+		text := "{apiVersion: v1, kind: Secret, metadata: {" + metadata + "}}"
+		if _, err := Parse([]byte(text), "dns", Kinds{"Secret"}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gives %v, want %q", metadata, err, want)
+		}
+	}
+}

@@ -19,16 +19,17 @@ func TestParse(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]string{
-		"a:\n  rotate: 1h":              "stekdef: line 2: a.rotate: unknown key",
-		"a: {format: apache}":           "must be dnsdist, dnsdist-gnutls, nginx or haproxy",
-		"a: {rotateEvery: 3600}":        "with the unit",
-		"a: {propagation: 0s}":          "from 1s",
-		"a: {rotateEvery: 2m}":          "a.propagation: 3m0s is not shorter than rotateEvery",
-		"a: {keep: 1}":                  "2 or more",
-		"a: {keep: 1000000000}":         "from 1 to 64",
-		"a: {format: haproxy, keep: 2}": "needs 3 keys",
-		"a: {stekSecret: a}":            "names the Secret that is written",
-		"a: {stekSecret: other/mine}":   "in this namespace",
+		"a:\n  rotate: 1h":                         "stekdef: line 2: a.rotate: unknown key",
+		"a: {format: apache}":                      "must be dnsdist, dnsdist-gnutls, nginx or haproxy",
+		"a: {rotateEvery: 3600}":                   "with the unit",
+		"a: {propagation: 0s}":                     "from 1s",
+		"a: {rotateEvery: 2m}":                     "a.propagation: 3m0s is not shorter than rotateEvery",
+		"a: {keep: 1}":                             "2 or more",
+		"a: {keep: 1000000000}":                    "from 1 to 64",
+		"a: {format: haproxy, keep: 2}":            "needs 3 keys",
+		"a: {stekSecret: sh.helm.release.v1.a.v1}": "Helm's release records",
+		"a: {stekSecret: a}":                       "names the Secret that is written",
+		"a: {stekSecret: other/mine}":              "in this namespace",
 	} {
 		if _, err := Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, want %q", text, err, want)
