@@ -51,9 +51,10 @@ func customRule(at field, spec v1alpha1.AuthorizationRule) rule {
 	out := rule{
 		name:      at.child("name").hoconText(spec.Name),
 		matchType: match.child("type").oneOf(ptr.Deref(spec.MatchRequest.Type, byPrefix), byPrefix, byRegex),
-		path:      match.child("path").hoconText(spec.MatchRequest.Path),
+		path:      spec.MatchRequest.Path,
 		methods:   spec.MatchRequest.Method,
 	}
+	checkRequestPath(match.child("path"), out.path, out.matchType)
 	for i, method := range out.methods {
 		if !slices.Contains(httpMethods, strings.ToLower(method)) {
 			match.child("method").index(i).invalid("is %s; use one of %s", quote(method), strings.Join(httpMethods, ", "))
@@ -91,6 +92,23 @@ func customRule(at field, spec v1alpha1.AuthorizationRule) rule {
 		}
 	}
 	return out
+}
+
+// checkRequestPath refuses a path that the server would load but never match,
+// which would void a deny.
+func checkRequestPath(at field, path, matchType string) {
+	if !at.required(path) || !at.check(conffile.CheckPrintable(path)) || !at.check(conffile.CheckHOCON(path)) {
+		return
+	}
+	switch {
+	case path != strings.TrimSpace(path):
+		at.invalid("starts or ends with a space, so the rule would never match; remove it")
+	case matchType != byPrefix:
+	case !strings.HasPrefix(path, "/"):
+		at.invalid("is %s, which no request's path begins with; start it with /, or use type regex", quote(path))
+	case strings.Contains(path, "?"):
+		at.invalid("is %s, but a request's path holds no query; remove it from the ? on, or use type regex", quote(path))
+	}
 }
 
 // checkClients checks an allow or a deny of a rule whose path has so many

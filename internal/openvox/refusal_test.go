@@ -25,6 +25,8 @@ func TestInvalidSpecs(t *testing.T) {
 	regex := func(path, fields string) string {
 		return rules("{name: r, matchRequest: {type: regex, path: '" + path + "'}, " + fields + "}")
 	}
+	match := func(fields string) string { return rules("{name: r, matchRequest: {" + fields + "}, deny: '*'}") }
+	graphite := func(host string) string { return config("metrics: {graphite: {enabled: true, host: " + host + "}}") }
 	authority := func(fields string) string {
 		return config("authorityRef: ca") + object("CertificateAuthority", "ca", fields)
 	}
@@ -64,6 +66,10 @@ func TestInvalidSpecs(t *testing.T) {
 		{config("puppetserver: {clientAuth: maybe}"), "use one of want, need, none"},
 		{config("puppetserver: {httpClient: {idleTimeoutMs: -1}}"), "idleTimeoutMs: is -1"},
 		{config("metrics: {enabled: true, graphite: {enabled: true}}"), "graphite.host: is required"},
+		{graphite(`"g\n"`), "graphite.host: holds the line break"},
+		{graphite(`" g"`), "graphite.host: must be a host name"},
+		{graphite(`"g:2003"`), "graphite.host: must be a host name"},
+		{graphite(`"tcp://u:hunter2@g:2003"`), "graphite.host: must be a host name"},
 		{config("metrics: {graphite: {port: 0}}"), "graphite.port"},
 		{config("logging: {loggers: {a: LOUD}}"), `loggers["a"]: is "LOUD"`},
 		{config("logging: {loggers: {'${x}': INFO}}"), "logback would expand"},
@@ -71,6 +77,13 @@ func TestInvalidSpecs(t *testing.T) {
 
 		{rule(""), "[0]: needs allow, deny or allowUnauthenticated"},
 		{rule("allowUnauthenticated: true, deny: a"), "cannot be combined"},
+		{match(`path: "/x\n"`), "matchRequest.path: holds the line break"},
+		{match(`path: "^/x$\n", type: regex`), "matchRequest.path: holds the line break"},
+		{match(`path: "/x "`), "matchRequest.path: starts or ends with a space"},
+		{match(`path: " ^/x", type: regex`), "matchRequest.path: starts or ends with a space"},
+		{match(`path: puppet/v3`), "start it with /"},
+		{match(`path: "^/x$", type: path`), "start it with /, or use type regex"},
+		{match(`path: "/x?environment=a"`), "holds no query"},
 		{rule("allow: a, sortOrder: 1000"), "sortOrder: is 1000"},
 		{rule("allow: a, sortOrder: -1"), "sortOrder: is -1"},
 		{rule("allow: web*"), `allow: is "web*"`},

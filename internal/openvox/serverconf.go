@@ -2,6 +2,9 @@ package openvox
 
 import (
 	"cmp"
+	"net"
+	"strings"
+	"unicode"
 
 	"k8s.io/utils/ptr"
 
@@ -65,7 +68,7 @@ func (r *render) metricsConf() string {
 	interval := at.child("updateIntervalSeconds").atLeast(ptr.Deref(graphite.UpdateIntervalSeconds, 60), 1)
 	if graphite.Enabled {
 		reporters = reporters.With("graphite", conffile.Of("enabled", true).
-			With("host", at.child("host").hoconText(graphite.Host)).
+			With("host", at.child("host").hostName(graphite.Host)).
 			With("port", port).
 			With("update-interval-seconds", interval))
 	}
@@ -83,4 +86,15 @@ func (f field) hoconText(value string) string {
 		f.check(conffile.CheckHOCON(value))
 	}
 	return value
+}
+
+// hostName is hoconText for a host, which must have nothing around it.
+func (f field) hostName(host string) string {
+	if !f.required(host) || !f.check(conffile.CheckPrintable(host)) || !f.check(conffile.CheckHOCON(host)) {
+		return host
+	}
+	if _, _, err := net.SplitHostPort(host); err == nil || strings.ContainsFunc(host, unicode.IsSpace) || strings.Contains(host, "/") {
+		f.invalid("must be a host name or an IP address alone; remove any space, scheme, port or path")
+	}
+	return host
 }

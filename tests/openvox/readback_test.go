@@ -126,8 +126,8 @@ var carriers = []carrier{
 	{"hieraConfig", "spec.puppet.hieraConfig", "puppet.conf", func(text string) []fields {
 		return []fields{config(fields{"puppet": fields{"hieraConfig": text}})}
 	}, 100},
-	{"rule name and path", "spec.puppetserver.authorizationRules[0]", "auth.conf", func(text string) []fields {
-		return []fields{config(fields{"puppetserver": fields{"authorizationRules": []fields{rule(text, "path", text, 1, fields{"deny": "*"})}}})}
+	{"rule name", "spec.puppetserver.authorizationRules[0]", "auth.conf", func(text string) []fields {
+		return []fields{config(fields{"puppetserver": fields{"authorizationRules": []fields{rule(text, "path", "/x", 1, fields{"deny": "*"})}}})}
 	}, 20},
 	{"Graphite host", "spec.metrics.graphite.host", "metrics.conf", func(text string) []fields {
 		return []fields{config(fields{"metrics": fields{"enabled": true, "graphite": fields{"enabled": true, "host": text}}})}
@@ -140,6 +140,9 @@ var carriers = []carrier{
 			object("SigningPolicy", "p", fields{"certificateAuthorityRef": "ca", "certnames": fields{"allow": []string{text}},
 				"csrAttributes": []fields{{"name": "psk", "valueFrom": fromSecret}}})}
 	}, 400},
+	{"rule path", "spec.puppetserver.authorizationRules[0].matchRequest.path", "auth.conf", func(text string) []fields {
+		return []fields{config(fields{"puppetserver": fields{"authorizationRules": []fields{rule("r", "regex", text, 1, fields{"deny": "*"})}}})}
+	}, 40},
 }
 
 // Every text is either refused at its field, or read back as given with the
