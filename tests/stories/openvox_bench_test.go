@@ -88,7 +88,7 @@ func (f fleet) measure() {
 	f.apply(fleetSize, vox("Config c#", "authorityRef: ca#, puppetdb: {serverUrls: ['https://db']}"))
 	f.must(<-running)
 	f.ReportMetric(time.Since(began).Seconds(), "s/500-configs")
-	// New outputs wake their Configs once more, and this edit queues behind them.
+	// This edit queues behind any work that is left.
 	f.edit(fleetEdits)
 	f.ReportMetric(time.Since(began).Seconds(), "s/until-idle")
 

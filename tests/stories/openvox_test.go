@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/manifestfile"
+	"github.com/wheelhouse-operator/wheelhouse/internal/openvox"
 	"github.com/wheelhouse-operator/wheelhouse/internal/openvox/review"
 	"github.com/wheelhouse-operator/wheelhouse/tests/cluster"
 )
@@ -173,6 +174,28 @@ func TestAConfigsOutputsAreRestoredAndOtherwiseLeftAlone(t *testing.T) {
 	s.apply(vox("CertificateAuthority ca", "") + vox("Config @", "authorityRef: ca"))
 	s.rendered("@")
 	files := s.field("ConfigMap @-config", "data")
+
+	// The watcher passes over an output as it was rendered, but not a removal, which leaves no second manager.
+	for _, output := range []string{"ConfigMap @-config", "Secret ca-autosign-policy", "ServiceAccount @-server"} {
+		if obj := s.get(output); !openvox.Untouched(obj) {
+			s.Fatalf("%s would wake its Config: %v", output, obj.GetManagedFields())
+		}
+	}
+	s.lookedAt("@")
+	for _, removal := range []struct{ output, path, patch string }{
+		{"ConfigMap @-config", "data", "data: {auth.conf: null}"},
+		{"ConfigMap @-config", "metadata.ownerReferences", "metadata: {ownerReferences: null}"},
+		{"ConfigMap @-config", "metadata.labels", "metadata: {labels: {app.kubernetes.io/name: null}}"},
+		{"Secret ca-autosign-policy", "metadata.annotations", "metadata: {annotations: {openvox.voxpupuli.org/rendered-from: null}}"},
+		{"ServiceAccount @-server", "automountServiceAccountToken", "automountServiceAccountToken: null"},
+	} {
+		before := s.field(removal.output, removal.path)
+		s.patch(removal.output, removal.patch)
+		s.eventually(func() error { return s.holds(s.field(removal.output, removal.path), before) })
+		if !openvox.Untouched(s.get(removal.output)) {
+			s.Errorf("the repair of %s in %s would wake its Config", removal.path, removal.output)
+		}
+	}
 
 	s.patch("ConfigMap @-config", "{data: {auth.conf: open, extra: x}, binaryData: {more: eA==}, metadata: {labels: {team: a}, ownerReferences: null}}")
 	s.eventually(func() error { return s.holds(s.field("ConfigMap @-config", "data"), files) })

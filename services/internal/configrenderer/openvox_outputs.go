@@ -50,6 +50,7 @@ func wanted(config, live *unstructured.Unstructured, out openvox.Output) *unstru
 	obj.SetName(out.Name)
 	obj.SetLabels(joined(obj.GetLabels(), out.Labels))
 	obj.SetAnnotations(joined(obj.GetAnnotations(), out.Annotations))
+	obj.SetAnnotations(joined(obj.GetAnnotations(), map[string]string{openvox.FieldsAnnotation: out.FieldsDigest()}))
 	if !metav1.IsControlledBy(obj, config) {
 		others := slices.DeleteFunc(obj.GetOwnerReferences(), func(owner metav1.OwnerReference) bool {
 			return ptr.Deref(owner.Controller, false) || owner.UID == config.GetUID()

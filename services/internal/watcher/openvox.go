@@ -148,8 +148,13 @@ func (o *openVox) followCoreKinds() {
 		switch stop, running := o.stop[kind]; {
 		case needed && !running:
 			o.stop[kind] = o.follow(o.metadata(openvox.Resource(kind), ""), sink{
-				seen: func(obj metav1.Object, _ bool) {
-					o.affect(openVoxRef{obj.GetNamespace(), openvox.Ref{Kind: kind, Name: obj.GetName()}})
+				seen: func(obj metav1.Object, deleted bool) {
+					for _, user := range o.users[openVoxRef{obj.GetNamespace(), openvox.Ref{Kind: kind, Name: obj.GetName()}}] {
+						// A Config need not hear of what was just written for it.
+						if userKind, name, _ := strings.Cut(user, "/"); deleted || !asRenderedFor(obj, userKind, name) {
+							o.affect(openVoxRef{obj.GetNamespace(), openvox.Ref{Kind: userKind, Name: name}})
+						}
+					}
 				},
 				listed: func([]metav1.Object) { o.wakeAll(resync) },
 			})
