@@ -93,11 +93,17 @@ func explainWrite(ref openvox.Ref, err error) error {
 	if !errors.As(err, &answer) || apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) {
 		return fmt.Errorf("write %s: %w", ref, err)
 	}
-	if ref.Kind == openvox.KindSecret {
-		// An admission policy's message may quote the data.
+	// Of a Secret only the code is passed on: an admission policy's message may quote the data.
+	switch secret, refused := ref.Kind == openvox.KindSecret, kube.Refused(err); {
+	case refused && secret:
 		return &writeFailure{ref: ref, detail: fmt.Sprintf(
 			"was refused by the API server with code %d; check the namespace's quota and admission policies and config-renderer's RBAC, and delete the Secret if it is immutable",
 			answer.Status().Code)}
+	case refused:
+		return &writeFailure{ref: ref, detail: "was refused by the API server: " + answer.Status().Message}
+	case secret:
+		return fmt.Errorf("write %s: the API server answered with code %d", ref, answer.Status().Code)
+	default:
+		return fmt.Errorf("write %s: %w", ref, err)
 	}
-	return &writeFailure{ref: ref, detail: "was refused by the API server: " + answer.Status().Message}
 }
