@@ -110,17 +110,20 @@ func TestThePrimaryFollowsTheThreeRules(t *testing.T) {
 			s.decree("v2", cluster.Waits)
 			s.patch(web, setImage("v2"))
 			s.eventually(func() error { return s.holds(s.kubectl("get pods -n @ -o yaml"), "app:v2") })
-			serving := s.primary("v1")
+			want := 4
+			switch serving := s.primary("v1"); {
+			case serving == first:
+			case kind == "StatefulSet": // it replaces a Pod before its successor is ready
+				want++
+			default:
+				t.Errorf("the primary went from %s to %s for no reason", first, serving)
+			}
 			s.decree("v2", cluster.Runs)
 			s.primary("v2")
 			s.kubectl("rollout status -n @ " + kind + "/@-web")
 
 			s.patch(web, `metadata: {labels: {cloudcontrol.powerdns.com/rbp-primary: null}}`)
 			s.primariesAre(0, nil)
-			want := 4
-			if serving != first { // a StatefulSet replaces a Pod before its successor is ready
-				want++
-			}
 			if got := appointments(); got < 3 || got > want {
 				t.Errorf("a primary was appointed %d times, want 3 to %d", got, want)
 			}
