@@ -93,6 +93,10 @@ func readMetadata(n definition.Node) map[string]string {
 			field.Fail("keys under %s are wheelhouse's own; remove it", definition.Prefix)
 		case n.Key == "labels" && len(validation.IsValidLabelValue(all[field.Key])) > 0:
 			field.Fail("must be at most 63 letters, digits, '-', '_' and '.'; use an annotation for other text")
+		case n.Key == "labels":
+			if err := definition.CheckSecretLabel(field.Key, all[field.Key]); err != nil {
+				field.Fail("%v", err)
+			}
 		}
 	}
 	return all
@@ -105,12 +109,13 @@ func readEntry(n definition.Node) Entry {
 	if e.Generator = readGenerator(fields); e.Generator != nil {
 		e.Generator.transform = change
 	}
-	if static := fields["static"]; static.Present() {
-		e.Static = new(string(change.apply([]byte(static.Text()))))
-	}
 	if fields["legacy"].Present() {
 		legacy := fields["legacy"].Record("secret", "key")
 		e.Legacy = &Legacy{legacy["secret"].SecretName(), legacy["key"].DataKey()}
+	}
+	// A chart with no value for it renders an empty string, which must not replace another source's value.
+	if static := fields["static"]; static.Text() != "" || static.Present() && e.Generator == nil && e.Legacy == nil {
+		e.Static = new(string(change.apply([]byte(static.Text()))))
 	}
 	switch {
 	case e.Generator != nil || e.Static != nil:

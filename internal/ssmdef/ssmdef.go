@@ -66,6 +66,10 @@ func Parse(data []byte, namespace string, allowed Kinds) ([]manifestfile.Object,
 	if err != nil {
 		return nil, err
 	}
+	// A template that rendered nothing must not read as "delete them all".
+	if len(objects) == 0 && !saysNone(data) {
+		return nil, fmt.Errorf("%s: is empty; define an object, or write [] for none", Item)
+	}
 	if len(objects) > maxObjects {
 		return nil, fmt.Errorf("%s: holds more than %d objects; split it over several ConfigMaps", Item, maxObjects)
 	}
@@ -85,6 +89,22 @@ func Parse(data []byte, namespace string, allowed Kinds) ([]manifestfile.Object,
 		seen[id] = true
 	}
 	return objects, nil
+}
+
+// saysNone reports whether a document is an empty list, bare or as the items of a List.
+func saysNone(data []byte) bool {
+	trees, _ := manifestfile.Trees(data) // what cannot be read says nothing
+	return slices.ContainsFunc(trees, func(tree manifestfile.Tree) bool {
+		var value any
+		if tree.Root.Decode(&value) != nil {
+			return false
+		}
+		if list, ok := value.(map[string]any); ok {
+			value = list["items"]
+		}
+		items, ok := value.([]any)
+		return ok && len(items) == 0
+	})
 }
 
 // Problem puts an object's place before an error.
@@ -109,8 +129,15 @@ func checkMetadata(obj *unstructured.Unstructured, namespace string) error {
 	if name := obj.GetName(); name == "" || len(content.IsPathSegmentName(name)) > 0 {
 		return errors.New("metadata.name: must be the object's name")
 	}
-	if obj.GetKind() == "Secret" && strings.HasPrefix(obj.GetName(), definition.CopyPrefix) {
-		return fmt.Errorf("metadata.name: names that begin with %s are wheelhouse's own; choose another", definition.CopyPrefix)
+	if obj.GetKind() == "Secret" {
+		if err := definition.CheckSecretName(obj.GetName()); err != nil {
+			return fmt.Errorf("metadata.name: %w", err)
+		}
+		for key, value := range obj.GetLabels() {
+			if err := definition.CheckSecretLabel(key, value); err != nil {
+				return fmt.Errorf("metadata.labels.%s: %w", key, err)
+			}
+		}
 	}
 	if given, ok := metadata["namespace"]; ok && given != "" && given != namespace {
 		return errors.New("metadata.namespace: a definition acts only in its own namespace; remove it")

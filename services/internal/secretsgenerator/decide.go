@@ -33,7 +33,9 @@ type facts struct {
 type plan struct {
 	secret, kept *corev1.Secret
 	changes      map[change][]string // the keys that each befell
-	warnings     []string
+	// noLegacy says which legacy sources were missing, so that a value was generated.
+	noLegacy []string
+	warnings []string
 }
 
 func valueIn(secret *corev1.Secret, key string) (value []byte, ok bool) {
@@ -45,15 +47,15 @@ func valueIn(secret *corev1.Secret, key string) (value []byte, ok bool) {
 
 // legacyNeeded names the legacy Secrets that a value may have to come from.
 func (f facts) legacyNeeded() []string {
-	var names []string
+	var needed []string
 	for _, e := range f.wanted.Entries {
 		_, isLive := valueIn(f.live, e.Key)
 		_, isKept := valueIn(f.kept, e.Key)
-		if e.Legacy != nil && e.Static == nil && !isLive && !isKept && !slices.Contains(names, e.Legacy.Secret) {
-			names = append(names, e.Legacy.Secret)
+		if e.Legacy != nil && e.Static == nil && !isLive && !isKept && !slices.Contains(needed, e.Legacy.Secret) {
+			needed = append(needed, e.Legacy.Secret)
 		}
 	}
-	return names
+	return needed
 }
 
 // decide plans one Secret. An error says why it must be left as it is.
@@ -79,6 +81,9 @@ func decide(f facts, generate func(*secretdef.Generator) []byte) (plan, error) {
 		if how != unchanged {
 			p.changes[how] = append(p.changes[how], e.Key)
 		}
+		if how == generated && e.Legacy != nil {
+			p.noLegacy = append(p.noLegacy, f.whyNoLegacy(*e.Legacy))
+		}
 	}
 	for _, key := range anew {
 		if !slices.Contains(p.changes[regenerated], key) {
@@ -97,6 +102,7 @@ func decide(f facts, generate func(*secretdef.Generator) []byte) (plan, error) {
 // start returns the Secret to build on: the live one, or else what its copy remembers.
 func (f facts) start(owner definition.Owner) (*corev1.Secret, error) {
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: f.configMap.Namespace, Name: f.wanted.Name}}
+	var former definition.Owner
 	switch {
 	case f.live != nil:
 		if err := owner.MayWrite(f.live); err != nil {
@@ -105,12 +111,18 @@ func (f facts) start(owner definition.Owner) (*corev1.Secret, error) {
 		if f.wanted.Type != "" && f.wanted.Type != f.live.Type {
 			return nil, fmt.Errorf("type: the Secret has the type %s, which cannot change; once the Secret is this definition's, delete it, and it returns with the new type and the same values", f.live.Type)
 		}
-		secret = f.live.DeepCopy()
+		secret, former = f.live.DeepCopy(), definition.OwnerOf(f.live)
 	case f.rival != "":
 		return nil, fmt.Errorf("the Secret belongs to the %s of ConfigMap %s; choose another name", secretdef.Item, f.rival)
 	case f.kept != nil:
 		secret.Data, secret.Type = maps.Clone(f.kept.Data), corev1.SecretType(f.kept.Annotations[annotationType])
 		secret.Annotations = map[string]string{annotationWritten: f.kept.Annotations[annotationWritten]}
+		original, _ := secretdef.OriginalOf(f.kept)
+		former = definition.Owner{Item: secretdef.Item, Name: original.Definition}
+	}
+	if former != owner {
+		// What another definition wrote is not this one's to take away.
+		delete(secret.Annotations, annotationWritten)
 	}
 	secret.Type = cmp.Or(f.wanted.Type, secret.Type, corev1.SecretTypeOpaque)
 	if secret.Data == nil {
@@ -148,6 +160,13 @@ func (f facts) valueOf(e secretdef.Entry, anew bool, generate func(*secretdef.Ge
 		return nil, "", fmt.Errorf("key %s: legacy: there is no Secret %s with the key %s; create it, or add a generator", e.Key, e.Legacy.Secret, e.Legacy.Key)
 	}
 	return generate(e.Generator), generated, nil
+}
+
+func (f facts) whyNoLegacy(legacy secretdef.Legacy) string {
+	if f.legacy[legacy.Secret] == nil {
+		return fmt.Sprintf("the legacy Secret %s was not found", legacy.Secret)
+	}
+	return fmt.Sprintf("the legacy Secret %s has no key %s", legacy.Secret, legacy.Key)
 }
 
 func (f facts) copyOf(secret *corev1.Secret) *corev1.Secret {

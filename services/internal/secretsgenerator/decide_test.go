@@ -36,6 +36,10 @@ func TestTheFirstSourceWins(t *testing.T) {
 	const legacy = "legacy: {secret: old, key: a}"
 	for _, tt := range []struct{ fields, live, kept, legacy, want string }{
 		{"static: fixed, generator: hex, " + legacy, "live", "kept", "old", "fixed"},
+		{`static: ""`, "live", "kept", "", ""},
+		{`static: "", generator: hex`, "live", "kept", "", "live"},
+		{`static: "", generator: hex, transform: sha256`, "", "kept", "", "kept"},
+		{`static: "", ` + legacy, "", "", "old", "old"},
 		{"generator: hex, " + legacy, "live", "kept", "old", "live"},
 		{"generator: hex, " + legacy, "", "kept", "old", "kept"},
 		{"generator: hex, " + legacy, "", "", "old", "old"},
@@ -52,6 +56,22 @@ func TestTheFirstSourceWins(t *testing.T) {
 	}
 }
 
+func TestTheEventNamesAMissingLegacySource(t *testing.T) {
+	const wayOut = "; if an earlier value is in use, set it in Secret db"
+	for _, tt := range []struct{ fields, legacy, want string }{
+		{"", "", "Generated a in Secret db"},
+		{"legacy: {secret: old, key: a}", "", "Generated a in Secret db; the legacy Secret old was not found" + wayOut},
+		{"legacy: {secret: old, key: b}", "old", "Generated a in Secret db; the legacy Secret old has no key b" + wayOut},
+	} {
+		f := factsFor(t, "{key: a, generator: hex, "+tt.fields+"}")
+		f.legacy = map[string]*corev1.Secret{"old": holding(tt.legacy)}
+		p, err := decide(f, (*secretdef.Generator).Generate)
+		if news := p.news(); err != nil || len(news) != 1 || news[0].message != tt.want {
+			t.Errorf("%q gives %v, %v, want %q", tt.fields, news, err, tt.want)
+		}
+	}
+}
+
 func TestAServiceAccountTokenIsNeitherAdoptedNorCopied(t *testing.T) {
 	token := holding("token")
 	token.Type, token.Annotations = corev1.SecretTypeServiceAccountToken, map[string]string{definition.AnnotationAdopt: "true"}
@@ -61,6 +81,39 @@ func TestAServiceAccountTokenIsNeitherAdoptedNorCopied(t *testing.T) {
 	for _, f := range []facts{asLive, asLegacy} {
 		if p, err := decide(f, (*secretdef.Generator).Generate); err == nil {
 			t.Errorf("got %+v, want a refusal", p.secret)
+		}
+	}
+}
+
+func TestADefinitionRemovesOnlyWhatItWrote(t *testing.T) {
+	for _, tt := range []struct {
+		name, definition string
+		deleted, stays   bool
+	}{
+		{"an edit", "def", false, false},
+		{"an edit and a restore", "def", true, false},
+		{"an adoption", "other", false, true},
+		{"a restore by another definition", "other", true, true},
+	} {
+		first, err := decide(factsFor(t, "{key: a, generator: hex}, {key: b, generator: hex}"), (*secretdef.Generator).Generate)
+		if err != nil {
+			t.Fatal(err)
+		}
+		first.secret.Annotations[definition.AnnotationAdopt] = "true"
+		f := factsFor(t, "{key: a, generator: hex}")
+		f.configMap.Name, f.wanted.Delete, f.kept = tt.definition, true, first.kept
+		if !tt.deleted {
+			f.live = first.secret
+		}
+		for look := range 2 {
+			p, err := decide(f, nil)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if inSecret, inCopy := p.secret.Data["b"] != nil, p.kept.Data["b"] != nil; inSecret != tt.stays || inCopy != tt.stays {
+				t.Errorf("%s, look %d: b is in the Secret: %t, in the copy: %t, want %t", tt.name, look, inSecret, inCopy, tt.stays)
+			}
+			f.live, f.kept = p.secret, p.kept
 		}
 	}
 }
