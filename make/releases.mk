@@ -23,7 +23,7 @@ faults: parts ## Break things at random: FAULTS faults for each of SEEDS
 soak: parts ## Run the three long cases at their full length (about 18 minutes)
 	WHEELHOUSE_SOAK=1 go test -count=1 -timeout 40m -v -run 'TestCase(IdleLoad|ConsumerStall|LongJob)$$' ./tests/stories
 
-measure: parts ## Measure reaction times, and memory under large input
+measure: parts ## Measure time and memory under large input
 	go test -run '^$$' -bench . -benchtime 1x -timeout 20m ./tests/measure
 
 FUZZTIME ?= 30s
