@@ -44,6 +44,8 @@ type Cluster struct {
 	APIServer *Process
 	// EtcdURL reaches the store itself, whose revisions order all writes.
 	EtcdURL string
+	// Binary, if set, is the file that StartWheelhouse runs in place of the one that it builds.
+	Binary string
 
 	address   string
 	manager   *Process

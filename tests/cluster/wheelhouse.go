@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -76,7 +77,7 @@ func (c *Cluster) StartWheelhouse(ctx context.Context, layout Layout) (w *Wheelh
 			return nil, err
 		}
 		r.Process = c.NewProcess(name, slices.Concat([]string{
-			binary, "serve", name, "--kubeconfig", kubeconfig, "--nats-url", layout.NATSURL,
+			cmp.Or(c.Binary, binary), "serve", name, "--kubeconfig", kubeconfig, "--nats-url", layout.NATSURL,
 			"--health-probe-bind-address", r.probes, "--repo-config", r.Dir, "--repo-cache", r.Dir, "--grpc-bind-address", r.API,
 		}, layout.Flags)...)
 		r.Env = append([]string{"TMPDIR=" + r.Dir, "ENABLE_WEBHOOKS=false"}, layout.Env...)

@@ -2,8 +2,10 @@
 package footprint
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/wheelhouse-operator/wheelhouse/tests/chartserver"
 	"github.com/wheelhouse-operator/wheelhouse/tests/cluster"
+	"github.com/wheelhouse-operator/wheelhouse/tests/parts"
 )
 
 const (
@@ -21,7 +24,41 @@ const (
 // BenchmarkIdleMemory reports each service's memory after 100 releases were
 // installed and it has rested: resident, with shared pages divided among their
 // users, and without the pages of the binary.
+//
+// How much of the binary counts as resident depends on how it was written. The
+// linker leaves it in the page cache in large blocks, which the kernel maps whole.
 func BenchmarkIdleMemory(b *testing.B) {
+	linked, err := parts.Wheelhouse(b.Context())
+	if err != nil {
+		b.Fatal(err)
+	}
+	unpacked := filepath.Join(b.TempDir(), "wheelhouse")
+	if err := unpack(linked, unpacked); err != nil {
+		b.Fatal(err)
+	}
+	b.Run("unpacked", func(b *testing.B) { measureIdle(b, unpacked) })
+	b.Run("linked", func(b *testing.B) { measureIdle(b, linked) })
+}
+
+// unpack copies a program as containerd unpacks an image's layer: 32 KiB at a time.
+func unpack(from, to string) error {
+	program, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	file, err := os.OpenFile(to, os.O_CREATE|os.O_WRONLY, 0o700)
+	if err != nil {
+		return err
+	}
+	for piece := range slices.Chunk(program, 32<<10) {
+		if _, err = file.Write(piece); err != nil {
+			break
+		}
+	}
+	return errors.Join(err, file.Close())
+}
+
+func measureIdle(b *testing.B, binary string) {
 	ctx := b.Context()
 	must := func(err error) {
 		b.Helper()
@@ -32,6 +69,7 @@ func BenchmarkIdleMemory(b *testing.B) {
 	plane, err := cluster.Start(ctx)
 	must(err)
 	defer plane.Stop()
+	plane.Binary = binary
 	bus, err := plane.StartBundledBus(ctx)
 	must(err)
 	must(plane.Mount(ctx, bus))
