@@ -47,6 +47,13 @@ func (r *Release) MadeFrom(c *Chart, config map[string]any) (bool, error) {
 		bytes.Equal(values.Canonical(r.r.Config), values.Canonical(config)), nil
 }
 
+// Copy returns a release that Begin and Mark can change while this one stays as it is.
+func (r *Release) Copy() *Release {
+	content, info := *r.r, *r.r.Info
+	content.Info = &info
+	return &Release{r: &content, shape: r.shape}
+}
+
 // Begin makes the release a new revision. earlier is the one before it, or nil.
 func (r *Release) Begin(revision int, earlier *Release) {
 	now := helmtime.Now()

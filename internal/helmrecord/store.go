@@ -114,7 +114,8 @@ func (s Store) History(ctx context.Context) (History, error) { return s.list(ctx
 // A live list makes the server read every Secret of the namespace. This takes
 // the list from the server's cache, and reads two records to see that the cache
 // has missed no operation: each changes the newest record, or makes the next.
-// If anything is not as expected, it lists live.
+// If anything is not as expected, it lists live. It is wrong only if the cache has
+// missed so many operations that the next record has been pruned again.
 func (s Store) HistoryEndingIn(ctx context.Context, revision int) (History, error) {
 	const absent = "absent"
 	var reading sync.WaitGroup

@@ -5,9 +5,15 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"log"
 	"net/http"
+	"net/http/httptest"
 	"net/http/httputil"
+	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -102,6 +108,40 @@ func TestAStaleCacheHidesNoHelmOperation(t *testing.T) {
 		if strings.Join(got, " ") != step.want {
 			t.Errorf("after helm %s the history is %q, want %q", step.helm, got, step.want)
 		}
+	}
+}
+
+func TestAStaleCacheLetsNoInstallOverwriteARelease(t *testing.T) {
+	target, err := url.Parse(plane.Client.Config.Host)
+	if err != nil {
+		t.Fatal(err)
+	}
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	proxy.Transport, proxy.ErrorLog = plane.Client.HTTP.Transport, log.New(io.Discard, "", 0)
+	var hidden atomic.Bool
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if q := r.URL.Query(); q.Get("resourceVersion") == "0" && strings.HasPrefix(q.Get("labelSelector"), "owner=helm,name=") && !hidden.Swap(true) {
+			q.Set("labelSelector", "owner=nobody")
+			r.URL.RawQuery = q.Encode()
+		}
+		proxy.ServeHTTP(w, r)
+	}))
+	t.Cleanup(server.Close)
+	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
+	const text = "{current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: %q}}]}"
+	if err := os.WriteFile(kubeconfig, fmt.Appendf(nil, text, server.URL), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	s := alone(t, cluster.Layout{Flags: []string{"--kubeconfig", kubeconfig}}, app)
+	s.namespace("@")
+	s.helm("install @-web " + s.packed(app))
+	s.helm("upgrade @-web " + s.packed(app))
+	s.delete("Secret sh.helm.release.v1.@-web.v1")
+
+	s.running("@-web", ``)
+	s.historyIs("@-web", "2:deployed")
+	if !hidden.Load() || strings.Contains(s.events("@-web"), "Installed") {
+		t.Errorf("the records were hidden: %t; want that, and no install among the events:\n%s", hidden.Load(), s.events("@-web"))
 	}
 }
 

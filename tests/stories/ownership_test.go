@@ -55,6 +55,21 @@ func TestTheOlderOfTwoClaimsKeepsTheRelease(t *testing.T) {
 	s.has("ConfigMap shared", "data.greeting", "b")
 }
 
+func TestTwoClaimsThatBeganTogetherEndWithOne(t *testing.T) {
+	s := together(t, app)
+	s.ssc("@-a", `{releaseName: elsewhere, dependency: ["@-missing"]}`)
+	s.running("@-b", `{releaseName: shared, customvalues: {greeting: b}}`)
+	s.ssc("@-a", `{releaseName: shared}`)
+	s.says("SSC @-a", "Install", "ReleaseClaimed")
+	// This is where a race leaves them: both have announced, and the younger has made the record.
+	s.patch("SSC @-a", `status: {release: {namespace: "@", name: shared}}`, "status")
+	s.settled("@-b")
+
+	s.running("@-a", `{releaseName: shared, customvalues: {greeting: a}}`)
+	s.says("SSC @-b", "Install", "ReleaseClaimed", "belongs to the service config @-a")
+	s.has("ConfigMap shared", "data.greeting", "a")
+}
+
 func TestCaseMovedObject(t *testing.T) {
 	t.Parallel()
 	for name, next := range map[string]string{"upgrade": `version: 2.0.0`, "absent": `mode: absent`} {

@@ -253,6 +253,8 @@ func TestAFailedUpgradeIsRolledBackAtOnce(t *testing.T) {
 	s.ssc("@-web", `{onFailure: rollback, version: 2.0.0}`)
 	s.says("SSC @-web", "Install", "ReleaseRollback", "Rolled back", "Job @/@-web-verify has failed")
 	s.has("ConfigMap @-web", "data.version", "1.0.0")
+	s.historyIs("@-web", "1:superseded 3:deployed")
+	s.must(s.holds(s.helm("status @-web --revision 1"), "REVISION: 1", "STATUS: superseded"))
 	s.quietly("@-web", func() { s.running("@-web", `onFailure: rollback`) })
 }
 

@@ -16,8 +16,8 @@ import (
 
 // rival names the service config that has a better claim on the release than this one, or "".
 func (p *pass) rival(ctx context.Context, r *release.Release) (string, error) {
-	if last := r.History.Last(); p.holds(r) && last != nil && last.Notes.OwnerUID == p.ssc.UID {
-		return "", nil // one with a better claim begins by putting its name on the record
+	if last := r.History.Last(); p.holds(r) && last != nil && last.Notes.OwnerUID == p.ssc.UID && !serviceconfig.Leaving(p.ssc) {
+		return "", nil // one with a better claim puts its name on the record, and then wakes this one
 	}
 	ref := r.Store.Release
 	// The server's cache may answer: at this version it has every older claim.

@@ -55,7 +55,7 @@ func (p *pass) awaitDependencies(ctx context.Context, lookForCycle bool) error {
 	n := &neighbours{p, map[string]*api.ShturvalServiceConfig{p.ssc.Name: p.ssc}, map[string][]string{}}
 	unmet, err := n.unmet(ctx)
 	var cycle []string
-	// Nothing that is ready can be waiting for a release that does not exist yet.
+	// What is ready waits for no release that does not exist yet. A cycle through a manual one shows at the first upgrade.
 	if err == nil && lookForCycle && (unmet != nil || p.ssc.Status.Release != nil) {
 		cycle, err = n.cycle(ctx)
 	}

@@ -165,7 +165,8 @@ func (r *releases) wakeNeighbours(name string, was, is *config, cameOrWent bool)
 	if moved || reordered {
 		wake(slices.Concat(r.beneath(was.node), r.classMembers[is.node.Class]), func(c *config) bool { return c.node.Leaving && c.node.Holds })
 	}
-	if moved || !slices.Equal(was.claims, is.claims) {
+	// Two that began at one moment both hold the release, until the outcome of one shows who has it.
+	if moved || !slices.Equal(was.claims, is.claims) || was.outcome != is.outcome {
 		for _, claim := range slices.Concat(was.claims, is.claims) {
 			wake(r.claimants[claim], anyone)
 		}

@@ -161,8 +161,9 @@ func (r *releases) objectSeen(stream *kindStream, kind schema.GroupVersionKind, 
 	is := summarizeObject(obj)
 	// One event is one write, so one that wrote the status wrote nothing else.
 	edited := deleted || seen && was.content != is.content && was.statusWritten >= is.statusWritten
-	// Likewise, one that moved the executor's time was the executor's.
-	applied := !deleted && is.applied > was.applied && (seen || onlyWrittenBy(obj, helmExecutor))
+	// Likewise, one that moved the executor's time was the executor's. But a CRD
+	// that is written from a chart's crds/ folder does not say for which release.
+	applied := !deleted && is.applied > was.applied && (seen || onlyWrittenBy(obj, helmExecutor)) && kind.GroupKind() != kube.CRDKind
 	is.edited = was.edited || edited
 	if deleted {
 		delete(stream.objects, nameOf(obj))

@@ -140,6 +140,11 @@ func (p *Plan) admit(ctx context.Context, c *change) error {
 	return p.checkOwner(ctx, c.live, c.known)
 }
 
+// FindsObjects reports whether an object of the manifest exists already.
+func (p *Plan) FindsObjects() bool {
+	return slices.ContainsFunc(p.changes, func(c *change) bool { return c.live != nil })
+}
+
 // Reread takes a new look at the objects, which a hook may have changed.
 func (p *Plan) Reread(ctx context.Context) error {
 	p.checked = false

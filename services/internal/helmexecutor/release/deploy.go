@@ -111,11 +111,23 @@ func (r *Release) Prepare(ctx context.Context, rev Revision) (*Deployment, error
 			NewChart: deployed == nil || deployed.Notes.Input.Chart != rev.Notes.Input.Chart,
 		}
 		d.plan, err = r.Applier.Plan(ctx, manifest, crds, past, objectsOf(d.pre), !r.Options.SkipPreflight)
+		if err == nil && len(r.History) == 0 && d.plan.FindsObjects() {
+			err = r.confirmNew(ctx)
+		}
 		if err == nil && !r.Options.SkipPreflight {
 			d.checkAgain, err = d.plan.Check(ctx, objectsOf(slices.Concat(d.pre, d.post)), len(d.pre) > 0)
 		}
 		return err
 	})
+}
+
+// confirmNew reads live what the server's cache may have answered: that the release has no records.
+func (r *Release) confirmNew(ctx context.Context) error {
+	history, err := r.Store.History(ctx)
+	if err == nil && len(history) > 0 {
+		return errors.New("the release has records that the API server did not show a moment ago; it will be read again")
+	}
+	return err
 }
 
 // Run makes the revision. Once it has begun, neither a shutdown nor the loss of

@@ -35,10 +35,10 @@ type Stored struct {
 	helmrecord.Body
 }
 
-// Load reads one revision.
+// Load reads one revision. The content is the caller's to mark.
 func (r *Release) Load(ctx context.Context, record *helmrecord.Record) (Stored, error) {
 	if stored, ok := r.loaded[record.Version()]; ok {
-		return stored, nil
+		return Stored{stored.Copy(), stored.Body}, nil
 	}
 	body, err := r.Store.Load(ctx, record)
 	if err != nil {
@@ -55,7 +55,7 @@ func (r *Release) Load(ctx context.Context, record *helmrecord.Record) (Stored, 
 		r.loaded = map[string]Stored{}
 	}
 	r.loaded[record.Version()] = Stored{decoded, body}
-	return Stored{decoded, body}, nil
+	return Stored{decoded.Copy(), body}, nil
 }
 
 // Objects reads the objects of one revision.
