@@ -125,7 +125,8 @@ func (r *releases) configChanged(key types.NamespacedName, was, is *config) {
 	if was.spec != is.spec {
 		r.wake(bus.QueueMerge, changed, name)
 	}
-	if exists && was.input != is.input {
+	// Input that has yet to be merged is none of the executor's.
+	if was.input != is.input && (is.input.merged || is.input.deletedGeneration != 0) {
 		r.wake(bus.QueueReleases, changed, name)
 	}
 	if exists && was.outcome != is.outcome {
