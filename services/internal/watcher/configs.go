@@ -129,7 +129,10 @@ func (r *releases) configChanged(key types.NamespacedName, was, is *config) {
 	if was.input != is.input && (is.input.merged || is.input.deletedGeneration != 0) {
 		r.wake(bus.QueueReleases, changed, name)
 	}
-	if exists && was.outcome != is.outcome {
+	switch {
+	case !cameOrWent && was.outcome.helmRevision != is.outcome.helmRevision && !is.offer.ready && !is.ownChecks && r.rollsOut(is.inventory):
+		r.judgeLater(name)
+	case exists && (was.outcome != is.outcome || !slices.Equal(was.inventory, is.inventory)):
 		r.wake(bus.QueueHealth, changed, name)
 	}
 	// New input that made no Helm revision may have ended manual mode, or changed driftIgnore.

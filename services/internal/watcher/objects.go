@@ -89,9 +89,14 @@ func (r *releases) inventoryChanged(name string, was, is []kube.Ref) {
 		}
 	}
 	r.holders.move(name, ids(was), ids(is))
-	if len(is) > 0 {
-		r.wake(bus.QueueHealth, changed, name)
-	}
+}
+
+// rollsOut reports whether one of the objects is a workload that was last seen on its way to being healthy.
+func (r *releases) rollsOut(inventory []kube.Ref) bool {
+	return slices.ContainsFunc(inventory, func(ref kube.Ref) bool {
+		verdict := r.kinds[ref.GroupKind()].objects[types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name}].verdict
+		return !verdict.Healthy() && !verdict.Failed
+	})
 }
 
 func ids(refs []kube.Ref) []kube.Ref {

@@ -14,8 +14,8 @@ import (
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
 
-// podsSettle is how long after a Pod's change its release is judged, if it is
-// still not ready. A rollout that goes well is reported by the workload itself.
+// podsSettle is how long after a Pod's change, or a rollout's start, a release is
+// judged if it is still not ready. A rollout that goes well is reported by the workload itself.
 const podsSettle = time.Second
 
 var apiServices = schema.GroupVersionResource{Group: "apiregistration.k8s.io", Version: "v1", Resource: "apiservices"}
@@ -72,10 +72,14 @@ func (r *releases) podSeen(pod metav1.Object, _ bool) {
 		workload.Kind, workload.Name = "Deployment", name
 	}
 	for _, name := range r.holders[workload.ID()] {
-		r.later("pods/"+name, podsSettle, func() {
-			if c := r.config(name); c != nil && !c.offer.ready {
-				r.wake(bus.QueueHealth, related, name)
-			}
-		})
+		r.judgeLater(name)
 	}
+}
+
+func (r *releases) judgeLater(name string) {
+	r.later("pods/"+name, podsSettle, func() {
+		if c := r.config(name); c != nil && !c.offer.ready {
+			r.wake(bus.QueueHealth, related, name)
+		}
+	})
 }
