@@ -24,41 +24,7 @@ const (
 // BenchmarkIdleMemory reports each service's memory after 100 releases were
 // installed and it has rested: resident, with shared pages divided among their
 // users, and without the pages of the binary.
-//
-// How much of the binary counts as resident depends on how it was written. The
-// linker leaves it in the page cache in large blocks, which the kernel maps whole.
 func BenchmarkIdleMemory(b *testing.B) {
-	linked, err := parts.Wheelhouse(b.Context())
-	if err != nil {
-		b.Fatal(err)
-	}
-	unpacked := filepath.Join(b.TempDir(), "wheelhouse")
-	if err := unpack(linked, unpacked); err != nil {
-		b.Fatal(err)
-	}
-	b.Run("unpacked", func(b *testing.B) { measureIdle(b, unpacked) })
-	b.Run("linked", func(b *testing.B) { measureIdle(b, linked) })
-}
-
-// unpack copies a program as containerd unpacks an image's layer: 32 KiB at a time.
-func unpack(from, to string) error {
-	program, err := os.ReadFile(from)
-	if err != nil {
-		return err
-	}
-	file, err := os.OpenFile(to, os.O_CREATE|os.O_WRONLY, 0o700)
-	if err != nil {
-		return err
-	}
-	for piece := range slices.Chunk(program, 32<<10) {
-		if _, err = file.Write(piece); err != nil {
-			break
-		}
-	}
-	return errors.Join(err, file.Close())
-}
-
-func measureIdle(b *testing.B, binary string) {
 	ctx := b.Context()
 	must := func(err error) {
 		b.Helper()
@@ -69,7 +35,10 @@ func measureIdle(b *testing.B, binary string) {
 	plane, err := cluster.Start(ctx)
 	must(err)
 	defer plane.Stop()
-	plane.Binary = binary
+	linked, err := parts.Wheelhouse(ctx)
+	must(err)
+	plane.Binary = filepath.Join(plane.Dir, "wheelhouse")
+	must(unpack(linked, plane.Binary))
 	bus, err := plane.StartBundledBus(ctx)
 	must(err)
 	must(plane.Mount(ctx, bus))
@@ -109,4 +78,24 @@ func measureIdle(b *testing.B, binary string) {
 			b.ReportMetric(kib/1024, r.Name+unit)
 		}
 	}
+}
+
+// unpack copies a program as containerd unpacks an image's layer: 32 KiB at a time.
+// The linker may leave it in the page cache in large blocks, which the kernel maps
+// whole, so that more of it counts as resident than on a node.
+func unpack(from, to string) error {
+	program, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	file, err := os.OpenFile(to, os.O_CREATE|os.O_WRONLY, 0o700)
+	if err != nil {
+		return err
+	}
+	for piece := range slices.Chunk(program, 32<<10) {
+		if _, err = file.Write(piece); err != nil {
+			break
+		}
+	}
+	return errors.Join(err, file.Close())
 }
