@@ -12,6 +12,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/values"
@@ -229,8 +230,9 @@ func (c *corpusChart) compareManifests(ours, theirs string) {
 func (c *corpusChart) removeCRDs() {
 	objects, _ := kube.Decode(c.rendered)
 	for _, obj := range objects {
-		if obj.GroupVersionKind().GroupKind() == kube.CRDKind && c.find("CRD "+obj.GetName()) != nil {
-			c.delete("CRD " + obj.GetName())
+		if obj.GroupVersionKind().GroupKind() == kube.CRDKind {
+			// One that Helm's uninstall has deleted may go at any moment.
+			c.must(client.IgnoreNotFound(plane.Client.Metadata.Resource(kube.CRDs).Delete(c.Context(), obj.GetName(), metav1.DeleteOptions{})))
 			defer c.goes("CRD " + obj.GetName())
 		}
 	}
