@@ -213,7 +213,8 @@ func (c *Cluster) InstallCRDs(ctx context.Context) error {
 
 // Kubectl runs kubectl as the administrator, and returns its standard output.
 func (c *Cluster) Kubectl(ctx context.Context, stdin string, args ...string) (string, error) {
-	return c.run(ctx, stdin, "kubectl", args)
+	// Older versions take YAML that opens with a brace for JSON.
+	return c.run(ctx, "---\n"+stdin, "kubectl", args)
 }
 
 // Helm runs the Helm CLI as the administrator, and returns its standard output.

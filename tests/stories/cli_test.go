@@ -145,7 +145,7 @@ func TestLintAgreesWithTheAPIServer(t *testing.T) {
 	for spec, code := range map[string]int{"mode: manual": 0, "mode: Manual": 1, "release: a": 1, "version: 1.0": 1, "timeout: soon": 1, "timeout: 0m0s": 1, "timeout: 0h5m": 0, "version: null": 0} {
 		manifest := `{apiVersion: ops.shturval.tech/v1beta2, kind: ShturvalServiceConfig, metadata: {name: "@"}, spec: {chart: a, namespace: a, reponame: a, ` + spec + "}}"
 		s.cli(code, "lint -f -", "# saved on Windows\r\n"+manifest)
-		if _, err := plane.Kubectl(s.Context(), "---\n"+s.fill(manifest), "create", "--dry-run=server", "-f", "-"); (err != nil) != (code == 1) {
+		if _, err := plane.Kubectl(s.Context(), s.fill(manifest), "create", "--dry-run=server", "-f", "-"); (err != nil) != (code == 1) {
 			t.Errorf("%s: lint ends with %d, and the server says %v", spec, code, err)
 		}
 	}
