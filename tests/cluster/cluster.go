@@ -46,6 +46,8 @@ type Cluster struct {
 	EtcdURL string
 	// Binary, if set, is the file that StartWheelhouse runs in place of the one that it builds.
 	Binary string
+	// Source, if set, is a checkout whose charts give the CRDs and the rights, in place of this one's.
+	Source string
 
 	address   string
 	manager   *Process
@@ -55,13 +57,16 @@ type Cluster struct {
 }
 
 // Start starts a control plane.
-func Start(ctx context.Context) (_ *Cluster, err error) {
+func Start(ctx context.Context) (*Cluster, error) { return StartFrom(ctx, "") }
+
+// StartFrom starts a control plane whose Source is set from the beginning.
+func StartFrom(ctx context.Context, source string) (_ *Cluster, err error) {
 	klog.SetLogger(logr.Discard())
 	ctrllog.SetLogger(logr.Discard())
 	if err := parts.Ensure(ctx, os.Stderr); err != nil {
 		return nil, err
 	}
-	c := &Cluster{address: FreeAddress()}
+	c := &Cluster{Source: source, address: FreeAddress()}
 	if c.Dir, err = os.MkdirTemp("", "wheelhouse-cluster-"); err != nil {
 		return nil, err
 	}
@@ -192,9 +197,17 @@ func (c *Cluster) WriteKubeconfig(path, token string) error {
 	}, path)
 }
 
+// root is the checkout whose charts are used.
+func (c *Cluster) root() (string, error) {
+	if c.Source != "" {
+		return c.Source, nil
+	}
+	return parts.Root()
+}
+
 // InstallCRDs applies the CRD chart.
 func (c *Cluster) InstallCRDs(ctx context.Context) error {
-	root, err := parts.Root()
+	root, err := c.root()
 	if err != nil {
 		return err
 	}

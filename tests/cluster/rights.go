@@ -15,7 +15,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
-	"github.com/wheelhouse-operator/wheelhouse/tests/parts"
 )
 
 const (
@@ -30,13 +29,14 @@ const (
 // rights are the chart's accounts, roles and bindings, as last applied.
 type rights struct {
 	mu      sync.Mutex
+	source  string
 	values  []string
 	objects []*unstructured.Unstructured
 }
 
 // Render returns one of the files of wheelhouse's chart, rendered with settings as for `helm --set`.
 func (c *Cluster) Render(ctx context.Context, template string, values ...string) (string, error) {
-	root, err := parts.Root()
+	root, err := c.root()
 	if err != nil {
 		return "", err
 	}
@@ -52,7 +52,7 @@ func (c *Cluster) kubeconfigFor(ctx context.Context, serve string, values []stri
 	}
 	c.rights.mu.Lock()
 	defer c.rights.mu.Unlock()
-	if c.rights.objects == nil || !slices.Equal(c.rights.values, values) {
+	if c.rights.objects == nil || c.rights.source != c.Source || !slices.Equal(c.rights.values, values) {
 		manifest, err := c.Render(ctx, "rbac.yaml", values...)
 		if err == nil {
 			err = c.Apply(ctx, ownNamespace+manifest)
@@ -63,7 +63,7 @@ func (c *Cluster) kubeconfigFor(ctx context.Context, serve string, values []stri
 		if err != nil {
 			return "", err
 		}
-		c.rights.values = values
+		c.rights.source, c.rights.values = c.Source, values
 	}
 	account := Release + "-" + strings.Join(services, ".")
 	if len(services) > 1 {
