@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -16,14 +17,23 @@ const present = "present"
 
 // brokenIn lists the facts that are gone from a later set, or differ in it. Additions are no breaks.
 func (f facts) brokenIn(later facts) (breaks []string) {
+	var gone []string
 	for _, name := range slices.Sorted(maps.Keys(f)) {
-		if value, ok := later[name]; !ok {
-			breaks = append(breaks, name+" is gone")
-		} else if value != f[name] {
+		switch value, ok := later[name]; {
+		case !ok && slices.ContainsFunc(gone, func(whole string) bool { return partOf(whole, name) }):
+		case !ok:
+			gone, breaks = append(gone, name), append(breaks, name+" is gone")
+		case value != f[name]:
 			breaks = append(breaks, fmt.Sprintf("%s changed from %.80q to %.80q", name, f[name], value))
 		}
 	}
 	return breaks
+}
+
+// partOf reports whether a name belongs to another, as a flag does to its command. Only the whole is then reported gone.
+func partOf(whole, name string) bool {
+	rest, ok := strings.CutPrefix(name, whole)
+	return ok && strings.IndexAny(rest, " .:=") == 0
 }
 
 // addValues adds every value of a JSON document. A list counts as one value.
@@ -96,6 +106,7 @@ func TestOnlyAdditionsKeepTheFacts(t *testing.T) {
 	}{
 		{"a new key", values, `{a: {}}`, `{a: {b: 1}, c: 2}`, nil},
 		{"a lost key", values, `{a: {b: 1}}`, `{a: {}}`, []string{"x.a.b is gone"}},
+		{"a lost object", values, `{a: {b: 1}, ab: 2}`, `{}`, []string{"x.a is gone", "x.ab is gone"}},
 		{"another value", values, `{a: 1}`, `{a: 2}`, []string{`x.a changed from "1" to "2"`}},
 		{"a longer list", values, `{a: [1]}`, `{a: [1, 2]}`, []string{`x.a changed from "[1]" to "[1,2]"`}},
 		{"other values of the same types", types, `[{a: 1}, {b: p}]`, `[{a: 2, b: q, c: true}]`, nil},
