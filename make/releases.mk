@@ -28,8 +28,8 @@ measure: parts ## Measure time and memory under large input
 
 FUZZTIME ?= 30s
 fuzz: ## Fuzz each parser for FUZZTIME
-	go test -run '^$$' -fuzz FuzzIndex -fuzztime $(FUZZTIME) ./internal/chartrepo
+	go test -run '^$$' -fuzz FuzzIndex -fuzztime $(FUZZTIME) ./internal/helm/chartrepo
 	go test -run '^$$' -fuzz FuzzSubject -fuzztime $(FUZZTIME) ./internal/bus
-	go test -run '^$$' -fuzz FuzzSet -fuzztime $(FUZZTIME) ./internal/values
-	go test -run '^$$' -fuzz FuzzPatch -fuzztime $(FUZZTIME) ./internal/values
-	go test -run '^$$' -fuzz FuzzParse -fuzztime $(FUZZTIME) ./internal/secretdef
+	go test -run '^$$' -fuzz FuzzSet -fuzztime $(FUZZTIME) ./internal/helm/values
+	go test -run '^$$' -fuzz FuzzPatch -fuzztime $(FUZZTIME) ./internal/helm/values
+	go test -run '^$$' -fuzz FuzzParse -fuzztime $(FUZZTIME) ./internal/cloudcontrol/secretdef

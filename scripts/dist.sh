@@ -7,7 +7,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 rm -rf "$dist" && mkdir -p "$dist"
 
-ldflags="-s -w -X github.com/wheelhouse-operator/wheelhouse/services/internal/cli.version=$version"
+ldflags="-s -w -X github.com/wheelhouse-operator/wheelhouse/services/cli.version=$version"
 cp LICENSE "$work"
 for platform in ${PLATFORMS:-linux/amd64 linux/arm64 darwin/amd64 darwin/arm64}; do
   CGO_ENABLED=0 GOOS=${platform%/*} GOARCH=${platform#*/} go build -trimpath -ldflags="$ldflags" -o "$work/wheelhouse" ./services/cmd/wheelhouse

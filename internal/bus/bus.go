@@ -63,8 +63,8 @@ type Bus struct {
 
 	stalled atomic.Int32 // consumers that cannot pull
 	local   localLocks
-	// gateMu spares this process's own workers the retries of compare-and-swap.
-	gateMu sync.Mutex
+	// selfUpdateMu spares this process's own workers the retries of compare-and-swap.
+	selfUpdateMu sync.Mutex
 }
 
 // Connect starts a connection. It returns before the server has answered, and
@@ -86,9 +86,9 @@ func Connect(opts Options) (*Bus, error) {
 		// A lock request that is sent late must not be granted to a worker that gave up.
 		nats.ReconnectBufSize(-1),
 		nats.PingInterval(inspectEvery),
-		nats.ConnectHandler(func(*nats.Conn) { b.doubt() }),
-		nats.ReconnectHandler(func(*nats.Conn) { b.doubt() }),
-		nats.DisconnectErrHandler(func(*nats.Conn, error) { b.doubt() }),
+		nats.ConnectHandler(func(*nats.Conn) { b.requestCheck() }),
+		nats.ReconnectHandler(func(*nats.Conn) { b.requestCheck() }),
+		nats.DisconnectErrHandler(func(*nats.Conn, error) { b.requestCheck() }),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
 			opts.Log.Warn("bus error", "error", err)
 		}),
@@ -132,12 +132,12 @@ func (b *Bus) Ready() error {
 	return nil
 }
 
-// Fresh delivers a value when the bus first answers, and again whenever events
+// NeedsResync delivers a value when the bus first answers, and again whenever events
 // may have been lost. It has room for one receiver.
-func (b *Bus) Fresh() <-chan struct{} { return b.fresh }
+func (b *Bus) NeedsResync() <-chan struct{} { return b.fresh }
 
-// doubt asks for an inspection of the stream and the buckets.
-func (b *Bus) doubt() { signal(b.suspect) }
+// requestCheck asks for an inspection of the stream and the buckets.
+func (b *Bus) requestCheck() { signal(b.suspect) }
 
 func signal(c chan struct{}) {
 	select {

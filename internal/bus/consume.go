@@ -83,7 +83,7 @@ func (c *consumer) run(ctx context.Context, running *sync.WaitGroup) {
 			if err != nil && ctx.Err() == nil {
 				c.bus.opts.Log.Debug("cannot pull events", "queue", c.Queue, "error", err)
 				source = nil
-				c.bus.doubt()
+				c.bus.requestCheck()
 				pause(ctx, retryEvery)
 			}
 		}

@@ -11,14 +11,14 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/wheelhouse-operator/wheelhouse/internal/fence"
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube/fence"
 	"github.com/wheelhouse-operator/wheelhouse/internal/telemetry"
 )
 
 // deliver runs the handler for one message, in the slot that was taken for it.
 func (c *consumer) deliver(ctx context.Context, msg jetstream.Msg) {
-	seat := &seat{consumer: c, in: c.slots}
-	defer seat.leave()
+	slot := &slot{consumer: c, in: c.slots}
+	defer slot.leave()
 	log := c.bus.opts.Log
 
 	event, err := decodeEvent(msg.Data())
@@ -57,7 +57,7 @@ func (c *consumer) deliver(ctx context.Context, msg jetstream.Msg) {
 		return
 	}
 
-	ctx = context.WithValue(telemetry.WithTraceparent(ctx, me.traceparent), seatKey{}, seat)
+	ctx = context.WithValue(telemetry.WithTraceparent(ctx, me.traceparent), slotKey{}, slot)
 	handled := c.admitted(ctx, msg, me)
 	lost, err := c.handleLocked(ctx, msg, event, held)
 	handled(err)
@@ -135,27 +135,27 @@ func (b *Bus) resend(ctx context.Context, w waiter) {
 	_ = b.Publish(telemetry.WithTraceparent(ctx, w.traceparent), w.queue, w.event)
 }
 
-type seatKey struct{}
+type slotKey struct{}
 
-// seat is the place that a running handler takes: a worker slot, or a parking place.
-type seat struct {
+// slot is the place that a running handler takes: a worker slot, or a parking place.
+type slot struct {
 	consumer *consumer
 	mu       sync.Mutex
 	in       chan struct{}
 }
 
-func (s *seat) leave() {
+func (s *slot) leave() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	<-s.in
 	s.in = nil
 }
 
-// Park gives up the calling handler's worker slot for the rest of its run,
+// ReleaseSlot gives up the calling handler's worker slot for the rest of its run,
 // because it is about to wait for something slow. It keeps its lock. While all
 // parking places are taken, the handler keeps its slot.
-func Park(ctx context.Context) {
-	s, ok := ctx.Value(seatKey{}).(*seat)
+func ReleaseSlot(ctx context.Context) {
+	s, ok := ctx.Value(slotKey{}).(*slot)
 	if !ok {
 		return
 	}

@@ -73,7 +73,7 @@ func (b *Bus) Publish(ctx context.Context, queue Queue, event Event) (err error)
 		msg.Header.Set(traceHeader, parent)
 	}
 	if _, err = b.js.PublishMsg(ctx, msg); err != nil {
-		b.doubt()
+		b.requestCheck()
 		return fmt.Errorf("publish event for %s: %w", event.Key, err)
 	}
 	return nil

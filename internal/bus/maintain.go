@@ -135,7 +135,7 @@ func (b *Bus) withBuckets(ctx context.Context, exchange func(context.Context, *b
 	defer cancel()
 	err := exchange(ctx, kv)
 	if err != nil {
-		b.doubt()
+		b.requestCheck()
 	}
 	return err
 }

@@ -54,7 +54,7 @@ func TestDelayAfter(t *testing.T) {
 func TestAWaitingWriterStarvesNobody(t *testing.T) {
 	const maxWait = time.Minute
 	now := time.Unix(1000, 0)
-	var s gateState
+	var s selfUpdateState
 	s.addReader("slow", now.Add(2*maxWait))
 	for waited := time.Duration(0); waited < 2*maxWait; waited += time.Second {
 		at := now.Add(waited)

@@ -44,8 +44,8 @@ func Varies(kind schema.GroupKind) bool {
 	return !kube.BuiltIn(kind.Group) || RunsPods(kind) || kind == Pod || kind == kube.CRDKind || kind == Claim
 }
 
-// Judge follows kstatus, except that a Job must have finished.
-func Judge(obj *unstructured.Unstructured) Verdict {
+// Assess follows kstatus, except that a Job must have finished.
+func Assess(obj *unstructured.Unstructured) Verdict {
 	kind := obj.GroupVersionKind().GroupKind()
 	if kind == Job {
 		return judgeJob(obj)

@@ -75,11 +75,11 @@ func compile(text string) (cel.Program, error) {
 // Covers reports whether objects of a kind need to be judged.
 func (r Rules) Covers(kind schema.GroupKind) bool { return r[kind] != nil || Varies(kind) }
 
-// Judge uses the check for the object's kind, or else the built-in rules.
-func (r Rules) Judge(obj *unstructured.Unstructured) Verdict {
+// Assess uses the check for the object's kind, or else the built-in rules.
+func (r Rules) Assess(obj *unstructured.Unstructured) Verdict {
 	rules := r[obj.GroupVersionKind().GroupKind()]
 	if rules == nil {
-		return Judge(obj)
+		return Assess(obj)
 	}
 	if observed, ok, _ := unstructured.NestedInt64(obj.Object, "status", "observedGeneration"); ok && observed != obj.GetGeneration() {
 		return Verdict{Problem: "has a status that is older than its spec"}

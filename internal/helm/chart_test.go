@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wheelhouse-operator/wheelhouse/internal/values"
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/values"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
 

@@ -13,7 +13,7 @@ import (
 	"helm.sh/helm/v3/pkg/release"
 	helmtime "helm.sh/helm/v3/pkg/time"
 
-	"github.com/wheelhouse-operator/wheelhouse/internal/values"
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/values"
 )
 
 // Release is one revision of a release, as Helm stores it.

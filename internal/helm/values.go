@@ -6,7 +6,7 @@ import (
 	"helm.sh/helm/v3/pkg/chartutil"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/wheelhouse-operator/wheelhouse/internal/values"
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/values"
 )
 
 // GivenValues are those that the release was given, without the chart's defaults, with whole numbers as integers.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/wheelhouse-operator/wheelhouse/internal/definition"
-	"github.com/wheelhouse-operator/wheelhouse/internal/ssmdef"
+	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/definition"
+	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/ssmdef"
 )
 
 // CloudControl are the settings that the watcher shares with the Cloud Control modules.

@@ -1,12 +1,14 @@
 package kube
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -43,6 +45,7 @@ type Served struct {
 	// of them before is still listed.
 	Broken []schema.GroupVersion
 
+	asked     time.Time
 	kinds     map[schema.GroupVersionKind]Resource
 	preferred map[schema.GroupKind]string
 }
@@ -62,39 +65,54 @@ func (s *Served) AnyVersion(kind schema.GroupVersionKind) (Resource, bool) {
 	return s.Resource(kind)
 }
 
+// discoverWithin bounds one round of discovery, which an aggregated API may keep waiting.
+const discoverWithin = 30 * time.Second
+
 // APIs caches discovery.
 type APIs struct {
-	source discovery.DiscoveryInterface
-
-	mu     sync.Mutex
-	served *Served
-	asked  time.Time
+	source discovery.DiscoveryInterfaceWithContext
+	last   atomic.Pointer[Served]
+	// refreshing is full while a caller asks the cluster.
+	refreshing chan struct{}
 }
 
 // Since returns what the cluster served at the given time or later. Callers
-// that ask together share one request. The zero time accepts any earlier answer.
-func (a *APIs) Since(t time.Time) (*Served, error) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.served != nil && !a.asked.Before(t) {
-		return a.served, nil
+// that ask together share one request. The zero time accepts any earlier
+// answer, and an answer that will do never waits for a refresh.
+func (a *APIs) Since(ctx context.Context, t time.Time) (*Served, error) {
+	if last := a.last.Load(); last.askedSince(t) {
+		return last, nil
 	}
-	asked := time.Now()
-	served, err := discover(a.source, a.served)
-	if err != nil {
+	select {
+	case a.refreshing <- struct{}{}:
+		defer func() { <-a.refreshing }()
+	case <-ctx.Done():
+		return nil, fmt.Errorf("discover the cluster's APIs: %w", context.Cause(ctx))
+	}
+	last := a.last.Load()
+	if last.askedSince(t) {
+		return last, nil
+	}
+	bounded, cancel := context.WithTimeout(ctx, discoverWithin)
+	defer cancel()
+	served, err := discover(bounded, a.source, last)
+	// A caller that gives up must not make the groups that were still to come look broken.
+	if err = cmp.Or(err, context.Cause(ctx)); err != nil {
 		return nil, fmt.Errorf("discover the cluster's APIs: %w", err)
 	}
-	a.served, a.asked = served, asked
+	a.last.Store(served)
 	return served, nil
 }
 
+func (s *Served) askedSince(t time.Time) bool { return s != nil && !s.asked.Before(t) }
+
 // Find returns the resource of a kind, in another version if that one is not
 // served. It asks the cluster again before it gives a NotServedError.
-func (a *APIs) Find(kind schema.GroupVersionKind) (Resource, error) {
+func (a *APIs) Find(ctx context.Context, kind schema.GroupVersionKind) (Resource, error) {
 	var served *Served
 	for _, since := range []time.Time{{}, time.Now()} {
 		var err error
-		if served, err = a.Since(since); err != nil {
+		if served, err = a.Since(ctx, since); err != nil {
 			return Resource{}, err
 		}
 		if r, ok := served.Resource(kind); ok {
@@ -110,18 +128,19 @@ func (a *APIs) Find(kind schema.GroupVersionKind) (Resource, error) {
 	return Resource{}, &NotServedError{kind}
 }
 
-func discover(source discovery.DiscoveryInterface, before *Served) (*Served, error) {
-	info, err := source.ServerVersion()
+func discover(ctx context.Context, source discovery.DiscoveryInterfaceWithContext, before *Served) (*Served, error) {
+	asked := time.Now()
+	info, err := source.ServerVersionWithContext(ctx)
 	if err != nil {
 		return nil, err
 	}
-	_, lists, err := source.ServerGroupsAndResources()
+	_, lists, err := source.ServerGroupsAndResourcesWithContext(ctx)
 	broken, partial := discovery.GroupDiscoveryFailedErrorGroups(err)
 	if err != nil && !partial {
 		return nil, err
 	}
 	s := &Served{
-		Version: *info, Broken: slices.Collect(maps.Keys(broken)),
+		Version: *info, Broken: slices.Collect(maps.Keys(broken)), asked: asked,
 		kinds: map[schema.GroupVersionKind]Resource{}, preferred: map[schema.GroupKind]string{},
 	}
 	for _, list := range lists {

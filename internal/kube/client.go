@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/wheelhouse-operator/wheelhouse/internal/fence"
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube/fence"
 	"github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
 
@@ -87,6 +87,6 @@ func NewClient(base *rest.Config, service string) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.APIs = &APIs{source: source}
+	c.APIs = &APIs{source: source, refreshing: make(chan struct{}, 1)}
 	return c, nil
 }

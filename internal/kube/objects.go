@@ -15,8 +15,8 @@ import (
 )
 
 // For returns the client for an object's kind and namespace.
-func (c *Client) For(ref Ref) (dynamic.ResourceInterface, error) {
-	resource, err := c.APIs.Find(ref.GroupVersionKind)
+func (c *Client) For(ctx context.Context, ref Ref) (dynamic.ResourceInterface, error) {
+	resource, err := c.APIs.Find(ctx, ref.GroupVersionKind)
 	if err != nil {
 		return nil, err
 	}
@@ -25,7 +25,7 @@ func (c *Client) For(ref Ref) (dynamic.ResourceInterface, error) {
 
 // Read returns an object of any kind, or nil if it, or its kind, does not exist.
 func (c *Client) Read(ctx context.Context, ref Ref) (*unstructured.Unstructured, error) {
-	return c.read(ref, func(objects dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
+	return c.read(ctx, ref, func(objects dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
 		return objects.Get(ctx, ref.Name, metav1.GetOptions{})
 	})
 }
@@ -33,7 +33,7 @@ func (c *Client) Read(ctx context.Context, ref Ref) (*unstructured.Unstructured,
 // ReadByList is Read for a service that may list any kind. The right to get any
 // would also open pods/exec and nodes/proxy.
 func (c *Client) ReadByList(ctx context.Context, ref Ref) (*unstructured.Unstructured, error) {
-	return c.read(ref, func(objects dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
+	return c.read(ctx, ref, func(objects dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
 		list, err := objects.List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", ref.Name).String()})
 		// An aggregated API may ignore the selector.
 		for i := 0; err == nil && i < len(list.Items); i++ {
@@ -45,10 +45,10 @@ func (c *Client) ReadByList(ctx context.Context, ref Ref) (*unstructured.Unstruc
 	})
 }
 
-func (c *Client) read(ref Ref, fetch func(dynamic.ResourceInterface) (*unstructured.Unstructured, error)) (*unstructured.Unstructured, error) {
+func (c *Client) read(ctx context.Context, ref Ref, fetch func(dynamic.ResourceInterface) (*unstructured.Unstructured, error)) (*unstructured.Unstructured, error) {
 	for {
 		asked := time.Now()
-		resource, err := c.APIs.Find(ref.GroupVersionKind)
+		resource, err := c.APIs.Find(ctx, ref.GroupVersionKind)
 		var obj *unstructured.Unstructured
 		if err == nil {
 			obj, err = fetch(c.in(resource, ref.Namespace))
@@ -64,7 +64,7 @@ func (c *Client) read(ref Ref, fetch func(dynamic.ResourceInterface) (*unstructu
 			return nil, nil
 		}
 		// It is the path that is unknown, not the object: the version has gone.
-		served, err := c.APIs.Since(asked)
+		served, err := c.APIs.Since(ctx, asked)
 		if err != nil {
 			return nil, err
 		}
@@ -102,7 +102,7 @@ func (c *Client) Await(ctx context.Context, ref Ref, done func(*unstructured.Uns
 }
 
 func (c *Client) awaitOnce(ctx context.Context, ref Ref, done func(*unstructured.Unstructured) bool) (bool, error) {
-	objects, err := c.For(ref)
+	objects, err := c.For(ctx, ref)
 	if err != nil {
 		return false, err
 	}

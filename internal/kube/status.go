@@ -120,8 +120,8 @@ func Printable(text string) string {
 	return strings.ToValidUTF8(text, "")
 }
 
-// Some joins the first few items of a list, and counts the rest.
-func Some(items []string, separator string) string {
+// JoinFirstFew joins the first few items of a list, and counts the rest.
+func JoinFirstFew(items []string, separator string) string {
 	const few = 3
 	if len(items) <= few {
 		return strings.Join(items, separator)

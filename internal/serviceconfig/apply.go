@@ -28,7 +28,7 @@ func ApplyPatches(ssc *api.ShturvalServiceConfig, patches []api.ShturvalServiceP
 	}
 	message := "No patch applies"
 	if len(patches) > 0 {
-		message = "Merged " + kube.Some(s.AppliedPatches, ", ")
+		message = "Merged " + kube.JoinFirstFew(s.AppliedPatches, ", ")
 	}
 	SetCondition(ssc, api.ConditionPatch, true, api.ReasonPatched, message)
 	return changed

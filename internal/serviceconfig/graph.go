@@ -10,8 +10,8 @@ import (
 type Node struct {
 	Dependencies, Classes []string
 	Class                 string
-	// Leaving is true when it is being deleted or is absent.
-	Leaving bool
+	// BeingRemoved is true when it is being deleted or is absent.
+	BeingRemoved bool
 	// Holds is true while it holds a release.
 	Holds    bool
 	Critical bool
@@ -21,7 +21,7 @@ type Node struct {
 func NodeOf(ssc *api.ShturvalServiceConfig) Node {
 	return Node{
 		Dependencies: ssc.Spec.Dependency, Classes: ssc.Spec.DependencyClass, Class: Class(ssc),
-		Leaving: Leaving(ssc), Holds: ssc.Status.Release != nil, Critical: ssc.Spec.IsCritical || ssc.Name == api.SelfName,
+		BeingRemoved: BeingRemoved(ssc), Holds: ssc.Status.Release != nil, Critical: ssc.Spec.IsCritical || ssc.Name == api.SelfName,
 	}
 }
 
@@ -32,7 +32,7 @@ type Graph map[string]Node
 func (g Graph) edges() map[string][]string {
 	members := map[string][]string{}
 	for name, n := range g {
-		if n.Class != "" && (n.Holds || !n.Leaving) {
+		if n.Class != "" && (n.Holds || !n.BeingRemoved) {
 			members[n.Class] = append(members[n.Class], name)
 		}
 	}
@@ -56,7 +56,7 @@ func (g Graph) vital(members []string, dependent string) []string {
 		return others
 	}
 	running := slices.DeleteFunc(others, func(m string) bool { return !g[m].Holds })
-	if slices.ContainsFunc(running, func(m string) bool { return !g[m].Leaving }) {
+	if slices.ContainsFunc(running, func(m string) bool { return !g[m].BeingRemoved }) {
 		return nil
 	}
 	return running
@@ -99,7 +99,7 @@ func (g Graph) Blockers(name string) []string {
 	edges := g.edges()
 	dependents := map[string][]string{}
 	for dependent, needs := range edges {
-		if n := g[dependent]; n.Holds || !n.Leaving {
+		if n := g[dependent]; n.Holds || !n.BeingRemoved {
 			for _, needed := range needs {
 				dependents[needed] = append(dependents[needed], dependent)
 			}
@@ -109,7 +109,7 @@ func (g Graph) Blockers(name string) []string {
 	together := func(other string) bool {
 		_, needed := needs[other]
 		_, needing := needers[other]
-		return other == name || needed && needing && g[other].Leaving && !g[other].Critical
+		return other == name || needed && needing && g[other].BeingRemoved && !g[other].Critical
 	}
 	var blockers []string
 	for needed, list := range dependents {

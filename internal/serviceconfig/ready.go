@@ -14,8 +14,8 @@ type Verdict struct {
 	Reason, Message string
 }
 
-// Judge sums up a status. The first step that is not done gives the reason.
-func Judge(ssc *api.ShturvalServiceConfig) Verdict {
+// Readiness sums up a status. The first step that is not done gives the reason.
+func Readiness(ssc *api.ShturvalServiceConfig) Verdict {
 	s := &ssc.Status
 	progressing := func(message string) Verdict { return Verdict{Reason: api.ReasonProgressing, Message: message} }
 	failing := func(kind string) (Verdict, bool) {
@@ -26,7 +26,7 @@ func Judge(ssc *api.ShturvalServiceConfig) Verdict {
 		return Verdict{Reason: c.Reason, Message: c.Message}, true
 	}
 
-	if v, failed := failing(api.ConditionUninstall); failed && Leaving(ssc) {
+	if v, failed := failing(api.ConditionUninstall); failed && BeingRemoved(ssc) {
 		return v
 	}
 	if ssc.DeletionTimestamp != nil {
@@ -61,7 +61,7 @@ func Judge(ssc *api.ShturvalServiceConfig) Verdict {
 
 // SetReady writes the verdict into the status. Only the health-prober calls it.
 func SetReady(ssc *api.ShturvalServiceConfig) {
-	v := Judge(ssc)
+	v := Readiness(ssc)
 	ssc.Status.Ready = v.Ready
 	SetCondition(ssc, api.ConditionReady, v.Ready, v.Reason, v.Message)
 }
@@ -69,7 +69,7 @@ func SetReady(ssc *api.ShturvalServiceConfig) {
 // ClearReady writes the verdict if it is "not ready". Whoever changes the
 // status calls it, so that new input never shows as ready.
 func ClearReady(ssc *api.ShturvalServiceConfig) {
-	if !Judge(ssc).Ready {
+	if !Readiness(ssc).Ready {
 		SetReady(ssc)
 	}
 }

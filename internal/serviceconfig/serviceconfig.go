@@ -47,9 +47,9 @@ func get[T client.Object](ctx context.Context, c *kube.Client, what, name string
 	return into, nil
 }
 
-// BeingDropped reports whether a resource's CRD is being deleted. That deletes
+// CRDDeleting reports whether a resource's CRD is being deleted. That deletes
 // all its objects, which is nobody's wish for any one of them.
-func BeingDropped(ctx context.Context, c *kube.Client, resource schema.GroupVersionResource) (bool, error) {
+func CRDDeleting(ctx context.Context, c *kube.Client, resource schema.GroupVersionResource) (bool, error) {
 	crd, err := c.Metadata.Resource(kube.CRDs).Get(ctx, resource.GroupResource().String(), metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return true, nil
@@ -65,8 +65,8 @@ func WantedRelease(ssc *api.ShturvalServiceConfig) api.ReleaseReference {
 	return api.ReleaseReference{Name: cmp.Or(ssc.Spec.ReleaseName, ssc.Name), Namespace: ssc.Spec.Namespace}
 }
 
-// Leaving reports whether a service config is being deleted or is absent.
-func Leaving(ssc *api.ShturvalServiceConfig) bool {
+// BeingRemoved reports whether a service config is being deleted or is absent.
+func BeingRemoved(ssc *api.ShturvalServiceConfig) bool {
 	return ssc.DeletionTimestamp != nil || cmp.Or(ssc.Status.AppliedMode, ssc.Spec.Mode) == api.ModeAbsent
 }
 
@@ -78,4 +78,9 @@ func Class(ssc *api.ShturvalServiceConfig) string {
 // SourceRef names the object of a valuesFrom entry.
 func SourceRef(ssc *api.ShturvalServiceConfig, source api.ValuesSource) kube.Ref {
 	return kube.CoreRef(source.Kind, cmp.Or(source.Namespace, ssc.Spec.Namespace), source.Name)
+}
+
+// Target is the identity under which a service works on a service config's release.
+func Target(service *kube.Client, _ *api.ShturvalServiceConfig) kube.Target {
+	return service.AsTarget()
 }

@@ -40,7 +40,7 @@ func graphOf(nodes ...string) Graph {
 	for _, text := range nodes {
 		words := strings.Fields(text)
 		name, needs, _ := strings.Cut(words[0], ">")
-		n := Node{Leaving: strings.Contains(text, " -"), Critical: strings.Contains(text, " !"), Holds: !strings.Contains(text, " ?")}
+		n := Node{BeingRemoved: strings.Contains(text, " -"), Critical: strings.Contains(text, " !"), Holds: !strings.Contains(text, " ?")}
 		for _, need := range strings.FieldsFunc(needs, func(r rune) bool { return r == ',' }) {
 			if class, ok := strings.CutPrefix(need, "#"); ok {
 				n.Classes = append(n.Classes, class)
@@ -105,7 +105,7 @@ func TestAStaleVerdictMakesNothingReady(t *testing.T) {
 		s := &ssc{Status: api.ServiceConfigStatus{AppliedMode: api.ModeAuto, CurrentVersion: "1", AppliedRevision: 1, InstalledRevision: 1, HealthyRevision: 1}}
 		SetCondition(s, api.ConditionHealthy, true, api.ReasonHealthy, "")
 		change(s)
-		if v := Judge(s); !strings.HasPrefix(v.Reason+": "+v.Message, want) || v.Ready != (v.Reason == api.ReasonReady) {
+		if v := Readiness(s); !strings.HasPrefix(v.Reason+": "+v.Message, want) || v.Ready != (v.Reason == api.ReasonReady) {
 			t.Errorf("got %+v, want %s", v, want)
 		}
 	}

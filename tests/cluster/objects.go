@@ -22,7 +22,7 @@ func (c *Cluster) Apply(ctx context.Context, manifest string) error {
 	}
 	for _, obj := range objects {
 		ref := kube.RefOf(obj)
-		resource, err := c.Client.For(ref)
+		resource, err := c.Client.For(ctx, ref)
 		if err == nil {
 			_, err = resource.Apply(ctx, ref.Name, obj, metav1.ApplyOptions{FieldManager: "test", Force: true})
 		}

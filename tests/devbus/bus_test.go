@@ -31,7 +31,7 @@ func TestBus(t *testing.T) {
 			for name, test := range map[string]func(*trial){
 				"a burst folds, and a wake-up during a handler is kept": folding, "two connections never handle one key at once": exclusion,
 				"a failure, a panic and garbage hold nothing up": resilience, "the trace crosses the bus": tracing,
-				"repository entries lose no concurrent change": entries, "the gate keeps readers and the writer apart": gate,
+				"repository entries lose no concurrent change": entries, "the self-update lock keeps readers and the writer apart": selfUpdateLock,
 			} {
 				t.Run(name, func(t *testing.T) { test(&trial{t, server.URL, bus.Queue(fmt.Sprint("q", queues.Add(1)))}) })
 			}
@@ -184,29 +184,29 @@ func entries(t *trial) {
 	}
 }
 
-func gate(t *trial) {
-	open := func() *bus.Gate {
-		return &bus.Gate{
+func selfUpdateLock(t *trial) {
+	open := func() *bus.SelfUpdateLock {
+		return &bus.SelfUpdateLock{
 			Bus: t.connect(), Cooldown: time.Hour, WriterLease: time.Hour, MaxWait: time.Hour,
 			Seed: func(context.Context) (time.Time, error) { return time.Time{}, nil },
 		}
 	}
 	refused := func(who string, err error) {
 		t.Helper()
-		if closed := new(*bus.GateClosedError); !errors.As(err, closed) {
-			t.Fatalf("%s got %v, want a closed gate", who, err)
+		if closed := new(*bus.LockHeldError); !errors.As(err, closed) {
+			t.Fatalf("%s got %v, want a held lock", who, err)
 		}
 	}
 	readers, writer := open(), open()
-	leave, err := readers.Enter(t.Context())
+	leave, err := readers.TryRLock(t.Context())
 	t.must(err)
-	_, err = writer.Close(t.Context())
+	_, err = writer.TryLock(t.Context())
 	refused("the writer, beside a reader,", err)
 	refused("a reader, behind a waiting writer,", readers.Peek(t.Context()))
 	leave()
-	reopen, err := writer.Close(t.Context())
+	reopen, err := writer.TryLock(t.Context())
 	t.must(err)
 	reopen()
-	_, err = readers.Enter(t.Context())
+	_, err = readers.TryRLock(t.Context())
 	refused("a reader, in the cool-down,", err)
 }

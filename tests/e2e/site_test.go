@@ -16,8 +16,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/values"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
-	"github.com/wheelhouse-operator/wheelhouse/internal/values"
 	"github.com/wheelhouse-operator/wheelhouse/tests/cluster"
 	"github.com/wheelhouse-operator/wheelhouse/tests/parts"
 )

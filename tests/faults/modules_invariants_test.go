@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
-	"github.com/wheelhouse-operator/wheelhouse/internal/rbp"
+	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/primary"
 )
 
 func init() {
@@ -81,7 +81,7 @@ func neverTwoPrimaries(h history) error {
 	primaries := map[string]map[string]bool{} // by app
 	for _, w := range h.ofModules("Pod", "") {
 		app := w.GetLabels()["app"]
-		if delete(primaries[app], w.GetName()); w.deleted || !rbp.IsPrimary(w) {
+		if delete(primaries[app], w.GetName()); w.deleted || !primary.IsPrimary(w) {
 			continue
 		}
 		if len(primaries[app]) > 0 {
@@ -118,8 +118,8 @@ func TestEachCheckOfTheModulesCatchesItsBreak(t *testing.T) {
 		}
 		return object(second, "Secret", ticketKeys, "", map[string][]byte{"stek.keys": file})
 	}
-	pod := func(name string, primary bool) write {
-		return object(0, "Pod", name, fmt.Sprintf(`app: web, %s: "%t"`, rbp.LabelPrimary, primary), nil)
+	pod := func(name string, isPrimary bool) write {
+		return object(0, "Pod", name, fmt.Sprintf(`app: web, %s: "%t"`, primary.LabelPrimary, isPrimary), nil)
 	}
 	good := []write{value("a"), value("a"), keys(0, "A"), keys(3, "BA"), keys(4, "AB"), pod("a", true), pod("a", false), pod("b", true)}
 

@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/primary"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
-	"github.com/wheelhouse-operator/wheelhouse/internal/rbp"
 	"github.com/wheelhouse-operator/wheelhouse/tests/cluster"
 )
 
@@ -75,12 +75,12 @@ func (m *modules) roll(ctx context.Context, kind string) error {
 	return m.apply(ctx, fmt.Sprintf(`{apiVersion: apps/v1, kind: %[1]s, metadata: {name: %[2]s, namespace: %[3]s, labels: {%[4]s: "true"}},
 spec: {replicas: 3, selector: {matchLabels: {app: %[2]s}},
   template: {metadata: {labels: {app: %[2]s}}, spec: {containers: [{name: app, image: "example.test/app:v%[5]d"}]}}}}`,
-		kind, strings.ToLower(kind), modulesNamespace, rbp.LabelWorkload, m.rollout))
+		kind, strings.ToLower(kind), modulesNamespace, primary.LabelWorkload, m.rollout))
 }
 
 func (m *modules) primaries(ctx context.Context) ([]corev1.Pod, error) {
 	var pods corev1.PodList
-	err := m.plane.Client.List(ctx, &pods, client.InNamespace(modulesNamespace), client.MatchingLabels{rbp.LabelPrimary: "true"})
+	err := m.plane.Client.List(ctx, &pods, client.InNamespace(modulesNamespace), client.MatchingLabels{primary.LabelPrimary: "true"})
 	return pods.Items, err
 }
 

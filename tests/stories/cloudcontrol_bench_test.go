@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/wheelhouse-operator/wheelhouse/internal/rbp"
+	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/primary"
 	"github.com/wheelhouse-operator/wheelhouse/tests/cluster"
 )
 
@@ -107,14 +107,14 @@ func (b cloudBench) added(list client.ObjectList, selector client.ListOption) fu
 func (b cloudBench) failovers() (times []time.Duration) {
 	_, err := plane.Kubectl(b.Context(), "", "rollout", "status", "-n", benchNamespace, "deployment/web")
 	b.must(err)
-	next := b.added(&corev1.PodList{}, client.MatchingLabels{rbp.LabelPrimary: "true"})
+	next := b.added(&corev1.PodList{}, client.MatchingLabels{primary.LabelPrimary: "true"})
 	set := func(pod client.Object, status string) {
 		b.must(plane.Client.Status().Patch(b.Context(), pod, client.RawPatch(types.MergePatchType, []byte(readiness(status)))))
 	}
-	for primary := next(); len(times) < benchFailovers; {
-		old, began := primary, time.Now()
+	for current := next(); len(times) < benchFailovers; {
+		old, began := current, time.Now()
 		set(old, "False")
-		primary = next()
+		current = next()
 		times = append(times, time.Since(began))
 		set(old, "True")
 	}

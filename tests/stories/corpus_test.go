@@ -14,8 +14,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/values"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
-	"github.com/wheelhouse-operator/wheelhouse/internal/values"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	"github.com/wheelhouse-operator/wheelhouse/tests/chartserver"
 )
@@ -181,7 +181,7 @@ func (c *corpusChart) changeAndRepair(spec string, inventory []kube.Ref) {
 		if ref.Kind == "Job" {
 			continue
 		}
-		objects, err := plane.Client.For(ref)
+		objects, err := plane.Client.For(c.Context(), ref)
 		c.must(err)
 		old, err := plane.Client.Read(c.Context(), ref)
 		c.must(err)

@@ -19,7 +19,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/wheelhouse-operator/wheelhouse/internal/helmrecord"
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	"github.com/wheelhouse-operator/wheelhouse/tests/cluster"
@@ -94,7 +94,7 @@ func TestAStaleCacheHidesNoHelmOperation(t *testing.T) {
 		config.Wrap(func(next http.RoundTripper) http.RoundTripper { cache.RoundTripper = next; return cache })
 		client, err := kube.NewClient(config, "test")
 		s.must(err)
-		store := helmrecord.Store{Kube: client, Release: api.ReleaseReference{Namespace: s.id, Name: "web"}}
+		store := storage.Store{Target: client.AsTarget(), Release: api.ReleaseReference{Namespace: s.id, Name: "web"}}
 		_, err = store.HistoryEndingIn(t.Context(), revision)
 		s.must(err)
 

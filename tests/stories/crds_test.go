@@ -14,7 +14,7 @@ func TestCaseStaleCapabilities(t *testing.T) {
 		// Rendered again, this would vanish. That must not look like an effect of the APIs.
 		"templates/once.yaml": "{{ if or .Values.keep (not (lookup `v1` `ConfigMap` `@` `once`)) }}\n" + configMap("once", "") + "{{ end }}",
 	}))
-	served, err := plane.Client.APIs.Since(time.Now())
+	served, err := plane.Client.APIs.Since(s.Context(), time.Now())
 	s.must(err)
 	s.running("@-web", ``)
 	s.has("ConfigMap kube", "data.minor", served.Version.Minor)

@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/wheelhouse-operator/wheelhouse/internal/helmrecord"
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	"github.com/wheelhouse-operator/wheelhouse/tests/cluster"
 )
@@ -160,7 +160,7 @@ func (s *story) keeps(objects ...string) (check func()) {
 func (s *story) history(release string) string {
 	s.Helper()
 	ref := s.ref("Release " + release)
-	history, err := helmrecord.Store{Kube: plane.Client, Release: api.ReleaseReference{Namespace: ref.Namespace, Name: ref.Name}}.History(s.Context())
+	history, err := storage.Store{Target: plane.Client.AsTarget(), Release: api.ReleaseReference{Namespace: ref.Namespace, Name: ref.Name}}.History(s.Context())
 	s.must(err)
 	var records []string
 	for _, r := range history {

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wheelhouse-operator/wheelhouse/internal/secretdef"
+	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/secretdef"
 	"github.com/wheelhouse-operator/wheelhouse/tests/cluster"
 )
 

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/wheelhouse-operator/wheelhouse/internal/rbp"
+	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/primary"
 	"github.com/wheelhouse-operator/wheelhouse/tests/cluster"
 )
 
@@ -43,7 +43,7 @@ func (s *story) pods(labels client.MatchingLabels) []corev1.Pod {
 func (s *story) primariesAre(count int, fit func(corev1.Pod) bool) (pods []corev1.Pod) {
 	s.Helper()
 	s.eventually(func() error {
-		pods = s.pods(client.MatchingLabels{rbp.LabelPrimary: "true"})
+		pods = s.pods(client.MatchingLabels{primary.LabelPrimary: "true"})
 		if len(pods) != count || slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return fit != nil && !fit(pod) }) {
 			return fmt.Errorf("there are %d primaries, want %d that fit", len(pods), count)
 		}
@@ -62,7 +62,7 @@ func (s *story) primary(tag string, not ...string) string {
 
 // succession fails the story if two Pods ever have the label, and counts how often one got it.
 func (s *story) succession() (count func() int) {
-	changes, err := plane.Client.Watch(s.Context(), &corev1.PodList{}, fromCache(), client.InNamespace(s.id), client.MatchingLabels{rbp.LabelPrimary: "true"})
+	changes, err := plane.Client.Watch(s.Context(), &corev1.PodList{}, fromCache(), client.InNamespace(s.id), client.MatchingLabels{primary.LabelPrimary: "true"})
 	s.must(err)
 	var watching sync.WaitGroup
 	appointed, labelled := 0, 0

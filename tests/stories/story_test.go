@@ -19,9 +19,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/values"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
-	"github.com/wheelhouse-operator/wheelhouse/internal/values"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	"github.com/wheelhouse-operator/wheelhouse/tests/chartserver"
 	"github.com/wheelhouse-operator/wheelhouse/tests/cluster"
@@ -232,7 +232,7 @@ func (s *story) patch(object, patch string, subresource ...string) {
 		kind = types.JSONPatchType
 	}
 	ref := s.ref(object)
-	objects, err := plane.Client.For(ref)
+	objects, err := plane.Client.For(s.Context(), ref)
 	s.must(err)
 	_, err = objects.Patch(s.Context(), ref.Name, kind, data, metav1.PatchOptions{FieldManager: "meddler"}, subresource...)
 	s.must(err)
@@ -241,7 +241,7 @@ func (s *story) patch(object, patch string, subresource ...string) {
 func (s *story) delete(object string) {
 	s.Helper()
 	ref, background := s.ref(object), metav1.DeletePropagationBackground
-	objects, err := plane.Client.For(ref)
+	objects, err := plane.Client.For(s.Context(), ref)
 	s.must(err)
 	s.must(objects.Delete(s.Context(), ref.Name, metav1.DeleteOptions{PropagationPolicy: &background}))
 }

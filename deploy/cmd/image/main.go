@@ -69,7 +69,7 @@ func run(ctx context.Context) error {
 // compile keeps the binary beside the archive, so an unchanged one is not linked again.
 func compile(ctx context.Context, arch string) ([]byte, error) {
 	binary := filepath.Join(filepath.Dir(*out), "wheelhouse-linux-"+arch)
-	ldflags := "-s -w -X github.com/wheelhouse-operator/wheelhouse/services/internal/cli.version=" + *version
+	ldflags := "-s -w -X github.com/wheelhouse-operator/wheelhouse/services/cli.version=" + *version
 	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-ldflags="+ldflags, "-o", binary, "./services/cmd/wheelhouse")
 	cmd.Env, cmd.Stderr = append(cmd.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+arch), os.Stderr
 	if err := cmd.Run(); err != nil {

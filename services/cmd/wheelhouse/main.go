@@ -5,7 +5,7 @@ package main
 import (
 	"os"
 
-	"github.com/wheelhouse-operator/wheelhouse/services/internal/cli"
+	"github.com/wheelhouse-operator/wheelhouse/services/cli"
 )
 
 func main() {

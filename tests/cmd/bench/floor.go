@@ -35,7 +35,7 @@ func (f *floor) start(ctx context.Context, a *arena, _ []*chart) error {
 	if f.client, err = kube.NewClient(config, "floor"); err != nil {
 		return err
 	}
-	if f.served, err = f.client.APIs.Since(time.Now()); err != nil {
+	if f.served, err = f.client.APIs.Since(ctx, time.Now()); err != nil {
 		return err
 	}
 	typed, err := kubernetes.NewForConfig(a.plane.Client.Config)
@@ -106,7 +106,7 @@ func (f *floor) writesOf(ctx context.Context, r release) ([]write, error) {
 	for _, obj := range objects {
 		obj.SetNamespace(r.namespace)
 		ref := kube.RefOf(obj)
-		resource, err := f.client.For(ref)
+		resource, err := f.client.For(ctx, ref)
 		if err != nil {
 			return nil, err
 		}

@@ -77,7 +77,7 @@ func pack(ctx context.Context, plane *cluster.Cluster, path string) (*chart, err
 }
 
 func isPlain(ctx context.Context, plane *cluster.Cluster, c *chart) bool {
-	served, err := plane.Client.APIs.Since(time.Time{})
+	served, err := plane.Client.APIs.Since(ctx, time.Time{})
 	if err != nil {
 		return false
 	}

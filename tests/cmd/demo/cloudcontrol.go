@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/wheelhouse-operator/wheelhouse/internal/rbp"
+	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/primary"
 	"github.com/wheelhouse-operator/wheelhouse/tests/chartserver"
 )
 
@@ -89,7 +89,7 @@ func (d *demo) failOver(ctx context.Context) error {
 func (d *demo) primary(ctx context.Context, not string) (*corev1.Pod, error) {
 	var pods corev1.PodList
 	err := d.await(ctx, func() error {
-		err := d.plane.Client.List(ctx, &pods, client.InNamespace("dns"), client.MatchingLabels{rbp.LabelPrimary: "true"})
+		err := d.plane.Client.List(ctx, &pods, client.InNamespace("dns"), client.MatchingLabels{primary.LabelPrimary: "true"})
 		if err == nil && (len(pods.Items) != 1 || pods.Items[0].Name == not) {
 			return errors.New("there is no new primary")
 		}

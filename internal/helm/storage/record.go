@@ -1,0 +1,203 @@
+// Package storage keeps the Secrets in which Helm stores a release's revisions.
+//
+// What wheelhouse adds to a record is in annotations and in data keys of its
+// own. Helm ignores both, and copies neither to a revision that it makes.
+// Every write is conditional, so a record is also the fence around an operation.
+package storage
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+)
+
+const (
+	annotationMetadata  = "wheelhouse.dev/record"
+	annotationHolder    = "wheelhouse.dev/holder"
+	annotationHeartbeat = "wheelhouse.dev/heartbeat"
+)
+
+// Helm's statuses. A pending one is Pending followed by the operation.
+const (
+	Deployed     = "deployed"
+	Failed       = "failed"
+	Superseded   = "superseded"
+	Uninstalling = "uninstalling"
+	Uninstalled  = "uninstalled"
+	Pending      = "pending-"
+)
+
+// Input identifies what a revision was made from. Its JSON is stored.
+type Input struct {
+	// Source identifies the archive, so that it need not be downloaded to be recognized.
+	Source string `json:"source,omitempty"`
+	// Chart is a digest of the chart's content.
+	Chart string `json:"chart,omitempty"`
+	// Values is a digest of the values and the post-render changes.
+	Values string `json:"values,omitempty"`
+}
+
+// Same reports whether two inputs give the same release.
+func (in Input) Same(other Input) bool {
+	return in.Chart != "" && in.Chart == other.Chart && in.Values == other.Values
+}
+
+// Metadata is what wheelhouse knows of a revision. Its JSON is stored.
+type Metadata struct {
+	// Owner is the service config that made or adopted the revision.
+	Owner    string    `json:"owner,omitempty"`
+	OwnerUID types.UID `json:"ownerUID,omitempty"`
+	// Install is true for an install, and for another attempt at one.
+	Install bool `json:"install,omitempty"`
+	// Input is empty until a revision that others made has been compared.
+	Input     Input  `json:"input,omitzero"`
+	ChartName string `json:"chartName,omitempty"`
+	Version   string `json:"version,omitempty"`
+	// APIs is a digest of the served APIs with which the chart was last found
+	// to give this manifest. It is empty for a chart that does not ask.
+	APIs       string    `json:"apis,omitempty"`
+	DeployedAt time.Time `json:"deployedAt,omitzero"`
+	// Fallback is the revision to return to if this one does not become healthy.
+	Fallback int `json:"fallback,omitempty"`
+	// Rejected is the input that this revision, a rollback, undoes.
+	Rejected Input `json:"rejected,omitzero"`
+	// Failure says why the revision failed, or why Rejected was undone. On a
+	// failed revision it is set only if the same input would fail again.
+	Failure string `json:"failure,omitempty"`
+	// Untouched is true when the revision failed before it wrote an object of its manifest.
+	Untouched bool `json:"untouched,omitempty"`
+	// Was is the status that the record had before an uninstall began.
+	Was string `json:"was,omitempty"`
+	// Deleting is true once an uninstall is past its pre-delete hooks.
+	Deleting bool `json:"deleting,omitempty"`
+}
+
+// Record is the metadata of one revision.
+type Record struct {
+	Revision int
+	Status   string
+	Metadata Metadata
+	// Foreign is true when the Helm CLI, or another tool, wrote the record last.
+	Foreign bool
+	// Holder is the token of the operation that is working on the record, if any.
+	Holder string
+	// Heartbeat is the last sign of life of whoever wrote the record.
+	Heartbeat time.Time
+
+	meta metav1.ObjectMeta
+}
+
+// Busy reports whether an operation on the record has begun and not ended.
+func (r *Record) Busy() bool {
+	return r.Holder != "" || strings.HasPrefix(r.Status, Pending) || r.Foreign && r.Status == Uninstalling
+}
+
+// Version changes with every write to the record.
+func (r *Record) Version() string { return string(r.meta.UID) + "/" + r.meta.ResourceVersion }
+
+func parse(meta metav1.ObjectMeta) (*Record, bool) {
+	revision, err := strconv.Atoi(meta.Labels["version"])
+	if err != nil {
+		return nil, false
+	}
+	meta.ManagedFields = nil
+	r := &Record{
+		Revision: revision, Status: meta.Labels["status"], Holder: meta.Annotations[annotationHolder],
+		Heartbeat: meta.CreationTimestamp.Time, meta: meta,
+	}
+	if json.Unmarshal([]byte(meta.Annotations[annotationMetadata]), &r.Metadata) != nil {
+		r.Metadata, r.Foreign = Metadata{}, true
+	}
+	if beat, err := time.Parse(time.RFC3339Nano, meta.Annotations[annotationHeartbeat]); err == nil {
+		r.Heartbeat = beat
+	} else if seconds, err := strconv.ParseInt(meta.Labels["modifiedAt"], 10, 64); err == nil {
+		r.Heartbeat = time.Unix(seconds, 0)
+	}
+	return r, true
+}
+
+// ChangedByOthers returns the release of a Secret, if the Secret is a Helm
+// record and its change was not a step of wheelhouse's own operations.
+func ChangedByOthers(secret metav1.Object, deleted bool) (api.ReleaseReference, bool) {
+	labels := secret.GetLabels()
+	release := api.ReleaseReference{Name: labels["name"], Namespace: secret.GetNamespace()}
+	if labels["owner"] != "helm" || labels["status"] == Superseded {
+		return release, false
+	}
+	if _, ours := secret.GetAnnotations()[annotationMetadata]; !ours {
+		return release, true
+	}
+	return release, deleted && labels["status"] != Failed
+}
+
+// History is a release's records, oldest first.
+type History []*Record
+
+// Last is the newest record, or nil.
+func (h History) Last() *Record {
+	if len(h) == 0 {
+		return nil
+	}
+	return h[len(h)-1]
+}
+
+// Find is the record of a revision, or nil.
+func (h History) Find(revision int) *Record {
+	if i := slices.IndexFunc(h, func(r *Record) bool { return r.Revision == revision }); i >= 0 {
+		return h[i]
+	}
+	return nil
+}
+
+// Live are the records whose objects may exist: the newest that was deployed,
+// and the attempts after it.
+func (h History) Live() History {
+	for i, r := range slices.Backward(h) {
+		switch {
+		case r.Status == Uninstalled:
+			return h[i+1:]
+		case r.ran():
+			return h[i:]
+		}
+	}
+	return h
+}
+
+// ran reports whether the revision was deployed. Helm marks the deployed one
+// superseded before it tries a rollback, and an uninstall marks it too.
+func (r *Record) ran() bool {
+	return r.Status == Deployed || r.Status == Superseded || r.Status == Uninstalling && r.Metadata.Was != Failed
+}
+
+// Deployed is the record of the revision that runs, or nil.
+func (h History) Deployed() *Record {
+	if live := h.Live(); len(live) > 0 && live[0].ran() {
+		return live[0]
+	}
+	return nil
+}
+
+// NeedsInstall reports whether the next revision is an install. One that others
+// made and that failed may well be running, so it is upgraded, as Helm would.
+func (h History) NeedsInstall() bool {
+	return len(h.Live()) == 0 || h.Deployed() == nil && h.Last().Metadata.Install
+}
+
+// Surplus returns the oldest records beyond a limit; a limit of 0 keeps all. It
+// spares the newest record, the deployed one and the newest one's fallback.
+func (h History) Surplus(limit int) History {
+	var surplus History
+	for _, r := range h {
+		if limit > 0 && len(h)-len(surplus) > limit && r != h.Last() && r != h.Deployed() && r.Revision != h.Last().Metadata.Fallback {
+			surplus = append(surplus, r)
+		}
+	}
+	return surplus
+}

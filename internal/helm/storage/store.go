@@ -1,0 +1,244 @@
+package storage
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+)
+
+const (
+	keyRelease   = "release"
+	keyAPIs      = "wheelhouse-apis"
+	keyLeftovers = "wheelhouse-leftovers"
+	// headroom is for what the end of an operation adds to a record.
+	headroom = 4 << 10
+)
+
+// Body is the content of a record.
+type Body struct {
+	// Payload is the release, as Helm encodes it.
+	Payload []byte
+	// APIs are the served APIs that the manifest was rendered with, if the chart asks.
+	APIs []string
+	// Leftovers are the objects of failed attempts before this one, as inventory
+	// entries. Those attempts' own records may be pruned before the objects are.
+	Leftovers []string
+}
+
+func (b Body) data() map[string][]byte {
+	data := map[string][]byte{}
+	for key, value := range map[string][]byte{keyRelease: b.Payload, keyAPIs: pack(b.APIs), keyLeftovers: pack(b.Leftovers)} {
+		if value != nil {
+			data[key] = value
+		}
+	}
+	return data
+}
+
+// CheckSize refuses a body that a Secret cannot hold.
+func (b Body) CheckSize() error {
+	size := headroom
+	for _, value := range b.data() {
+		size += len(value)
+	}
+	if size > corev1.MaxSecretSize {
+		return fmt.Errorf("the Helm record would take %d KiB, over the limit of 1 MiB (%d bytes) for a Secret; leave large files out of the chart with .helmignore",
+			size>>10, corev1.MaxSecretSize)
+	}
+	return nil
+}
+
+func pack(lines []string) []byte {
+	if len(lines) == 0 {
+		return nil
+	}
+	var out bytes.Buffer
+	w, _ := gzip.NewWriterLevel(&out, gzip.BestSpeed) // neither the level nor a buffer can fail
+	_, _ = io.WriteString(w, strings.Join(lines, "\n"))
+	_ = w.Close()
+	return out.Bytes()
+}
+
+func unpack(data []byte) []string {
+	r, err := gzip.NewReader(bytes.NewReader(data))
+	if err != nil {
+		return nil
+	}
+	text, err := io.ReadAll(io.LimitReader(r, 16<<20))
+	if err != nil {
+		return nil
+	}
+	return strings.Split(string(text), "\n")
+}
+
+// Store is the records of one release.
+type Store struct {
+	Target  kube.Target
+	Release api.ReleaseReference
+	// PendingTimeout is how long after its last heartbeat an operation counts as dead.
+	PendingTimeout time.Duration
+}
+
+func (s Store) name(revision int) string {
+	return fmt.Sprintf("sh.helm.release.v1.%s.v%d", s.Release.Name, revision)
+}
+
+func (s Store) failure(action string, revision int, err error) error {
+	return fmt.Errorf("%s Helm record %s/%s: %w", action, s.Release.Namespace, s.name(revision), err)
+}
+
+// History reads the records' metadata.
+func (s Store) History(ctx context.Context) (History, error) { return s.list(ctx, "") }
+
+// HistoryEndingIn is History for a release whose newest record is expected to
+// be the given revision, deployed; or with 0, that is expected to have none.
+//
+// A live list makes the server read every Secret of the namespace. This takes
+// the list from the server's cache, and reads two records to see that the cache
+// has missed no operation: each changes the newest record, or makes the next.
+// If anything is not as expected, it lists live. It is wrong only if the cache has
+// missed so many operations that the next record has been pruned again.
+func (s Store) HistoryEndingIn(ctx context.Context, revision int) (History, error) {
+	const absent = "absent"
+	var reading sync.WaitGroup
+	read := func(revision int) (version *string) {
+		version = new(string)
+		reading.Go(func() {
+			record, err := s.Target.Metadata.Resource(kube.Secrets).Namespace(s.Release.Namespace).Get(ctx, s.name(revision), metav1.GetOptions{})
+			if err == nil {
+				*version = record.ResourceVersion
+			} else if apierrors.IsNotFound(err) {
+				*version = absent
+			}
+		})
+		return version
+	}
+	next, newest := read(revision+1), new(string)
+	if revision > 0 {
+		newest = read(revision)
+	}
+	history, err := s.list(ctx, "0")
+	reading.Wait()
+	last := history.Last()
+	if err == nil && *next == absent && (last == nil && revision == 0 ||
+		last != nil && last.Revision == revision && last.Status == Deployed && last.meta.ResourceVersion == *newest) {
+		return history, nil
+	}
+	return s.History(ctx)
+}
+
+func (s Store) list(ctx context.Context, resourceVersion string) (History, error) {
+	list, err := s.Target.Metadata.Resource(kube.Secrets).Namespace(s.Release.Namespace).
+		List(ctx, metav1.ListOptions{LabelSelector: "owner=helm,name=" + s.Release.Name, ResourceVersion: resourceVersion})
+	if err != nil {
+		return nil, fmt.Errorf("list the Helm records of %s/%s: %w", s.Release.Namespace, s.Release.Name, err)
+	}
+	var history History
+	for _, item := range list.Items {
+		if r, ok := parse(item.ObjectMeta); ok && item.Name == s.name(r.Revision) {
+			history = append(history, r)
+		}
+	}
+	slices.SortFunc(history, func(a, b *Record) int { return a.Revision - b.Revision })
+	return history, nil
+}
+
+// Load reads a record's content.
+func (s Store) Load(ctx context.Context, r *Record) (Body, error) {
+	var secret corev1.Secret
+	if err := s.Target.Get(ctx, client.ObjectKey{Namespace: s.Release.Namespace, Name: s.name(r.Revision)}, &secret); err != nil {
+		return Body{}, s.failure("read", r.Revision, err)
+	}
+	return Body{Payload: secret.Data[keyRelease], APIs: unpack(secret.Data[keyAPIs]), Leftovers: unpack(secret.Data[keyLeftovers])}, nil
+}
+
+// Save writes r's status, metadata and holder, and the parts of body that are set,
+// if nobody has written the record since it was read. It updates r.
+func (s Store) Save(ctx context.Context, r *Record, body Body) error {
+	return s.save(ctx, r, body, kube.PatchOp{Op: "replace", Path: "/metadata/resourceVersion", Value: r.meta.ResourceVersion})
+}
+
+func (s Store) save(ctx context.Context, r *Record, body Body, condition kube.PatchOp) error {
+	meta := r.stamped("modifiedAt")
+	ops := []kube.PatchOp{
+		condition,
+		{Op: "add", Path: "/metadata/labels", Value: meta.Labels},
+		{Op: "add", Path: "/metadata/annotations", Value: meta.Annotations},
+	}
+	for key, value := range body.data() {
+		ops = append(ops, kube.PatchOp{Op: "add", Path: "/data/" + key, Value: value})
+	}
+	written, err := s.patch(ctx, r.Revision, ops)
+	if err != nil {
+		return s.failure("write", r.Revision, err)
+	}
+	r.meta, r.Foreign = written.ObjectMeta, false
+	return nil
+}
+
+func (s Store) patch(ctx context.Context, revision int, ops []kube.PatchOp) (*metav1.PartialObjectMetadata, error) {
+	patch, err := json.Marshal(ops)
+	if err != nil {
+		return nil, err
+	}
+	return s.Target.Metadata.Resource(kube.Secrets).Namespace(s.Release.Namespace).
+		Patch(ctx, s.name(revision), types.JSONPatchType, patch, metav1.PatchOptions{})
+}
+
+// stamped is the record's metadata with its fields written in, and the time under the given label.
+func (r *Record) stamped(timeLabel string) metav1.ObjectMeta {
+	meta := metav1.ObjectMeta{Labels: maps.Clone(r.meta.Labels), Annotations: maps.Clone(r.meta.Annotations)}
+	now := time.Now()
+	metav1.SetMetaDataLabel(&meta, "status", r.Status)
+	metav1.SetMetaDataLabel(&meta, timeLabel, strconv.FormatInt(now.Unix(), 10))
+	metadata, _ := json.Marshal(r.Metadata) // plain fields always encode
+	metav1.SetMetaDataAnnotation(&meta, annotationMetadata, string(metadata))
+	delete(meta.Annotations, annotationHolder)
+	delete(meta.Annotations, annotationHeartbeat)
+	if r.Holder != "" {
+		meta.Annotations[annotationHolder], meta.Annotations[annotationHeartbeat] = r.Holder, now.UTC().Format(time.RFC3339Nano)
+	}
+	return meta
+}
+
+// create fails if the revision exists, which is what keeps two operations apart.
+func (s Store) create(ctx context.Context, r *Record, body Body) error {
+	r.meta.Labels = map[string]string{"owner": "helm", "name": s.Release.Name, "version": strconv.Itoa(r.Revision)}
+	secret := &corev1.Secret{ObjectMeta: r.stamped("createdAt"), Type: "helm.sh/release.v1", Data: body.data()}
+	secret.Namespace, secret.Name = s.Release.Namespace, s.name(r.Revision)
+	if err := s.Target.Create(ctx, secret); err != nil {
+		return s.failure("create", r.Revision, err)
+	}
+	r.meta = secret.ObjectMeta
+	return nil
+}
+
+// Delete removes records, oldest first.
+func (s Store) Delete(ctx context.Context, records History) error {
+	for _, r := range records {
+		err := s.Target.Metadata.Resource(kube.Secrets).Namespace(s.Release.Namespace).
+			Delete(ctx, s.name(r.Revision), *metav1.NewPreconditionDeleteOptions(string(r.meta.UID)))
+		if client.IgnoreNotFound(err) != nil {
+			return s.failure("delete", r.Revision, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,88 @@
+package overview
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/health"
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
+)
+
+// Detail is all about one service config.
+type Detail struct {
+	Release
+	Conditions []metav1.Condition `json:"conditions"`
+	Patches    []string           `json:"patches"`
+	Objects    []Object           `json:"objects"`
+	History    []Revision         `json:"history"`
+	// HistoryError says why the Helm records, which are Secrets, cannot be listed.
+	HistoryError string `json:"historyError,omitempty"`
+	TraceID      string `json:"traceID,omitempty"`
+}
+
+// Object is one object of a release, as it is now.
+type Object struct {
+	Object string `json:"object"`
+	State  string `json:"state"`
+}
+
+// Revision is one Helm record.
+type Revision struct {
+	Revision int       `json:"revision"`
+	Status   string    `json:"status"`
+	Version  string    `json:"version,omitempty"`
+	Time     time.Time `json:"time"`
+	Failure  string    `json:"failure,omitempty"`
+}
+
+// Detail reads the objects and the history of a service config that exists. What cannot be read is said in its place.
+func (s *Snapshot) Detail(ctx context.Context, c *kube.Client, name string) Detail {
+	ssc := s.Configs[name]
+	refs := kube.ParseInventory(ssc.Status.Inventory)
+	d := Detail{
+		Release: s.Release(name), Conditions: append([]metav1.Condition{}, ssc.Status.Conditions...),
+		Patches: append([]string{}, ssc.Status.AppliedPatches...), Objects: make([]Object, len(refs)), History: []Revision{},
+	}
+	if parts := strings.Split(ssc.Status.Traceparent, "-"); len(parts) == 4 {
+		d.TraceID = parts[1]
+	}
+
+	rules, _ := health.Compile(ssc.Spec.HealthChecks) // a bad check is in the condition Healthy
+	var reads errgroup.Group
+	reads.SetLimit(16)
+	for i, ref := range refs {
+		reads.Go(func() error {
+			state := "exists"
+			switch live, err := serviceconfig.Target(c, ssc).Read(ctx, ref); {
+			case err != nil:
+				state = "unknown: " + err.Error()
+			case live == nil:
+				state = "is missing"
+			case rules.Covers(ref.GroupKind()):
+				state = cmp.Or(rules.Assess(live).Problem, "is healthy")
+			}
+			d.Objects[i] = Object{ref.String(), state}
+			return nil
+		})
+	}
+	_ = reads.Wait() // none fails
+
+	if ssc.Status.Release != nil {
+		history, err := storage.Store{Target: serviceconfig.Target(c, ssc), Release: *ssc.Status.Release}.History(ctx)
+		if err != nil {
+			d.HistoryError = err.Error()
+		}
+		for _, r := range history {
+			when := cmp.Or(r.Metadata.DeployedAt, r.Heartbeat).UTC().Truncate(time.Second)
+			d.History = append(d.History, Revision{r.Revision, r.Status, r.Metadata.Version, when, r.Metadata.Failure})
+		}
+	}
+	return d
+}

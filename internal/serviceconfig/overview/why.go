@@ -1,0 +1,122 @@
+package overview
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
+	"github.com/wheelhouse-operator/wheelhouse/internal/spelling"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+)
+
+// Cause is one link of the chain from a service config to what holds it up.
+type Cause struct {
+	// Release is the service config that the link is about.
+	Release string `json:"release"`
+	Reason  string `json:"reason"`
+	Message string `json:"message"`
+	// Advice is set on a root cause.
+	Advice  string  `json:"advice,omitempty"`
+	Because []Cause `json:"because,omitempty"`
+}
+
+// Why explains the state of a service config that exists.
+func (s *Snapshot) Why(name string) Cause {
+	q := &inquiry{Snapshot: s, order: s.Order(), classes: s.Classes(), seen: map[string]bool{}}
+	return q.about(name)
+}
+
+type inquiry struct {
+	*Snapshot
+	order   serviceconfig.Graph
+	classes map[string][]string
+	seen    map[string]bool
+	// trail leads from the question to the present link.
+	trail []string
+}
+
+func (q *inquiry) about(name string) Cause {
+	ssc, r := q.Configs[name], q.Release(name)
+	c := Cause{Release: name, Reason: r.State, Message: fmt.Sprintf("%s is not ready (%s): %s", name, r.State, r.Message)}
+	if at := slices.Index(q.trail, name); at >= 0 {
+		c.Message = "The dependencies form a cycle: " + strings.Join(append(slices.Clone(q.trail[at:]), name), " -> ")
+		c.Advice = "Remove one of these from spec.dependency or spec.dependencyclass."
+		return c
+	}
+	if q.seen[name] {
+		c.Message = name + " is not ready, as above"
+		return c
+	}
+	q.seen[name], q.trail = true, append(q.trail, name)
+	defer func() { q.trail = q.trail[:len(q.trail)-1] }()
+
+	switch {
+	case r.Ready:
+		c.Message = name + " is ready: " + serviceconfig.Readiness(ssc).Message
+		if reason, _, troubled := strings.Cut(r.Message, ":"); troubled {
+			c.Because = []Cause{{Release: name, Reason: reason, Message: r.Message, Advice: advise(ssc, reason, "")}}
+		}
+		return c
+	case r.State == api.ReasonWaitingInstallDependency:
+		var awaited []string
+		if awaited, c.Because = q.dependencies(ssc); awaited != nil {
+			c.Message = name + " waits for " + strings.Join(awaited, ", ")
+		}
+	case r.State == api.ReasonWaitingUninstallDependency:
+		for _, dependent := range q.order.Blockers(name) {
+			if serviceconfig.BeingRemoved(q.Configs[dependent]) {
+				c.Because = append(c.Because, q.about(dependent))
+			} else {
+				c.Because = append(c.Because, Cause{Release: dependent, Reason: r.State, Message: dependent + " depends on " + name,
+					Advice: fmt.Sprintf("Remove %s, or its dependency on %s.", dependent, name)})
+			}
+		}
+	case r.State == api.ReasonErrorServiceNotHealthy:
+		c.Message = name + " is installed, but not healthy"
+		for problem := range strings.SplitSeq(r.Message, "; ") {
+			c.Because = append(c.Because, Cause{Release: name, Reason: r.State, Message: problem, Advice: advise(ssc, r.State, problem)})
+		}
+	case r.State == api.ReasonRuntimeRepositoryNotReady || r.State == api.ReasonRepositoryNotUpdated:
+		if repo := q.Repos[ssc.Spec.RepoName]; repo != nil {
+			if ready := meta.FindStatusCondition(repo.Status.Conditions, api.ConditionReady); ready != nil && !repo.Status.Ready {
+				c.Message = name + " waits for the repository " + repo.Name
+				c.Because = []Cause{{Release: name, Reason: ready.Reason, Message: ready.Message, Advice: advise(ssc, r.State, "")}}
+			}
+		}
+	}
+	if c.Because == nil {
+		c.Advice = advise(ssc, r.State, r.Message)
+	}
+	return c
+}
+
+func (q *inquiry) dependencies(ssc *api.ShturvalServiceConfig) (awaited []string, causes []Cause) {
+	missing := func(what, message, advice string) {
+		awaited = append(awaited, what)
+		causes = append(causes, Cause{Release: ssc.Name, Reason: api.ReasonWaitingInstallDependency, Message: message, Advice: advice})
+	}
+	for _, name := range ssc.Spec.Dependency {
+		if q.Configs[name] == nil {
+			missing(name, name+" does not exist", fmt.Sprintf("Create %s, or correct spec.dependency of %s%s", name, ssc.Name,
+				strings.TrimSuffix("; "+spelling.Suggest(name, q.Names(), ""), "; ")))
+		} else if !q.Release(name).Ready {
+			awaited, causes = append(awaited, name), append(causes, q.about(name))
+		}
+	}
+	for _, class := range ssc.Spec.DependencyClass {
+		members := slices.DeleteFunc(slices.Clone(q.classes[class]), func(name string) bool { return name == ssc.Name })
+		if len(members) == 0 {
+			missing("the class "+class, "No other service config has the class "+class,
+				fmt.Sprintf("Give one serviceclass: %s, or correct spec.dependencyclass of %s.", class, ssc.Name))
+		} else if !slices.ContainsFunc(members, func(name string) bool { return q.Release(name).Ready }) {
+			awaited = append(awaited, "the class "+class)
+			for _, name := range members {
+				causes = append(causes, q.about(name))
+			}
+		}
+	}
+	return awaited, causes
+}

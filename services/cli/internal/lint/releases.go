@@ -1,0 +1,130 @@
+package lint
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/health"
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm"
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/chartrepo"
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/values"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/overview"
+	"github.com/wheelhouse-operator/wheelhouse/internal/spelling"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+)
+
+// decode fills in what fits. The schema check has reported what does not.
+func decode[T any](s subject) (typed T) {
+	data, _ := json.Marshal(s.Object.Object)
+	_ = json.Unmarshal(data, &typed)
+	return typed
+}
+
+// checkReleases applies the services' own checks, and those that span objects.
+func checkReleases(all []subject) {
+	var configs []api.ShturvalServiceConfig
+	var patches []api.ShturvalServicePatch
+	var repos []string
+	subjects := map[string]subject{}
+	for _, s := range all {
+		if s.GroupVersionKind().Group != api.GroupVersion.Group || s.GetName() == "" {
+			continue
+		}
+		id := s.GetKind() + "/" + s.GetName()
+		if first, twice := subjects[id]; twice {
+			file, line := first.Locate()
+			s.report(Error, path{"metadata", "name"}, "is also defined at %s:%d; remove or rename one", file, line)
+			continue
+		}
+		subjects[id] = s
+		switch s.GetKind() {
+		case api.KindServiceConfig:
+			configs = append(configs, decode[api.ShturvalServiceConfig](s))
+		case api.KindServicePatch:
+			patches = append(patches, decode[api.ShturvalServicePatch](s))
+		case api.KindRepoConfig:
+			repos = append(repos, s.GetName())
+			if url := decode[api.ShturvalRepoConfig](s).Spec.URL; url != "" {
+				_, err := chartrepo.ParseURL(url)
+				s.refuse(path{"spec", "url"}, err)
+			}
+		}
+	}
+
+	snapshot := overview.New(configs, patches)
+	names, order, classes := snapshot.Names(), snapshot.Order(), slices.Sorted(maps.Keys(snapshot.Classes()))
+	for _, p := range patches {
+		subjects[api.KindServicePatch+"/"+p.Name].needs(path{"spec", "shturvalServiceConfigName"}, "service config", p.Spec.ShturvalServiceConfigName, names)
+	}
+	claims, cyclic := map[api.ReleaseReference]string{}, map[string]bool{}
+	for _, name := range names {
+		s, ssc := subjects[api.KindServiceConfig+"/"+name], snapshot.Configs[name]
+		s.checkConfig(ssc, snapshot.Patches[name])
+		s.needs(path{"spec", "reponame"}, "repository", ssc.Spec.RepoName, repos)
+		for i, dependency := range ssc.Spec.Dependency {
+			s.needs(path{"spec", "dependency", i}, "service config", dependency, names)
+		}
+		for i, class := range ssc.Spec.DependencyClass {
+			s.needs(path{"spec", "dependencyclass", i}, "service config of the class", class, classes)
+		}
+		release := serviceconfig.WantedRelease(ssc)
+		if other := claims[release]; other != "" {
+			s.report(Error, path{"spec", "releaseName"}, "%s has the same release; set another releaseName or namespace", other)
+		}
+		claims[release] = name
+		if cycle := order.Cycle(name); cycle != nil && !cyclic[name] {
+			at := path{"spec", "dependencyclass"}
+			if i := slices.Index(ssc.Spec.Dependency, cycle[1]); i >= 0 {
+				at = path{"spec", "dependency", i}
+			}
+			s.report(Error, at, "the dependencies form a cycle: %s; remove one of them", strings.Join(cycle, " -> "))
+			for _, member := range cycle {
+				cyclic[member] = true
+			}
+		}
+	}
+}
+
+func (s subject) needs(at path, what, name string, known []string) {
+	if name != "" && !slices.Contains(known, name) {
+		s.report(Warning, at, "these files have no %s %q; %s", what, name, spelling.Suggest(name, known, "add one, unless the cluster has it"))
+	}
+}
+
+func (s subject) refuse(at path, err error) {
+	if err == nil {
+		return
+	}
+	if f := s.report(Error, at, "%s", err); strings.HasPrefix(f.Message, "spec.") {
+		f.Field = "" // the message names it
+	}
+}
+
+func (s subject) checkConfig(ssc *api.ShturvalServiceConfig, patches []api.ShturvalServicePatch) {
+	spec := &ssc.Spec
+	s.refuse(path{"spec", "version"}, chartrepo.CheckVersion(spec.Version))
+	if spec.ReleaseName == "" {
+		s.refuse(path{"metadata", "name"}, helm.CheckReleaseName(ssc.Name))
+	}
+	for _, key := range slices.Sorted(maps.Keys(spec.ExtraArgs)) {
+		_, err := serviceconfig.ParseOptions(&api.ServiceConfigSpec{ExtraArgs: map[string]string{key: spec.ExtraArgs[key]}}, serviceconfig.Options{})
+		s.refuse(path{"spec", "extraargs", key}, err)
+	}
+	// What is no length of time at all, the schema check has reported.
+	if timeout, err := time.ParseDuration(string(spec.Timeout)); err == nil && timeout == 0 {
+		s.report(Error, path{"spec", "timeout"}, "must be above zero; write it as 90s or 10m, or leave it out")
+	}
+	for i, source := range spec.ValuesFrom {
+		if source.TargetPath != "" {
+			s.refuse(path{"spec", "valuesFrom", i, "targetPath"}, values.Set(map[string]any{}, source.TargetPath, ""))
+		}
+	}
+	_, err := health.Compile(spec.HealthChecks)
+	s.refuse(path{"spec", "healthChecks"}, err)
+	_, err = serviceconfig.MergedValues(ssc, patches)
+	s.refuse(path{"spec", "customvalues"}, err)
+}

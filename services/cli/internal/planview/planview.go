@@ -1,0 +1,133 @@
+// Package planview shows plans to people: in a terminal, and in a pull request.
+package planview
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+
+	apiv1 "github.com/wheelhouse-operator/wheelhouse/proto/wheelhouse/api/v1"
+	"github.com/wheelhouse-operator/wheelhouse/services/cli/internal/terminal"
+)
+
+func headline(p *apiv1.PlanResponse) string {
+	switch p.Action {
+	case apiv1.Action_ACTION_INSTALL:
+		return fmt.Sprintf("%s: install %s %s as %s", p.Name, p.Chart, p.ToVersion, p.Release)
+	case apiv1.Action_ACTION_UPGRADE:
+		if p.FromVersion == p.ToVersion {
+			return fmt.Sprintf("%s: upgrade %s, staying at %s %s", p.Name, p.Release, p.Chart, p.ToVersion)
+		}
+		return fmt.Sprintf("%s: upgrade %s from %s to %s %s", p.Name, p.Release, p.FromVersion, p.Chart, p.ToVersion)
+	case apiv1.Action_ACTION_UNINSTALL:
+		return fmt.Sprintf("%s: uninstall %s", p.Name, p.Release)
+	case apiv1.Action_ACTION_REPAIR:
+		return fmt.Sprintf("%s: repair the drift of %s", p.Name, p.Release)
+	case apiv1.Action_ACTION_NONE:
+		return p.Name + ": no change"
+	}
+	return p.Name + ": cannot be planned"
+}
+
+var verbs = map[apiv1.Operation]string{
+	apiv1.Operation_OPERATION_CREATE: "create", apiv1.Operation_OPERATION_CHANGE: "change", apiv1.Operation_OPERATION_DELETE: "delete",
+}
+
+func title(o *apiv1.ObjectChange) string {
+	text := cmp.Or(verbs[o.Operation], "touch") + " " + o.Object
+	switch {
+	case o.Refusal != "":
+		text += " (refused)"
+	case o.Unchecked:
+		text += " (the server cannot check this yet)"
+	}
+	return text
+}
+
+type fact struct {
+	colour      terminal.Colour
+	label, text string
+}
+
+func facts(p *apiv1.PlanResponse) (all []fact) {
+	count := map[string]int{}
+	for _, o := range p.Objects {
+		count[verbs[o.Operation]]++
+	}
+	if p.Action > apiv1.Action_ACTION_NONE {
+		all = append(all, fact{terminal.Plain, "Objects", fmt.Sprintf("%d to create, %d to change, %d to delete", count["create"], count["change"], count["delete"])})
+	}
+	for _, o := range p.Objects {
+		if o.Restarts {
+			all = append(all, fact{terminal.Yellow, "Restarts", o.Object})
+		}
+		if o.Refusal != "" && !strings.Contains(p.Refusal, o.Refusal) {
+			all = append(all, fact{terminal.Red, "Refused", o.Refusal})
+		}
+	}
+	for _, h := range p.Hooks {
+		all = append(all, fact{terminal.Plain, "Hook", h.Phase + " " + h.Object})
+	}
+	for _, note := range p.Notes {
+		all = append(all, fact{terminal.Plain, "Note", note})
+	}
+	if p.Refusal != "" {
+		all = append(all, fact{terminal.Red, "Refused", p.Refusal})
+	}
+	if p.NeedsApproval {
+		all = append(all, fact{terminal.Yellow, "Approval", fmt.Sprintf("wheelhouse approve %s --plan %s", p.Name, p.Id)})
+	}
+	return all
+}
+
+func diffLines(o *apiv1.ObjectChange) []string {
+	return strings.FieldsFunc(o.Diff, func(r rune) bool { return r == '\n' })
+}
+
+// Text prints a plan with a coloured diff.
+func Text(out *terminal.Printer, p *apiv1.PlanResponse) {
+	out.In(terminal.Bold, "%s", headline(p))
+	for _, o := range p.Objects {
+		out.Say("")
+		out.In(terminal.Bold, "  %s", title(o))
+		for _, line := range diffLines(o) {
+			out.In(map[byte]terminal.Colour{'+': terminal.Green, '-': terminal.Red, '@': terminal.Cyan}[line[0]], "    %s", line)
+		}
+	}
+	if len(p.Objects) > 0 {
+		out.Say("")
+	}
+	for _, f := range facts(p) {
+		out.In(f.colour, "  %-9s %s", f.label+":", f.text)
+	}
+}
+
+var backticks = regexp.MustCompile("`+")
+
+// fence is a run of backticks that the text cannot close.
+func fence(text string, least int) string {
+	for _, run := range backticks.FindAllString(text, -1) {
+		least = max(least, len(run)+1)
+	}
+	return strings.Repeat("`", least)
+}
+
+// code keeps a text from being read as markup, a link or a mention.
+func code(text string) string { return fence(text, 1) + " " + text + " " + fence(text, 1) }
+
+// Markdown prints a plan with each object's diff folded.
+func Markdown(out *terminal.Printer, p *apiv1.PlanResponse) {
+	out.Say("### %s", code(headline(p)))
+	out.Say("")
+	for _, f := range facts(p) {
+		out.Say("- **%s:** %s", f.label, code(f.text))
+	}
+	for _, o := range p.Objects {
+		summary := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(title(o))
+		lines := append([]string{"", "<details><summary><code>" + summary + "</code></summary>", "", fence(o.Diff, 3) + "diff"}, diffLines(o)...)
+		for _, line := range append(lines, fence(o.Diff, 3), "", "</details>") {
+			out.Say("%s", line)
+		}
+	}
+}

@@ -1,0 +1,180 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/manifestfile"
+	"github.com/wheelhouse-operator/wheelhouse/internal/rpc"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+	apiv1 "github.com/wheelhouse-operator/wheelhouse/proto/wheelhouse/api/v1"
+	"github.com/wheelhouse-operator/wheelhouse/services/cli/internal/planview"
+	"github.com/wheelhouse-operator/wheelhouse/services/cli/internal/terminal"
+)
+
+// The exit codes of plan, beside 0 for no change and 1 for an error.
+const (
+	exitChanges exit = 2
+	exitRefused exit = 3
+)
+
+func planCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "plan -f FILE... | NAME...",
+		Short: "Show what a change would do, from a server-side dry run",
+		Long: `Show what applying manifests would do, or what is due for releases as they are declared now.
+It writes nothing. The exit code is 0 for no change, 2 for changes, 3 if something would be
+refused, and 1 if no plan could be made.`,
+		Example: `  wheelhouse plan -f shop.yaml
+  wheelhouse plan -f platform/ -o markdown > comment.md
+  wheelhouse plan shop`,
+	}
+	t, out, files := bindReleases(cmd), bindOutput(cmd, "text", "markdown"), bindFiles(cmd)
+	t.bindAPI(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		request := &apiv1.PlanRequest{Names: args}
+		if len(*files) > 0 {
+			objects, err := readFiles(cmd, *files, args)
+			if err == nil {
+				request, err = planRequest(objects, terminal.New(cmd.ErrOrStderr()))
+			}
+			if err != nil {
+				return err
+			}
+		} else if len(args) == 0 {
+			return fmt.Errorf("usage: %s", cmd.UseLine())
+		}
+		plans, err := t.plan(cmd.Context(), request)
+		if err != nil {
+			return err
+		}
+		view := map[string]func(*terminal.Printer, *apiv1.PlanResponse){"text": planview.Text, "markdown": planview.Markdown}[*out.format]
+		err = out.show(asData(plans), func() {
+			if len(plans) == 0 {
+				out.Say("No release is touched.")
+			}
+			for i, plan := range plans {
+				if i > 0 {
+					out.Say("")
+				}
+				view(out.Printer, plan)
+			}
+		})
+		switch {
+		case err != nil:
+		case slices.ContainsFunc(plans, func(p *apiv1.PlanResponse) bool { return p.Refusal != "" }):
+			return exitRefused
+		case slices.ContainsFunc(plans, func(p *apiv1.PlanResponse) bool { return p.Action != apiv1.Action_ACTION_NONE }):
+			return exitChanges
+		}
+		return err
+	}
+	return cmd
+}
+
+func planRequest(objects []manifestfile.Object, notes *terminal.Printer) (*apiv1.PlanRequest, error) {
+	request := &apiv1.PlanRequest{}
+	for _, obj := range objects {
+		isSource := obj.GetAPIVersion() == "v1" && (obj.GetKind() == "Secret" || obj.GetKind() == "ConfigMap")
+		switch {
+		case isSource && obj.GetNamespace() == "":
+			notes.Say("%s: %s %s is passed over, since it names no namespace", obj.Source, obj.GetKind(), obj.GetName())
+		case !isSource && obj.GroupVersionKind().Group != api.GroupVersion.Group && !strings.HasPrefix(obj.GetKind(), "Shturval"):
+			notes.Say("%s: %s %s is passed over, since no release reads it", obj.Source, obj.GetKind(), obj.GetName())
+		case obj.GetName() == "":
+			return nil, fmt.Errorf("%s: the %s has no metadata.name; add one", obj.Source, obj.GetKind())
+		default:
+			manifest, err := obj.MarshalJSON()
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", obj.Source, err)
+			}
+			request.Manifests = append(request.Manifests, manifest)
+		}
+	}
+	return request, nil
+}
+
+func (t *target) plan(ctx context.Context, request *apiv1.PlanRequest) (plans []*apiv1.PlanResponse, _ error) {
+	_, executor, err := t.dial(ctx, rpc.Planner)
+	if err != nil {
+		return nil, err
+	}
+	defer executor.Close()
+	stream, err := executor.Plan(ctx, request)
+	for err == nil {
+		var plan *apiv1.PlanResponse
+		if plan, err = stream.Recv(); errors.Is(err, io.EOF) {
+			return plans, nil
+		}
+		plans = append(plans, plan)
+	}
+	return nil, rpc.Plain(err)
+}
+
+func approveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "approve NAME [--plan ID]",
+		Short: "Let the change that waits under approval: manual go ahead",
+		Long: `Show the plan that waits, ask, and approve exactly that plan. A later edit needs a new approval.
+With --plan, nothing is shown or asked, and it fails unless that plan is the one that waits.`,
+		Example: `  wheelhouse approve shop
+  wheelhouse approve shop --plan 3f9c1e07a2b84d5566e0      # the id that plan printed`,
+		Args: named(1, 1),
+	}
+	t := bindReleases(cmd)
+	t.bindAPI(cmd)
+	id := cmd.Flags().String("plan", "", "the `ID` of a plan that you have seen")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx, name, out := cmd.Context(), args[0], terminal.New(cmd.OutOrStdout())
+		c, s, err := t.read(ctx, name)
+		if err != nil {
+			return err
+		}
+		switch waits := s.Configs[name].Status.PendingPlan; {
+		case *id == "":
+			if *id, err = t.askApproval(cmd, name, out); err != nil {
+				return err
+			}
+		case waits == "":
+			return fmt.Errorf("no plan of %s waits for approval; see `wheelhouse why %[1]s`", name)
+		case waits != *id:
+			return fmt.Errorf("the plan that waits is %s, not %s; read it with `wheelhouse plan %s`", waits, *id, name)
+		}
+		if err := annotate(ctx, c, serviceconfig.Resource, name, api.AnnotationApprove, *id); err != nil {
+			return err
+		}
+		out.Say("Approved the plan %s of %s", *id, name)
+		return nil
+	}
+	return cmd
+}
+
+// askApproval returns the id of the plan that the user has seen and agreed to.
+func (t *target) askApproval(cmd *cobra.Command, name string, out *terminal.Printer) (string, error) {
+	plans, err := t.plan(cmd.Context(), &apiv1.PlanRequest{Names: []string{name}})
+	if err != nil {
+		return "", err
+	}
+	plan := plans[0]
+	planview.Text(out, plan)
+	switch {
+	case plan.Refusal != "":
+		return "", errors.New("this plan would be refused, so it was not approved; correct what it names")
+	case !plan.NeedsApproval:
+		return "", fmt.Errorf("nothing of %s waits for approval", name)
+	}
+	fmt.Fprint(cmd.ErrOrStderr(), "\nApprove this plan? [y/N] ")
+	answer, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n') // no answer is a no
+	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+		return "", errors.New("not approved; in a script, pass --plan ID")
+	}
+	return plan.Id, nil
+}

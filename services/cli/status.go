@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/overview"
+	"github.com/wheelhouse-operator/wheelhouse/services/cli/internal/terminal"
+)
+
+func statusCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "status [NAME]",
+		Short: "Show every release and what it waits for, or all about one",
+		Example: `  wheelhouse status
+  wheelhouse status shop          # with its objects, patches, history and trace id
+  wheelhouse status --watch`,
+		Args: named(0, 1),
+	}
+	t, out := bindReleases(cmd), bindOutput(cmd, "text")
+	t.bindAPI(cmd)
+	watch := cmd.Flags().BoolP("watch", "w", false, "print a line for each change, until interrupted")
+	namespace := cmd.Flags().StringP("namespace", "n", "", "only the releases in this namespace")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		unwanted := func(r overview.Release) bool {
+			return *namespace != "" && r.Namespace != *namespace || len(args) > 0 && r.Name != args[0]
+		}
+		if *watch {
+			return watchStatus(cmd, t, out, unwanted)
+		}
+		c, s, err := t.read(cmd.Context(), args...)
+		if err != nil {
+			return err
+		}
+		if len(args) > 0 {
+			d := s.Detail(cmd.Context(), c, args[0])
+			return out.show(d, func() { printDetail(out, d) })
+		}
+		releases := []overview.Release{}
+		rows := [][]string{{"NAME", "NAMESPACE", "CHART", "VERSION", "MODE", "STATE", "MESSAGE"}}
+		for _, name := range s.Names() {
+			if r := s.Release(name); !unwanted(r) {
+				releases, rows = append(releases, r), append(rows, []string{r.Name, r.Namespace, r.Chart, cmp.Or(r.Version, "-"), r.Mode, r.State, r.Message})
+			}
+		}
+		return out.show(items(releases), func() { out.Table("", rows) })
+	}
+	return cmd
+}
+
+func watchStatus(cmd *cobra.Command, t *target, out *output, unwanted func(overview.Release) bool) error {
+	width := 0
+	return t.follow(cmd, func(releases []overview.Release) bool {
+		releases = slices.DeleteFunc(releases, unwanted)
+		for _, r := range releases {
+			width = max(width, len(r.Name))
+		}
+		for _, r := range releases {
+			if *out.format == "yaml" {
+				out.Say("---")
+			}
+			colour := terminal.Yellow
+			if r.Ready {
+				colour = terminal.Green
+			}
+			line := fmt.Sprintf("%s  %-*s  %-8s  %s", time.Now().Format(time.TimeOnly), width, r.Name, cmp.Or(r.Version, "-"), r.State)
+			if out.show(r, func() { out.In(colour, "%s", strings.TrimSuffix(line+": "+r.Message, ": ")) }) != nil {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+func printDetail(out *output, d overview.Detail) {
+	out.Table("", [][]string{
+		{"Name:", d.Name}, {"Namespace:", d.Namespace}, {"Chart:", d.Chart + " " + d.Version}, {"Mode:", d.Mode},
+		{"State:", strings.TrimSuffix(d.State+": "+d.Message, ": ")},
+		{"Patches:", cmp.Or(strings.Join(d.Patches, ", "), "none")}, {"Trace:", cmp.Or(d.TraceID, "none")},
+	})
+	var conditions, objects, history [][]string
+	for _, c := range d.Conditions {
+		conditions = append(conditions, []string{c.Type, string(c.Status), c.Reason, c.Message})
+	}
+	for _, o := range d.Objects {
+		objects = append(objects, []string{o.Object, o.State})
+	}
+	for _, r := range d.History {
+		history = append(history, []string{fmt.Sprint(r.Revision), r.Status, cmp.Or(r.Version, "-"), r.Time.Format(time.RFC3339), r.Failure})
+	}
+	if d.HistoryError != "" {
+		history = [][]string{{"unknown: " + d.HistoryError}}
+	}
+	section := func(title string, rows [][]string) {
+		if rows != nil {
+			out.Say("")
+			out.In(terminal.Bold, "%s:", title)
+			out.Table("  ", rows)
+		}
+	}
+	section("Conditions", conditions)
+	section("Objects", objects)
+	section("History", history)
+}

@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/overview"
+	"github.com/wheelhouse-operator/wheelhouse/services/cli/internal/terminal"
+)
+
+func whyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "why NAME",
+		Short:   "Follow a release that is not ready down to the root cause",
+		Example: "  wheelhouse why shop",
+		Args:    named(1, 1),
+	}
+	t, out := bindReleases(cmd), bindOutput(cmd, "text")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		c, s, err := t.read(cmd.Context(), args...)
+		if err != nil {
+			return err
+		}
+		_ = s.ReadRepos(cmd.Context(), c) // they hold passwords, so not everybody may; the chain then ends a link earlier
+		cause := s.Why(args[0])
+		return out.show(cause, func() {
+			advice := printCause(out, cause, "", "", nil)
+			if advice != nil {
+				out.Say("")
+				out.In(terminal.Bold, "What to do:")
+			}
+			for _, line := range advice {
+				out.Say("  %s", line)
+			}
+		})
+	}
+	return cmd
+}
+
+// printCause adds the advice that it comes across to the given.
+func printCause(out *output, c overview.Cause, own, below string, advice []string) []string {
+	colour := terminal.Plain
+	if c.Advice != "" {
+		if colour = terminal.Red; !slices.Contains(advice, c.Advice) {
+			advice = append(advice, c.Advice)
+		}
+	}
+	out.In(colour, "%s%s", own, c.Message)
+	for i, deeper := range c.Because {
+		first, rest := overview.Branch(i == len(c.Because)-1)
+		advice = printCause(out, deeper, below+first, below+rest, advice)
+	}
+	return advice
+}

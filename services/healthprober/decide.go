@@ -1,0 +1,73 @@
+package healthprober
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+)
+
+// findings are what a look at a release's objects gave.
+type findings struct {
+	// problems has one sentence for each object that is not healthy.
+	problems []string
+	// underWay is true when the only problems are rollouts in which nothing is known to be wrong.
+	underWay bool
+	// unfinishedJobs are inventory entries.
+	unfinishedJobs []string
+	// unknown is why no verdict is possible.
+	unknown error
+	// retry is unknown, if asking again may help.
+	retry error
+}
+
+// judged reports whether a service config has a release whose health counts.
+func judged(ssc *api.ShturvalServiceConfig) bool {
+	return ssc.Status.HelmRevision > 0 && ssc.Status.CurrentMode == api.ModeAuto
+}
+
+// grace is how long a new revision's rollout may take before it is reported. Most
+// of a quick one's reports would be out of date as they are written.
+const grace = 3 * time.Second
+
+// graceLeft is how long findings are kept out of the status, if more than zero.
+func graceLeft(ssc *api.ShturvalServiceConfig, found findings, now time.Time) time.Duration {
+	installed := meta.FindStatusCondition(ssc.Status.Conditions, api.ConditionInstall)
+	if !found.underWay || ssc.Status.Ready || ssc.Status.JudgedHelmRevision == ssc.Status.HelmRevision || installed == nil {
+		return 0
+	}
+	if age := now.Sub(installed.LastTransitionTime.Time); age >= 0 { // the executor's clock may be ahead
+		return grace - age
+	}
+	return 0
+}
+
+// record puts the findings, and the readiness that follows, into the status.
+func record(ssc *api.ShturvalServiceConfig, found findings) {
+	s := &ssc.Status
+	switch {
+	case !judged(ssc):
+		meta.RemoveStatusCondition(&s.Conditions, api.ConditionHealthy)
+		if s.HelmRevision == 0 {
+			// A new release counts its revisions from 1 again.
+			s.JudgedHelmRevision, s.HealthyHelmRevision, s.UnfinishedJobs = 0, 0, nil
+		}
+	case found.unknown != nil:
+		if s.JudgedHelmRevision != s.HelmRevision {
+			s.JudgedHelmRevision, s.UnfinishedJobs = s.HelmRevision, nil
+		}
+		serviceconfig.SetCondition(ssc, api.ConditionHealthy, false, api.ReasonErrorCheckServiceHealth, found.unknown.Error())
+	case len(found.problems) > 0:
+		s.JudgedHelmRevision, s.UnfinishedJobs = s.HelmRevision, found.unfinishedJobs
+		serviceconfig.SetCondition(ssc, api.ConditionHealthy, false, api.ReasonErrorServiceNotHealthy, kube.JoinFirstFew(found.problems, "; "))
+	default:
+		s.JudgedHelmRevision, s.UnfinishedJobs = s.HelmRevision, nil
+		s.HealthyRevision, s.HealthyHelmRevision = s.InstalledRevision, s.HelmRevision
+		serviceconfig.SetCondition(ssc, api.ConditionHealthy, true, api.ReasonHealthy, "Every object is healthy")
+	}
+	s.ObservedGeneration = ssc.Generation
+	serviceconfig.SetReady(ssc)
+}

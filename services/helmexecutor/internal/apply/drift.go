@@ -1,0 +1,76 @@
+package apply
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/digest"
+	"github.com/wheelhouse-operator/wheelhouse/internal/health"
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+)
+
+// Drift is how a live object differs from the manifest.
+type Drift struct {
+	Object kube.Ref
+	// Missing is true when the object is gone.
+	Missing bool
+	// Fields are JSON pointers, each with a digest of the live value. An object
+	// that is missing has the empty pointer.
+	Fields map[string]string
+	// Manager last wrote the object, if that is known.
+	Manager string
+
+	change *change
+}
+
+// Inspect compares one object of a manifest with the cluster, and returns nil
+// if there is no drift. It leaves the spared JSON pointers out, and writes nothing.
+func (a *Applier) Inspect(ctx context.Context, obj Object, manifest []Object, spared []string) (*Drift, error) {
+	c := &change{ref: kube.RefOf(obj), desired: a.own(obj), known: true, manifest: manifest, spared: spared}
+	if slices.Contains(spared, "") || slices.Contains(a.Ignore.paths(obj), "") {
+		return nil, nil
+	}
+	var err error
+	if c.live, err = a.Target.Read(ctx, c.ref); err != nil {
+		return nil, err
+	}
+	if c.live == nil {
+		if c.ref.GroupKind() == health.Job && health.Expires(obj) {
+			return nil, nil // it has run
+		}
+		return &Drift{Object: c.ref, Missing: true, Fields: map[string]string{"": ""}, change: c}, nil
+	}
+	// The end of a deletion is another event. Fields of two API versions cannot be compared.
+	if c.live.GetDeletionTimestamp() != nil || c.live.GetAPIVersion() != obj.GetAPIVersion() {
+		return nil, nil
+	}
+	would, err := a.write(ctx, c, true)
+	if err != nil || len(would.fields) == 0 {
+		return nil, err
+	}
+	drift := &Drift{Object: c.ref, Fields: map[string]string{}, Manager: lastManager(c.live), change: c}
+	for _, path := range would.fields {
+		value, _ := json.Marshal(valueAt(c.live.Object, path)) // it came from JSON
+		drift.Fields[path] = digest.Of(value)
+	}
+	return drift, nil
+}
+
+// Repair undoes drift. It runs no hook and makes no revision.
+func (a *Applier) Repair(ctx context.Context, drift *Drift) error {
+	if _, err := a.write(ctx, drift.change, false); err != nil {
+		return err
+	}
+	return a.awaitServed(ctx, []*change{drift.change})
+}
+
+func lastManager(obj Object) string {
+	manager, latest := "", int64(0)
+	for _, entry := range obj.GetManagedFields() {
+		if entry.Time != nil && entry.Subresource != "status" && entry.Manager != "wheelhouse-helm-executor" && entry.Time.Unix() >= latest {
+			manager, latest = entry.Manager, entry.Time.Unix()
+		}
+	}
+	return manager
+}

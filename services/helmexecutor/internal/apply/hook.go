@@ -1,0 +1,123 @@
+package apply
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/health"
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+)
+
+// StartHook creates a hook's object, and gives obj the name that the server chose.
+// An object of that name is deleted first if replace is set, or if it is what
+// an earlier run of this release's hook left; but never one that may hold data.
+func (a *Applier) StartHook(ctx context.Context, obj Object, replace bool) error {
+	c := &change{ref: kube.RefOf(obj), desired: obj}
+	setMeta(obj, "annotations", annotationHookOf, a.self())
+	objects, err := a.Target.For(ctx, c.ref)
+	if err != nil {
+		return err
+	}
+	created, err := objects.Create(ctx, obj, metav1.CreateOptions{})
+	if apierrors.IsAlreadyExists(err) {
+		if neverDeleted(c.ref) || c.ref.GroupKind() == health.Claim {
+			return nil
+		}
+		if keeps(obj) && !Runs(obj) {
+			return a.updateKeptHook(ctx, c)
+		}
+		if err := a.clearHook(ctx, c.ref, replace); err != nil {
+			return err
+		}
+		created, err = objects.Create(ctx, obj, metav1.CreateOptions{})
+	}
+	if err != nil {
+		return describe(ctx, c, err)
+	}
+	obj.SetName(created.GetName())
+	return a.awaitServed(ctx, []*change{c})
+}
+
+// updateKeptHook writes a kept object in place. One that is made only at install
+// stays as it is: a retry must not draw a new password.
+func (a *Applier) updateKeptHook(ctx context.Context, c *change) (err error) {
+	if !strings.Contains(c.desired.GetAnnotations()[annotationHook], "upgrade") {
+		return nil
+	}
+	c.known = true
+	if c.live, err = a.Target.Read(ctx, c.ref); err == nil {
+		_, err = a.write(ctx, c, false)
+	}
+	return err
+}
+
+// DeleteHook deletes a hook's object, and waits until it is gone.
+func (a *Applier) DeleteHook(ctx context.Context, obj Object) error {
+	ref := kube.RefOf(obj)
+	if neverDeleted(ref) || keeps(obj) && !Runs(obj) {
+		return nil
+	}
+	return a.clearHook(ctx, ref, false)
+}
+
+// clearHook deletes an object that is in a hook's way. With replace, it spares only the ordinary objects of other releases.
+func (a *Applier) clearHook(ctx context.Context, ref kube.Ref, replace bool) error {
+	var live Object
+	err := kube.RetryOnConflict(func() (err error) {
+		if live, err = a.Target.Read(ctx, ref); live == nil {
+			return err
+		}
+		// The Helm CLI leaves a hook's object without an owner, but with its annotation.
+		owner, wasHook := ownerOf(live), live.GetAnnotations()[annotationHook] != ""
+		ours := owner == a.self() || owner == "" && wasHook
+		if !ours && (!replace || owner != "" && !wasHook) {
+			return fmt.Errorf("%s exists, and is not this release's hook; delete it, or rename the hook", ref)
+		}
+		return a.deleteLive(ctx, live, metav1.DeletePropagationBackground)
+	})
+	if err != nil || live == nil {
+		return err
+	}
+	if err := a.Target.Await(ctx, ref, func(now Object) bool { return now == nil || now.GetUID() != live.GetUID() }); err != nil {
+		return fmt.Errorf("wait for %s to be deleted: %w", ref, err)
+	}
+	return nil
+}
+
+// Runs reports whether a hook's object is something to wait for.
+func Runs(obj Object) bool {
+	kind := obj.GroupVersionKind().GroupKind()
+	return kind == health.Job || kind == health.Pod
+}
+
+// AwaitHook waits for a Job or a Pod to end.
+func (a *Applier) AwaitHook(ctx context.Context, obj Object) error {
+	ref := kube.RefOf(obj)
+	var verdict health.Verdict
+	err := a.Target.Await(ctx, ref, func(live Object) bool {
+		switch {
+		case live == nil && verdict.Healthy() && health.Expires(obj):
+			// It ended and was cleaned up before the first look.
+		case live == nil:
+			verdict = health.Verdict{Problem: "was deleted before it finished", Failed: true}
+		case valueAt(live.Object, "/status/phase") == "Succeeded":
+			verdict = health.Verdict{}
+		default:
+			if verdict = health.Assess(live); ref.GroupKind() == health.Pod && !verdict.Failed {
+				verdict.Problem = "has not finished"
+			}
+		}
+		return verdict.Healthy() || verdict.Failed
+	})
+	switch {
+	case verdict.Failed:
+		return &UnhealthyError{ref, verdict.Problem}
+	case err != nil && ctx.Err() == context.DeadlineExceeded:
+		return &UnhealthyError{ref, "has not finished in time; see its Pods, or raise spec.timeout"}
+	}
+	return err
+}

@@ -1,0 +1,155 @@
+package secretsgenerator
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/definition"
+	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/secretdef"
+)
+
+func factsFor(t *testing.T, entries string) facts {
+	t.Helper()
+	secrets, err := secretdef.Parse([]byte("db: {entries: [" + entries + "]}"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return facts{configMap: &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "def", UID: "1"}}, wanted: secrets[0]}
+}
+
+func holding(value string) *corev1.Secret {
+	if value == "" {
+		return nil
+	}
+	secret := &corev1.Secret{Data: map[string][]byte{"a": []byte(value)}}
+	definition.Owner{Item: secretdef.Item, Name: "def"}.Mark(&secret.ObjectMeta)
+	return secret
+}
+
+func TestTheFirstSourceWins(t *testing.T) {
+	const legacy = "legacy: {secret: old, key: a}"
+	for _, tt := range []struct{ fields, live, kept, legacy, want string }{
+		{"static: fixed, generator: hex, " + legacy, "live", "kept", "old", "fixed"},
+		{`static: ""`, "live", "kept", "", ""},
+		{`static: "", generator: hex`, "live", "kept", "", "live"},
+		{`static: "", generator: hex, transform: sha256`, "", "kept", "", "kept"},
+		{`static: "", ` + legacy, "", "", "old", "old"},
+		{"generator: hex, " + legacy, "live", "kept", "old", "live"},
+		{"generator: hex, " + legacy, "", "kept", "old", "kept"},
+		{"generator: hex, " + legacy, "", "", "old", "old"},
+		{"generator: hex, " + legacy, "", "", "", "new"},
+		{"generator: hex, legacy: {secret: old, key: other}", "", "", "old", "new"},
+		{legacy, "", "", "", "there is no Secret old with the key a"},
+	} {
+		f := factsFor(t, "{key: a, "+tt.fields+"}")
+		f.live, f.kept, f.legacy = holding(tt.live), holding(tt.kept), map[string]*corev1.Secret{"old": holding(tt.legacy)}
+		p, err := decide(f, func(*secretdef.Generator) []byte { return []byte("new") })
+		if err != nil && !strings.Contains(err.Error(), "key a: legacy: "+tt.want) || err == nil && (string(p.secret.Data["a"]) != tt.want || string(p.kept.Data["a"]) != tt.want) {
+			t.Errorf("%+v gives %+v, %v", tt, p.secret, err)
+		}
+	}
+}
+
+func TestTheEventNamesAMissingLegacySource(t *testing.T) {
+	const wayOut = "; if an earlier value is in use, set it in Secret db"
+	for _, tt := range []struct{ fields, legacy, want string }{
+		{"", "", "Generated a in Secret db"},
+		{"legacy: {secret: old, key: a}", "", "Generated a in Secret db; the legacy Secret old was not found" + wayOut},
+		{"legacy: {secret: old, key: b}", "old", "Generated a in Secret db; the legacy Secret old has no key b" + wayOut},
+	} {
+		f := factsFor(t, "{key: a, generator: hex, "+tt.fields+"}")
+		f.legacy = map[string]*corev1.Secret{"old": holding(tt.legacy)}
+		p, err := decide(f, (*secretdef.Generator).Generate)
+		if news := p.news(); err != nil || len(news) != 1 || news[0].message != tt.want {
+			t.Errorf("%q gives %v, %v, want %q", tt.fields, news, err, tt.want)
+		}
+	}
+}
+
+func TestAServiceAccountTokenIsNeitherAdoptedNorCopied(t *testing.T) {
+	token := holding("token")
+	token.Type, token.Annotations = corev1.SecretTypeServiceAccountToken, map[string]string{definition.AnnotationAdopt: "true"}
+	asLive := factsFor(t, "{key: a, generator: hex, legacy: {secret: old, key: a}}")
+	asLegacy := asLive
+	asLive.live, asLegacy.legacy = token, map[string]*corev1.Secret{"old": token}
+	for _, f := range []facts{asLive, asLegacy} {
+		if p, err := decide(f, (*secretdef.Generator).Generate); err == nil {
+			t.Errorf("got %+v, want a refusal", p.secret)
+		}
+	}
+}
+
+func TestADefinitionRemovesOnlyWhatItWrote(t *testing.T) {
+	for _, tt := range []struct {
+		name, definition string
+		deleted, stays   bool
+	}{
+		{"an edit", "def", false, false},
+		{"an edit and a restore", "def", true, false},
+		{"an adoption", "other", false, true},
+		{"a restore by another definition", "other", true, true},
+	} {
+		first, err := decide(factsFor(t, "{key: a, generator: hex}, {key: b, generator: hex}"), (*secretdef.Generator).Generate)
+		if err != nil {
+			t.Fatal(err)
+		}
+		first.secret.Annotations[definition.AnnotationAdopt] = "true"
+		f := factsFor(t, "{key: a, generator: hex}")
+		f.configMap.Name, f.wanted.Delete, f.kept = tt.definition, true, first.kept
+		if !tt.deleted {
+			f.live = first.secret
+		}
+		for look := range 2 {
+			p, err := decide(f, nil)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if inSecret, inCopy := p.secret.Data["b"] != nil, p.kept.Data["b"] != nil; inSecret != tt.stays || inCopy != tt.stays {
+				t.Errorf("%s, look %d: b is in the Secret: %t, in the copy: %t, want %t", tt.name, look, inSecret, inCopy, tt.stays)
+			}
+			f.live, f.kept = p.secret, p.kept
+		}
+	}
+}
+
+func TestAPublishedValueSurvivesEditsDeletionsAndCrashes(t *testing.T) {
+	for seed := range uint64(100) {
+		r := rand.New(rand.NewPCG(seed, 0))
+		var live, kept *corev1.Secret
+		published := map[string]string{}
+		for range 40 {
+			f := factsFor(t, fmt.Sprintf("{key: a, generator: hex, length: %d}, {key: k%d, generator: uuid}", 8+r.IntN(8), r.IntN(3)))
+			switch roll := r.IntN(4); {
+			case roll == 0:
+				live = nil
+			case roll == 1 && live != nil:
+				delete(live.Data, "a")
+			}
+			f.live, f.kept = live, kept
+			p, err := decide(f, (*secretdef.Generator).Generate)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if kept = p.kept; r.IntN(4) == 0 {
+				continue // a crash between the two writes
+			}
+			live = p.secret
+			for key, value := range live.Data {
+				if before, ok := published[key]; ok && before != string(value) {
+					t.Fatalf("seed %d: %s has changed", seed, key)
+				}
+				published[key] = string(value)
+			}
+			f.live, f.kept = live, kept
+			if again, _ := decide(f, nil); !equality.Semantic.DeepEqual(again.secret, live) || !equality.Semantic.DeepEqual(again.kept, kept) || len(again.news()) > 0 {
+				t.Fatalf("seed %d: a second look is not at rest", seed)
+			}
+		}
+	}
+}

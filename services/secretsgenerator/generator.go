@@ -1,0 +1,148 @@
+// Package secretsgenerator keeps the Secrets that secretdef ConfigMaps define.
+//
+// A value changes only when it is static or its regeneration is asked for. Each
+// Secret has a copy in wheelhouse's own namespace, which is written first and
+// conditionally: so a value that anyone has seen survives the Secret's deletion,
+// and of two workers that generate at once only one publishes.
+package secretsgenerator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/bus"
+	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/secretdef"
+	"github.com/wheelhouse-operator/wheelhouse/internal/host"
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/redact"
+	"github.com/wheelhouse-operator/wheelhouse/internal/telemetry"
+)
+
+// Service is the secrets-generator.
+func Service() host.Service {
+	return host.Service{Name: "secrets-generator", Run: func(ctx context.Context, env *host.Env) error {
+		g := generator{env}
+		env.Consume(ctx, bus.Worker{Queue: bus.QueueSecrets, Handle: func(ctx context.Context, key bus.Key) error {
+			if key.Kind == "Secret" {
+				return kube.RetryOnConflict(func() error { return g.sweep(ctx, key.Name) })
+			}
+			ctx = redact.With(ctx)
+			return redact.Error(ctx, kube.RetryOnConflict(func() error { return g.handle(ctx, key.Namespace, key.Name) }))
+		}})
+		return nil
+	}}
+}
+
+type generator struct{ *host.Env }
+
+// handle takes the name of a definition, which need not exist.
+func (g generator) handle(ctx context.Context, namespace, name string) error {
+	configMap, err := kube.Lookup[corev1.ConfigMap](ctx, g.Kube, namespace, name)
+	if err != nil || configMap == nil || configMap.DeletionTimestamp != nil || !g.Settings.CloudControl.Secrets.Label.Selects(configMap) {
+		return err
+	}
+	secrets, err := secretdef.From(configMap)
+	if err != nil {
+		g.Events.WarnDeduplicated(ctx, configMap, "InvalidDefinition", err.Error())
+		return nil
+	}
+	home, err := kube.Lookup[corev1.Namespace](ctx, g.Kube, "", namespace)
+	if err != nil || home == nil || home.DeletionTimestamp != nil {
+		return err
+	}
+	var failures []error
+	for _, wanted := range secrets {
+		f := facts{configMap: configMap, wanted: wanted, copyNamespace: g.Settings.Namespace, copyName: secretdef.CopyName(home.UID, wanted.Name)}
+		err := telemetry.Step(ctx, "keep secret", func(ctx context.Context) error { return g.keep(ctx, f) })
+		if kube.Refused(err) {
+			g.warn(ctx, f, "RequestRefused", redact.Text(ctx, err.Error()))
+		}
+		failures = append(failures, err)
+	}
+	return errors.Join(failures...)
+}
+
+func (g generator) warn(ctx context.Context, f facts, reason, message string) {
+	g.Events.WarnDeduplicated(ctx, f.configMap, reason, fmt.Sprintf("%s: %s: %s", secretdef.Item, f.wanted.Name, message))
+}
+
+// keep brings one Secret and its copy up to date.
+func (g generator) keep(ctx context.Context, f facts) error {
+	if err := g.gather(ctx, &f); err != nil {
+		return err
+	}
+	if f.live != nil && f.live.DeletionTimestamp != nil {
+		return nil // the end of the deletion is another event
+	}
+	p, err := decide(f, (*secretdef.Generator).Generate)
+	if err != nil {
+		g.warn(ctx, f, "SecretNotWritten", err.Error())
+		return nil
+	}
+	for _, value := range p.secret.Data {
+		redact.Note(ctx, string(value))
+	}
+	if err := g.write(ctx, f, p); err != nil {
+		return err
+	}
+	for _, problem := range p.warnings {
+		g.warn(ctx, f, "NotRegenerated", problem)
+	}
+	for _, n := range p.news() {
+		g.Events.Normal(ctx, f.configMap, n.reason, n.message)
+	}
+	return nil
+}
+
+func (g generator) gather(ctx context.Context, f *facts) (err error) {
+	// The copy comes first: if the Secret changes after it was read, so has the copy, and writing that conflicts.
+	if f.kept, err = kube.Lookup[corev1.Secret](ctx, g.Kube, f.copyNamespace, f.copyName); err != nil {
+		return err
+	}
+	namespace := f.configMap.Namespace
+	if f.live, err = kube.Lookup[corev1.Secret](ctx, g.Kube, namespace, f.wanted.Name); err != nil {
+		return err
+	}
+	if f.live == nil && f.kept != nil {
+		if original, ok := secretdef.OriginalOf(f.kept); ok && original.Definition != f.configMap.Name {
+			if _, claimed, err := g.claim(ctx, original); err != nil {
+				return err
+			} else if claimed {
+				f.rival = original.Definition
+			}
+		}
+	}
+	f.legacy = map[string]*corev1.Secret{}
+	for _, name := range f.legacyNeeded() {
+		if f.legacy[name], err = kube.Lookup[corev1.Secret](ctx, g.Kube, namespace, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g generator) write(ctx context.Context, f facts, p plan) error {
+	secretDiffers := !equality.Semantic.DeepEqual(f.live, p.secret)
+	if !equality.Semantic.DeepEqual(f.kept, p.kept) {
+		// The copy must not take values that the Secret is going to refuse. A new plain Secret has no rules to break.
+		if secretDiffers && (f.live != nil || p.secret.Type != corev1.SecretTypeOpaque) {
+			if err := g.Kube.Save(ctx, p.secret.DeepCopy(), metav1.DryRunAll); err != nil {
+				return fmt.Errorf("write the Secret: %w", err)
+			}
+		}
+		if err := g.saveCopy(ctx, p.kept); err != nil {
+			return fmt.Errorf("keep a copy in the namespace %s: %w", p.kept.Namespace, err)
+		}
+	}
+	if secretDiffers {
+		if err := g.Kube.Save(ctx, p.secret); err != nil {
+			return fmt.Errorf("write the Secret: %w", err)
+		}
+	}
+	return nil
+}

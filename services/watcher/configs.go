@@ -1,0 +1,197 @@
+package watcher
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/bus"
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+)
+
+// config is what the watcher keeps of a service config. Each small struct is
+// what one kind of reader must be woken for; none holds that reader's own writes.
+type config struct {
+	spec struct { // the merger
+		uid        types.UID
+		generation int64
+		classLabel string
+	}
+	input struct { // the executor
+		revision          int64
+		merged            bool
+		deletedGeneration int64
+		nudge             string
+	}
+	outcome struct { // the prober
+		revision, generation int64
+		helmRevision         int
+		mode                 api.Mode
+		conditions           string
+	}
+	offer struct { // dependents
+		ready             bool
+		generation        int64
+		revision          int64
+		helmRevision      int
+		valuesFrom, class string
+	}
+
+	node      serviceconfig.Node
+	claims    []api.ReleaseReference
+	sources   []kube.Ref
+	inventory []kube.Ref
+
+	repo, namespace, trace string
+	waits                  bool // for a dependency
+	writing                bool // its objects are being written
+	followsAPIs            bool
+	ownChecks              bool // it has healthChecks
+}
+
+// atRest reports whether it is ready for its spec.
+func (c *config) atRest() bool { return c.offer.ready && c.offer.generation == c.spec.generation }
+
+func summarizeConfig(ssc *api.ShturvalServiceConfig) *config {
+	s := &ssc.Status
+	c := &config{
+		node: serviceconfig.NodeOf(ssc), claims: []api.ReleaseReference{serviceconfig.WantedRelease(ssc)},
+		inventory: kube.ParseInventory(s.Inventory),
+		repo:      ssc.Spec.RepoName, namespace: ssc.Spec.Namespace, trace: serviceconfig.OpenTrace(ssc),
+		followsAPIs: s.FollowsAPIs, ownChecks: len(ssc.Spec.HealthChecks) > 0,
+	}
+	c.spec.uid, c.spec.generation, c.spec.classLabel = ssc.UID, ssc.Generation, ssc.Labels[api.LabelClass]
+
+	c.input.revision, c.input.nudge = s.AppliedRevision, ssc.Annotations[api.AnnotationReconcile]+" "+ssc.Annotations[api.AnnotationApprove]
+	c.input.merged = meta.IsStatusConditionTrue(s.Conditions, api.ConditionPatch)
+	if ssc.DeletionTimestamp != nil {
+		c.input.deletedGeneration = ssc.Generation
+	}
+
+	c.outcome.revision, c.outcome.helmRevision, c.outcome.mode = s.InstalledRevision, s.HelmRevision, s.CurrentMode
+	for _, condition := range s.Conditions {
+		switch condition.Type {
+		case api.ConditionInstall, api.ConditionUninstall:
+			c.outcome.generation = max(c.outcome.generation, condition.ObservedGeneration)
+			c.outcome.conditions += fmt.Sprint(condition.Type, condition.Status)
+			c.waits = c.waits || condition.Reason == api.ReasonWaitingInstallDependency
+		case api.ConditionPatch:
+			if condition.Reason == api.ReasonPatchFailed {
+				c.outcome.conditions += fmt.Sprint(condition.Reason, condition.ObservedGeneration)
+			}
+		}
+	}
+
+	c.writing = meta.IsStatusConditionPresentAndEqual(s.Conditions, api.ConditionInstall, metav1.ConditionUnknown)
+
+	c.offer.class = ssc.Labels[api.LabelClass]
+	if s.Ready {
+		c.offer.ready, c.offer.generation = true, s.ObservedGeneration
+		c.offer.revision, c.offer.helmRevision, c.offer.valuesFrom = s.AppliedRevision, s.HelmRevision, s.InstalledValuesFrom
+	}
+
+	if s.Release != nil && *s.Release != c.claims[0] {
+		c.claims = append(c.claims, *s.Release)
+	}
+	for _, source := range ssc.Spec.ValuesFrom {
+		c.sources = append(c.sources, serviceconfig.SourceRef(ssc, source))
+	}
+	return c
+}
+
+func (r *releases) configChanged(key types.NamespacedName, was, is *config) {
+	name := key.Name
+	cameOrWent := was == nil || is == nil || was.spec.uid != is.spec.uid
+	exists := is != nil
+	if was == nil {
+		was = &config{}
+	}
+	if is == nil {
+		is = &config{}
+	}
+	r.readers.move(name, was.sources, is.sources)
+	r.claimants.move(name, was.claims, is.claims)
+	r.dependents.move(name, was.node.Dependencies, is.node.Dependencies)
+	r.classUsers.move(name, was.node.Classes, is.node.Classes)
+	r.classMembers.move(name, []string{was.node.Class}, []string{is.node.Class})
+	delete(r.classMembers, "")
+	r.inventoryChanged(name, was.inventory, is.inventory)
+
+	if was.spec != is.spec {
+		r.wake(bus.QueueMerge, changed, name)
+	}
+	// Input that has yet to be merged is none of the executor's.
+	if was.input != is.input && (is.input.merged || is.input.deletedGeneration != 0) {
+		r.wake(bus.QueueReleases, changed, name)
+	}
+	switch {
+	case !cameOrWent && was.outcome.helmRevision != is.outcome.helmRevision && !is.offer.ready && !is.ownChecks && r.rollsOut(is.inventory):
+		r.judgeLater(name)
+	case exists && (was.outcome != is.outcome || !slices.Equal(was.inventory, is.inventory)):
+		r.wake(bus.QueueHealth, changed, name)
+	}
+	// New input that made no Helm revision may have ended manual mode, or changed driftIgnore.
+	resumed := was.outcome.revision != is.outcome.revision && was.outcome.helmRevision == is.outcome.helmRevision
+	if is.outcome.helmRevision > 0 && (resumed || was.input.nudge != is.input.nudge) {
+		r.wake(bus.QueueDrift, changed, name)
+	}
+	r.wakeNeighbours(name, was, is, cameOrWent)
+}
+
+// wakeNeighbours wakes the executor for the service configs that may be waiting for this one.
+func (r *releases) wakeNeighbours(name string, was, is *config, cameOrWent bool) {
+	wake := func(names []string, matches func(*config) bool) {
+		for _, other := range names {
+			if c := r.config(other); c != nil && other != name && matches(c) {
+				r.wake(bus.QueueReleases, related, other)
+			}
+		}
+	}
+	// A dependent that does not wait yet may be about to, so all are woken.
+	anyone := func(*config) bool { return true }
+	if cameOrWent || was.offer != is.offer && is.offer.ready {
+		wake(r.dependents[name], anyone)
+		wake(r.classUsers[is.node.Class], anyone)
+	}
+
+	reordered := !slices.Equal(was.node.Dependencies, is.node.Dependencies) || !slices.Equal(was.node.Classes, is.node.Classes) ||
+		was.node.Class != is.node.Class
+	if reordered && was.spec.uid != "" {
+		// The edit may have opened a cycle anywhere along it.
+		r.wakeWhere(bus.QueueReleases, related, func(c *config) bool { return c.waits })
+	}
+	moved := cameOrWent || was.node.Holds != is.node.Holds || was.node.BeingRemoved != is.node.BeingRemoved || was.node.Critical != is.node.Critical
+	if moved || reordered {
+		wake(slices.Concat(r.beneath(was.node), r.classMembers[is.node.Class]), func(c *config) bool { return c.node.BeingRemoved && c.node.Holds })
+	}
+	// Two that began at one moment both hold the release, until the outcome of one shows who has it.
+	if moved || !slices.Equal(was.claims, is.claims) || was.outcome != is.outcome {
+		for _, claim := range slices.Concat(was.claims, is.claims) {
+			wake(r.claimants[claim], anyone)
+		}
+	}
+}
+
+// beneath returns all that a node depends on, directly or not.
+func (r *releases) beneath(start serviceconfig.Node) []string {
+	var found []string
+	seen := map[string]bool{}
+	for queue := []serviceconfig.Node{start}; len(queue) > 0; queue = queue[1:] {
+		next := slices.Clone(queue[0].Dependencies)
+		for _, class := range queue[0].Classes {
+			next = append(next, r.classMembers[class]...)
+		}
+		for _, name := range next {
+			if c := r.config(name); c != nil && !seen[name] {
+				seen[name] = true
+				found, queue = append(found, name), append(queue, c.node)
+			}
+		}
+	}
+	return found
+}

@@ -1,0 +1,85 @@
+package watcher
+
+import (
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/bus"
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+)
+
+// podsSettle is how long after a Pod's change, or a rollout's start, a release is
+// judged if it is still not ready. A rollout that goes well is reported by the workload itself.
+const podsSettle = time.Second
+
+var apiServices = schema.GroupVersionResource{Group: "apiregistration.k8s.io", Version: "v1", Resource: "apiservices"}
+
+// watchSurroundings streams the objects that matter to releases without
+// belonging to one. Nothing of them is kept, so a gap wakes everything.
+func (r *releases) watchSurroundings() {
+	pass := func(resource schema.GroupVersionResource, seen func(metav1.Object, bool)) {
+		r.share(resource, sink{keeps: keepsNone, seen: seen, listed: func([]metav1.Object) { r.resync() }})
+	}
+	pass(kube.Pods, r.podSeen)
+	pass(kube.Namespaces, r.namespaceSeen)
+	pass(kube.ConfigMaps, func(obj metav1.Object, _ bool) { r.referenceSeen("ConfigMap", obj) })
+	pass(kube.Secrets, func(obj metav1.Object, deleted bool) {
+		r.referenceSeen("Secret", obj)
+		if release, ok := storage.ChangedByOthers(obj, deleted); ok {
+			r.wake(bus.QueueReleases, related, r.claimants[release]...)
+		}
+	})
+	pass(kube.CRDs, r.apiSeen)
+	pass(apiServices, r.apiSeen)
+}
+
+func (r *releases) referenceSeen(kind string, obj metav1.Object) {
+	ref := kube.CoreRef(kind, obj.GetNamespace(), obj.GetName())
+	r.wake(bus.QueueReleases, related, r.readers[ref]...)
+	for _, name := range r.logins[ref] {
+		r.wakeRepo(name, related)
+	}
+}
+
+func (r *releases) namespaceSeen(obj metav1.Object, deleted bool) {
+	if deleted || obj.GetDeletionTimestamp() != nil || obj.GetLabels()[api.LabelSystemNamespace] != "true" {
+		r.wakeWhere(bus.QueueReleases, related, func(c *config) bool { return c.namespace == obj.GetName() })
+	}
+}
+
+// apiSeen wakes the releases whose charts ask which APIs are served.
+func (r *releases) apiSeen(metav1.Object, bool) {
+	// Discovery follows its CRDs by a moment, and CRDs come in bursts.
+	r.later("apis", time.Second, func() {
+		r.wakeWhere(bus.QueueReleases, related, func(c *config) bool { return c.followsAPIs })
+	})
+}
+
+func (r *releases) podSeen(pod metav1.Object, _ bool) {
+	owner := metav1.GetControllerOfNoCopy(pod)
+	if owner == nil {
+		return
+	}
+	workload := kube.Ref{GroupVersionKind: schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind), Namespace: pod.GetNamespace(), Name: owner.Name}
+	// A Deployment names a ReplicaSet after itself and the hash of the template.
+	if name, ok := strings.CutSuffix(owner.Name, "-"+pod.GetLabels()[appsv1.DefaultDeploymentUniqueLabelKey]); ok && owner.Kind == "ReplicaSet" {
+		workload.Kind, workload.Name = "Deployment", name
+	}
+	for _, name := range r.holders[workload.ID()] {
+		r.judgeLater(name)
+	}
+}
+
+func (r *releases) judgeLater(name string) {
+	r.later("pods/"+name, podsSettle, func() {
+		if c := r.config(name); c != nil && !c.offer.ready {
+			r.wake(bus.QueueHealth, related, name)
+		}
+	})
+}
