@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -13,18 +14,73 @@ import (
 // it, but subcharts and ignored templates are not stored.
 const maxChart = 20 << 20
 
-func (r *Repo) fetchIndex(ctx context.Context) error {
-	began := time.Now()
-	r.mu.Lock()
-	x, etag := r.index, r.etag
-	r.mu.Unlock()
+// httpBackend is a repository with an index.yaml.
+type httpBackend struct {
+	base *url.URL
+	http *http.Client
+	// registry is for the charts that the index places in one. It has no login.
+	registry registryClient
+	flights  flights
 
-	address := r.base.JoinPath("index.yaml")
+	mu    sync.Mutex
+	state State
+	index index
+	etag  string
+}
+
+func newHTTPBackend(base *url.URL, source Source) (Backend, *http.Client, error) {
+	t, err := newTransport(base, source)
+	if err != nil {
+		return nil, nil, err
+	}
+	t.username, t.password = source.Username, source.Password
+	client := &http.Client{Transport: t}
+	return &httpBackend{base: base, http: client, registry: newRegistryClient(client, source.PlainHTTP)}, client, nil
+}
+
+func (b *httpBackend) State() State {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.state
+}
+
+// PollEvery is zero, since the index's revision changes with each new version.
+func (*httpBackend) PollEvery(Query) time.Duration { return 0 }
+
+func (b *httpBackend) Refresh(ctx context.Context) (again time.Time, err error) {
+	return b.flights.share(ctx, "index", b.fetchIndex)
+}
+
+func (b *httpBackend) Resolve(ctx context.Context, q Query, since time.Time) (ResolvedChart, error) {
+	if chart, err := b.lookUp(q); err == nil && !chart.KnownAt.Before(since) {
+		return chart, nil
+	}
+	again, err := b.Refresh(ctx)
+	if err != nil {
+		return ResolvedChart{}, err
+	}
+	chart, err := b.lookUp(q)
+	if err == nil && chart.KnownAt.Before(since) {
+		err = ErrSlow
+	}
+	if err != nil {
+		return ResolvedChart{}, &LaterError{err, again}
+	}
+	return chart, nil
+}
+
+func (b *httpBackend) fetchIndex(ctx context.Context) error {
+	began := time.Now()
+	b.mu.Lock()
+	x, etag := b.index, b.etag
+	b.mu.Unlock()
+
+	address := b.base.JoinPath("index.yaml")
 	header := http.Header{}
 	if etag != "" {
 		header.Set("If-None-Match", etag)
 	}
-	resp, err := get(ctx, r.http, address, header)
+	resp, err := get(ctx, b.http, address, header)
 	if err != nil {
 		return explain(Public(address), err)
 	}
@@ -36,16 +92,16 @@ func (r *Repo) fetchIndex(ctx context.Context) error {
 		etag = resp.Header.Get("ETag")
 	}
 	state := State{At: began, Revision: x.revision(), Charts: len(x)}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.index, r.etag, r.state = x, etag, state
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.index, b.etag, b.state = x, etag, state
 	return nil
 }
 
-func (r *Repo) lookUp(q Query) (ResolvedChart, error) {
-	r.mu.Lock()
-	entries, at := r.index[q.Chart], r.state.At
-	r.mu.Unlock()
+func (b *httpBackend) lookUp(q Query) (ResolvedChart, error) {
+	b.mu.Lock()
+	entries, at := b.index[q.Chart], b.state.At
+	b.mu.Unlock()
 	versions := make([]string, len(entries))
 	for i, e := range entries {
 		versions[i] = e.version
@@ -60,32 +116,31 @@ func (r *Repo) lookUp(q Query) (ResolvedChart, error) {
 		return ResolvedChart{}, fmt.Errorf("the index gives %s %s an address that is no URL", q.Chart, e.version)
 	}
 	if !address.IsAbs() {
-		address = r.base.JoinPath("index.yaml").ResolveReference(address)
-		if address.RawQuery == "" && originOf(address) == originOf(r.base) {
-			address.RawQuery = r.base.RawQuery // it may be the repository's token
+		address = b.base.JoinPath("index.yaml").ResolveReference(address)
+		if address.RawQuery == "" && originOf(address) == originOf(b.base) {
+			address.RawQuery = b.base.RawQuery // it may be the repository's token
 		}
 	}
-	pick := ResolvedChart{Version: e.version, KnownAt: at, location: address.String(), sha256: e.digest, Source: "sha256:" + e.digest}
+	chart := ResolvedChart{Version: e.version, KnownAt: at, location: address.String(), sha256: e.digest, Source: "sha256:" + e.digest}
 	if e.digest == "" {
-		pick.Source = strings.Join([]string{Public(address), e.version, e.created}, " ")
+		chart.Source = strings.Join([]string{Public(address), e.version, e.created}, " ")
 	}
-	return pick, nil
+	return chart, nil
 }
 
-func (r *Repo) fetchChart(ctx context.Context, pick ResolvedChart, name string) error {
-	address, err := url.Parse(pick.location)
+func (b *httpBackend) Download(ctx context.Context, chart ResolvedChart, save SaveFunc) error {
+	address, err := url.Parse(chart.location)
 	if err != nil {
 		return err
 	}
-	// An index may point into a registry, too.
 	if address.Scheme == "oci" {
-		return explain(Public(address), r.pull(ctx, pick, name))
+		return explain(Public(address), b.registry.pull(ctx, chart, save))
 	}
 	// Some servers call a .tgz gzip-encoded, and Go would then unpack it.
-	resp, err := get(ctx, r.http, address, http.Header{"Accept-Encoding": {"identity"}})
+	resp, err := get(ctx, b.http, address, http.Header{"Accept-Encoding": {"identity"}})
 	if err != nil {
 		return explain(Public(address), err)
 	}
 	defer resp.Body.Close()
-	return explain(Public(address), r.cache.write(name, limit(resp.Body, resp.ContentLength, maxChart, "chart"), pick.sha256))
+	return explain(Public(address), save(limit(resp.Body, resp.ContentLength, maxChart, "chart"), chart.sha256))
 }

@@ -3,12 +3,10 @@ package chartrepo
 import (
 	"context"
 	"errors"
+	"io"
 	"net/http"
-	"net/url"
 	"sync"
 	"time"
-
-	"oras.land/oras-go/v2/registry/remote/auth"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/digest"
 )
@@ -34,25 +32,11 @@ func (c *Client) Open(name string, source Source) (*Repo, error) {
 	if known != nil && known.source == source {
 		return known, nil
 	}
-	base, err := ParseURL(source.URL)
+	backend, client, err := newBackend(source)
 	if err != nil {
 		return nil, err
 	}
-	r := &Repo{source: source, base: base, cache: c.cache, username: source.Username, password: source.Password, tags: map[string]learnt[[]string]{}, manifests: map[string]learnt[ResolvedChart]{}}
-	if base.User != nil && r.username == "" {
-		r.username = base.User.Username()
-		r.password, _ = base.User.Password()
-	}
-	base.User = nil
-	t, err := newTransport(r.home(), source)
-	if err != nil {
-		return nil, err
-	}
-	if !r.IsRegistry() {
-		t.username, t.password = r.username, r.password
-	}
-	r.http = &http.Client{Transport: t}
-	r.registry = r.newRegistryClient()
+	r := &Repo{source: source, backend: backend, http: client, cache: c.cache}
 	if known != nil {
 		known.http.CloseIdleConnections()
 	}
@@ -72,26 +56,11 @@ func (c *Client) Forget(name string) {
 
 // Repo is one repository, reached in one way.
 type Repo struct {
-	source             Source
-	base               *url.URL
-	username, password string
-	http               *http.Client
-	registry           *auth.Client
-	cache              *cache
-	flights            flights
-
-	mu        sync.Mutex
-	state     State
-	index     index
-	etag      string
-	tags      map[string]learnt[[]string]      // of a registry, by chart
-	manifests map[string]learnt[ResolvedChart] // of a registry, by reference
-}
-
-// learnt is an answer, and when it was asked for.
-type learnt[T any] struct {
-	value T
-	at    time.Time
+	source    Source
+	backend   Backend
+	http      *http.Client
+	cache     *cache
+	downloads flights
 }
 
 // State describes the last good refresh.
@@ -115,59 +84,38 @@ type ResolvedChart struct {
 	sha256   string // empty if the repository does not say
 }
 
-// IsRegistry reports whether the repository is an OCI registry.
-func (r *Repo) IsRegistry() bool { return r.base.Scheme == "oci" }
-
 // Interval is how long what was learnt from the repository stays in use.
 func (r *Repo) Interval() time.Duration { return r.source.Interval }
 
+// PollEvery is how often a query must be resolved again, because a new version
+// would not change the State. It is zero if there is no such need.
+func (r *Repo) PollEvery(q Query) time.Duration { return r.backend.PollEvery(q) }
+
 // State describes the last good refresh.
-func (r *Repo) State() State {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.state
-}
+func (r *Repo) State() State { return r.backend.State() }
 
 // Refresh reads the index again, or checks that a registry answers. When that
 // fails, the last good index stays in use. If the last refresh was less than
 // five seconds ago it stands, and again says when another can be had.
 func (r *Repo) Refresh(ctx context.Context) (again time.Time, err error) {
-	if r.IsRegistry() {
-		return r.flights.share(ctx, "ping", r.ping)
-	}
-	return r.flights.share(ctx, "index", r.fetchIndex)
+	return r.backend.Refresh(ctx)
 }
 
 // Resolve picks a version from what is known, if that is no older than since.
 // A chart or a version that is not known refreshes it at once.
 func (r *Repo) Resolve(ctx context.Context, q Query, since time.Time) (ResolvedChart, error) {
-	if r.IsRegistry() {
-		return r.resolveTag(ctx, q, since)
-	}
-	if pick, err := r.lookUp(q); err == nil && !pick.KnownAt.Before(since) {
-		return pick, nil
-	}
-	again, err := r.Refresh(ctx)
-	if err != nil {
-		return ResolvedChart{}, err
-	}
-	pick, err := r.lookUp(q)
-	if err == nil && pick.KnownAt.Before(since) {
-		err = ErrSlow
-	}
-	if err != nil {
-		return ResolvedChart{}, &LaterError{err, again}
-	}
-	return pick, nil
+	return r.backend.Resolve(ctx, q, since)
 }
 
 // Download returns a chart's archive, checked against the repository's digest.
-func (r *Repo) Download(ctx context.Context, pick ResolvedChart) ([]byte, error) {
-	name := digest.Of(pick.Source)
+func (r *Repo) Download(ctx context.Context, chart ResolvedChart) ([]byte, error) {
+	name := digest.Of(chart.Source)
 	if archive, ok := r.cache.read(name); ok {
 		return archive, nil
 	}
-	again, err := r.flights.share(ctx, "chart/"+name, func(ctx context.Context) error { return r.fetchChart(ctx, pick, name) })
+	again, err := r.downloads.share(ctx, name, func(ctx context.Context) error {
+		return r.backend.Download(ctx, chart, func(archive io.Reader, sum string) error { return r.cache.write(name, archive, sum) })
+	})
 	if err != nil {
 		return nil, err
 	}

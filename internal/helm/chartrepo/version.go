@@ -24,11 +24,11 @@ func (q Query) Exact() bool {
 	return err == nil
 }
 
-// MovesTo reports whether a pick is newer than what is installed.
-func (q Query) MovesTo(pick ResolvedChart) bool {
+// MovesTo reports whether a chart is newer than what is installed.
+func (q Query) MovesTo(chart ResolvedChart) bool {
 	installed, installedErr := semver.NewVersion(q.Installed)
-	picked, pickedErr := semver.NewVersion(pick.Version)
-	return installedErr == nil && pickedErr == nil && picked.GreaterThan(installed)
+	offered, offeredErr := semver.NewVersion(chart.Version)
+	return installedErr == nil && offeredErr == nil && offered.GreaterThan(installed)
 }
 
 // CheckVersion refuses a spec.version that is neither a version nor a range.
