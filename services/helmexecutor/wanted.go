@@ -129,7 +129,7 @@ func (p *pass) findChart(ctx context.Context, r *release.Release, w *wanted) err
 	if err != nil {
 		return p.repositorySetback(r, err, api.ReasonRepositoryNotUpdated)
 	}
-	if w.repo.IsRegistry() && !query.Exact() {
+	if w.repo.PollEvery(query) > 0 {
 		w.lookAgain = w.repo.Interval()
 	}
 
