@@ -2,16 +2,17 @@ package host
 
 import (
 	"crypto/tls"
+	"errors"
 	"net/http"
 	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
-	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/certs"
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/telemetry"
 )
 
@@ -58,40 +59,26 @@ func metricsCertificate(files CertFiles) (certs.Source, error) {
 // guard lets in those whom Kubernetes would let get its own /metrics.
 func (e *Env) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch status, err := e.authorize(r); {
+		access := kube.Access{URL: &authorizationv1.NonResourceAttributes{Path: metricsPath, Verb: "get"}}
+		switch _, err := kube.Authorize(r.Context(), e.Kube, bearerToken(r), access); {
+		case errors.Is(err, kube.ErrUnauthenticated):
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			http.Error(w, "send a valid Kubernetes token as a bearer token", http.StatusUnauthorized)
+		case errors.Is(err, kube.ErrForbidden):
+			http.Error(w, "the caller needs a ClusterRole that allows get on the URL "+metricsPath, http.StatusForbidden)
 		case err != nil:
 			e.Log.Warn("cannot check who asks for metrics", "error", err)
 			http.Error(w, "the token cannot be checked now", http.StatusServiceUnavailable)
-		case status == http.StatusUnauthorized:
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			http.Error(w, "send a valid Kubernetes token as a bearer token", status)
-		case status == http.StatusForbidden:
-			http.Error(w, "the caller needs a ClusterRole that allows get on the URL "+metricsPath, status)
 		default:
 			next.ServeHTTP(w, r)
 		}
 	})
 }
 
-func (e *Env) authorize(r *http.Request) (status int, err error) {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") || token == "" {
-		return http.StatusUnauthorized, nil
+// bearerToken is empty if the request has none.
+func bearerToken(r *http.Request) string {
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return token
 	}
-	who := &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: token}}
-	if err := e.Kube.Create(r.Context(), who); err != nil || !who.Status.Authenticated {
-		return http.StatusUnauthorized, err
-	}
-	user := who.Status.User
-	may := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-		User: user.Username, UID: user.UID, Groups: user.Groups, Extra: map[string]authorizationv1.ExtraValue{},
-		NonResourceAttributes: &authorizationv1.NonResourceAttributes{Path: metricsPath, Verb: "get"},
-	}}
-	for key, value := range user.Extra {
-		may.Spec.Extra[key] = authorizationv1.ExtraValue(value)
-	}
-	if err := e.Kube.Create(r.Context(), may); err != nil || !may.Status.Allowed {
-		return http.StatusForbidden, err
-	}
-	return http.StatusOK, nil
+	return ""
 }

@@ -9,10 +9,10 @@ package rpc
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
-	"slices"
 	"strings"
 	"time"
 
@@ -25,7 +25,6 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/reflection"
 	"google.golang.org/grpc/status"
-	authentication "k8s.io/api/authentication/v1"
 	authorization "k8s.io/api/authorization/v1"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/certs"
@@ -104,41 +103,25 @@ func (g guard) run(ctx context.Context, method string, request any, handle func(
 			err = status.Error(codes.Internal, "the call failed inside the executor")
 		}
 	}()
-	user, err := g.authenticate(ctx)
-	if err != nil {
-		return err
-	}
 	asked := &authorization.ResourceAttributes{Verb: verbFor(method), Group: serviceconfig.Resource.Group, Resource: serviceconfig.Resource.Resource}
 	if explain, ok := request.(*apiv1.ExplainRequest); ok {
 		asked.Name = explain.GetName()
 	}
-	review := &authorization.SubjectAccessReview{Spec: authorization.SubjectAccessReviewSpec{
-		User: user.Username, UID: user.UID, Groups: user.Groups, Extra: map[string]authorization.ExtraValue{}, ResourceAttributes: asked,
-	}}
-	for key, value := range user.Extra {
-		review.Spec.Extra[key] = authorization.ExtraValue(value)
-	}
-	if err := g.kube.Create(ctx, review); err != nil {
-		return status.Errorf(codes.Unavailable, "the caller's rights cannot be checked: %v", err)
-	}
-	if !review.Status.Allowed {
-		return status.Errorf(codes.PermissionDenied, "%s may not %s %s; restore its ClusterRoleBinding, or call as an account that may", user.Username, asked.Verb, asked.Resource)
+	switch user, err := kube.Authorize(ctx, g.kube, bearerToken(ctx), kube.Access{Audience: Audience, Resource: asked}); {
+	case errors.Is(err, kube.ErrUnauthenticated):
+		return status.Errorf(codes.Unauthenticated, "send a bearer token for the audience %s; kubectl create token --audience %[1]s makes one", Audience)
+	case errors.Is(err, kube.ErrForbidden):
+		return status.Errorf(codes.PermissionDenied, "%s may not %s %s; restore its ClusterRoleBinding, or call as an account that may", user, asked.Verb, asked.Resource)
+	case err != nil:
+		return status.Error(codes.Unavailable, err.Error())
 	}
 	return handle()
 }
 
-func (g guard) authenticate(ctx context.Context) (*authentication.UserInfo, error) {
-	refusal := status.Errorf(codes.Unauthenticated, "send a bearer token for the audience %s; kubectl create token --audience %[1]s makes one", Audience)
-	token, isBearer := strings.CutPrefix(strings.Join(metadata.ValueFromIncomingContext(ctx, "authorization"), ","), "Bearer ")
-	if !isBearer || token == "" {
-		return nil, refusal
+// bearerToken is empty if the call has none.
+func bearerToken(ctx context.Context) string {
+	if token, ok := strings.CutPrefix(strings.Join(metadata.ValueFromIncomingContext(ctx, "authorization"), ","), "Bearer "); ok {
+		return token
 	}
-	review := &authentication.TokenReview{Spec: authentication.TokenReviewSpec{Token: token, Audiences: []string{Audience}}}
-	if err := g.kube.Create(ctx, review); err != nil {
-		return nil, status.Errorf(codes.Unavailable, "the caller's token cannot be checked: %v", err)
-	}
-	if !review.Status.Authenticated || !slices.Contains(review.Status.Audiences, Audience) {
-		return nil, refusal
-	}
-	return &review.Status.User, nil
+	return ""
 }
