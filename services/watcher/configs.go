@@ -17,24 +17,24 @@ import (
 // config is what the watcher keeps of a service config. Each small struct is
 // what one kind of reader must be woken for; none holds that reader's own writes.
 type config struct {
-	spec struct { // the merger
+	forMerger struct {
 		uid        types.UID
 		generation int64
 		classLabel string
 	}
-	input struct { // the executor
+	forExecutor struct {
 		revision          int64
 		merged            bool
 		deletedGeneration int64
-		nudge             string
+		reconcileRequest  string
 	}
-	outcome struct { // the prober
+	forProber struct {
 		revision, generation int64
 		helmRevision         int
 		mode                 api.Mode
 		conditions           string
 	}
-	offer struct { // dependents
+	forDependents struct {
 		ready             bool
 		generation        int64
 		revision          int64
@@ -55,7 +55,9 @@ type config struct {
 }
 
 // atRest reports whether it is ready for its spec.
-func (c *config) atRest() bool { return c.offer.ready && c.offer.generation == c.spec.generation }
+func (c *config) atRest() bool {
+	return c.forDependents.ready && c.forDependents.generation == c.forMerger.generation
+}
 
 func summarizeConfig(ssc *api.ShturvalServiceConfig) *config {
 	s := &ssc.Status
@@ -65,34 +67,34 @@ func summarizeConfig(ssc *api.ShturvalServiceConfig) *config {
 		repo:      ssc.Spec.RepoName, namespace: ssc.Spec.Namespace, trace: serviceconfig.OpenTrace(ssc),
 		followsAPIs: s.FollowsAPIs, ownChecks: len(ssc.Spec.HealthChecks) > 0,
 	}
-	c.spec.uid, c.spec.generation, c.spec.classLabel = ssc.UID, ssc.Generation, ssc.Labels[api.LabelClass]
+	c.forMerger.uid, c.forMerger.generation, c.forMerger.classLabel = ssc.UID, ssc.Generation, ssc.Labels[api.LabelClass]
 
-	c.input.revision, c.input.nudge = s.AppliedRevision, ssc.Annotations[api.AnnotationReconcile]+" "+ssc.Annotations[api.AnnotationApprove]
-	c.input.merged = meta.IsStatusConditionTrue(s.Conditions, api.ConditionPatch)
+	c.forExecutor.revision, c.forExecutor.reconcileRequest = s.AppliedRevision, ssc.Annotations[api.AnnotationReconcile]+" "+ssc.Annotations[api.AnnotationApprove]
+	c.forExecutor.merged = meta.IsStatusConditionTrue(s.Conditions, api.ConditionPatch)
 	if ssc.DeletionTimestamp != nil {
-		c.input.deletedGeneration = ssc.Generation
+		c.forExecutor.deletedGeneration = ssc.Generation
 	}
 
-	c.outcome.revision, c.outcome.helmRevision, c.outcome.mode = s.InstalledRevision, s.HelmRevision, s.CurrentMode
+	c.forProber.revision, c.forProber.helmRevision, c.forProber.mode = s.InstalledRevision, s.HelmRevision, s.CurrentMode
 	for _, condition := range s.Conditions {
 		switch condition.Type {
 		case api.ConditionInstall, api.ConditionUninstall:
-			c.outcome.generation = max(c.outcome.generation, condition.ObservedGeneration)
-			c.outcome.conditions += fmt.Sprint(condition.Type, condition.Status)
+			c.forProber.generation = max(c.forProber.generation, condition.ObservedGeneration)
+			c.forProber.conditions += fmt.Sprint(condition.Type, condition.Status)
 			c.waits = c.waits || condition.Reason == api.ReasonWaitingInstallDependency
 		case api.ConditionPatch:
 			if condition.Reason == api.ReasonPatchFailed {
-				c.outcome.conditions += fmt.Sprint(condition.Reason, condition.ObservedGeneration)
+				c.forProber.conditions += fmt.Sprint(condition.Reason, condition.ObservedGeneration)
 			}
 		}
 	}
 
 	c.writing = meta.IsStatusConditionPresentAndEqual(s.Conditions, api.ConditionInstall, metav1.ConditionUnknown)
 
-	c.offer.class = ssc.Labels[api.LabelClass]
+	c.forDependents.class = ssc.Labels[api.LabelClass]
 	if s.Ready {
-		c.offer.ready, c.offer.generation = true, s.ObservedGeneration
-		c.offer.revision, c.offer.helmRevision, c.offer.valuesFrom = s.AppliedRevision, s.HelmRevision, s.InstalledValuesFrom
+		c.forDependents.ready, c.forDependents.generation = true, s.ObservedGeneration
+		c.forDependents.revision, c.forDependents.helmRevision, c.forDependents.valuesFrom = s.AppliedRevision, s.HelmRevision, s.InstalledValuesFrom
 	}
 
 	if s.Release != nil && *s.Release != c.claims[0] {
@@ -106,7 +108,7 @@ func summarizeConfig(ssc *api.ShturvalServiceConfig) *config {
 
 func (r *releases) configChanged(key types.NamespacedName, was, is *config) {
 	name := key.Name
-	cameOrWent := was == nil || is == nil || was.spec.uid != is.spec.uid
+	cameOrWent := was == nil || is == nil || was.forMerger.uid != is.forMerger.uid
 	exists := is != nil
 	if was == nil {
 		was = &config{}
@@ -122,29 +124,29 @@ func (r *releases) configChanged(key types.NamespacedName, was, is *config) {
 	delete(r.classMembers, "")
 	r.inventoryChanged(name, was.inventory, is.inventory)
 
-	if was.spec != is.spec {
+	if was.forMerger != is.forMerger {
 		r.wake(bus.QueueMerge, changed, name)
 	}
 	// Input that has yet to be merged is none of the executor's.
-	if was.input != is.input && (is.input.merged || is.input.deletedGeneration != 0) {
+	if was.forExecutor != is.forExecutor && (is.forExecutor.merged || is.forExecutor.deletedGeneration != 0) {
 		r.wake(bus.QueueReleases, changed, name)
 	}
 	switch {
-	case !cameOrWent && was.outcome.helmRevision != is.outcome.helmRevision && !is.offer.ready && !is.ownChecks && r.rollsOut(is.inventory):
-		r.judgeLater(name)
-	case exists && (was.outcome != is.outcome || !slices.Equal(was.inventory, is.inventory)):
+	case !cameOrWent && was.forProber.helmRevision != is.forProber.helmRevision && !is.forDependents.ready && !is.ownChecks && r.rollsOut(is.inventory):
+		r.probeLater(name)
+	case exists && (was.forProber != is.forProber || !slices.Equal(was.inventory, is.inventory)):
 		r.wake(bus.QueueHealth, changed, name)
 	}
 	// New input that made no Helm revision may have ended manual mode, or changed driftIgnore.
-	resumed := was.outcome.revision != is.outcome.revision && was.outcome.helmRevision == is.outcome.helmRevision
-	if is.outcome.helmRevision > 0 && (resumed || was.input.nudge != is.input.nudge) {
+	resumed := was.forProber.revision != is.forProber.revision && was.forProber.helmRevision == is.forProber.helmRevision
+	if is.forProber.helmRevision > 0 && (resumed || was.forExecutor.reconcileRequest != is.forExecutor.reconcileRequest) {
 		r.wake(bus.QueueDrift, changed, name)
 	}
-	r.wakeNeighbours(name, was, is, cameOrWent)
+	r.wakeRelated(name, was, is, cameOrWent)
 }
 
-// wakeNeighbours wakes the executor for the service configs that may be waiting for this one.
-func (r *releases) wakeNeighbours(name string, was, is *config, cameOrWent bool) {
+// wakeRelated wakes the executor for the service configs that may be waiting for this one.
+func (r *releases) wakeRelated(name string, was, is *config, cameOrWent bool) {
 	wake := func(names []string, matches func(*config) bool) {
 		for _, other := range names {
 			if c := r.config(other); c != nil && other != name && matches(c) {
@@ -154,14 +156,14 @@ func (r *releases) wakeNeighbours(name string, was, is *config, cameOrWent bool)
 	}
 	// A dependent that does not wait yet may be about to, so all are woken.
 	anyone := func(*config) bool { return true }
-	if cameOrWent || was.offer != is.offer && is.offer.ready {
+	if cameOrWent || was.forDependents != is.forDependents && is.forDependents.ready {
 		wake(r.dependents[name], anyone)
 		wake(r.classUsers[is.node.Class], anyone)
 	}
 
 	reordered := !slices.Equal(was.node.Dependencies, is.node.Dependencies) || !slices.Equal(was.node.Classes, is.node.Classes) ||
 		was.node.Class != is.node.Class
-	if reordered && was.spec.uid != "" {
+	if reordered && was.forMerger.uid != "" {
 		// The edit may have opened a cycle anywhere along it.
 		r.wakeWhere(bus.QueueReleases, related, func(c *config) bool { return c.waits })
 	}
@@ -170,7 +172,7 @@ func (r *releases) wakeNeighbours(name string, was, is *config, cameOrWent bool)
 		wake(slices.Concat(r.beneath(was.node), r.classMembers[is.node.Class]), func(c *config) bool { return c.node.BeingRemoved && c.node.Holds })
 	}
 	// Two that began at one moment both hold the release, until the outcome of one shows who has it.
-	if moved || !slices.Equal(was.claims, is.claims) || was.outcome != is.outcome {
+	if moved || !slices.Equal(was.claims, is.claims) || was.forProber != is.forProber {
 		for _, claim := range slices.Concat(was.claims, is.claims) {
 			wake(r.claimants[claim], anyone)
 		}

@@ -22,7 +22,7 @@ import (
 type definitions struct {
 	pulse
 	item    definition.Item
-	known   mirror[defined]
+	known   summaryCache[defined]
 	users   index[kube.Ref]    // the definitions that name an object, by its ID
 	outputs map[kube.Ref]*made // the objects that carry the module's mark
 	// moved, which may be nil, hears of each output that came or went, or was added to or dropped from a definition.
@@ -49,11 +49,11 @@ func secretRef(namespace, name string) kube.Ref { return kube.CoreRef("Secret", 
 
 // watchDefinitions streams the module's ConfigMaps. read names the objects of one.
 func watchDefinitions(w *watcher, item definition.Item, queue bus.Queue, module host.Module, read func(*corev1.ConfigMap, *defined) error) *definitions {
-	d := &definitions{pulse: newPulse(w, queue), item: item, known: mirror[defined]{}, users: index[kube.Ref]{}, outputs: map[kube.Ref]*made{}}
+	d := &definitions{pulse: newPulse(w, queue), item: item, known: summaryCache[defined]{}, users: index[kube.Ref]{}, outputs: map[kube.Ref]*made{}}
 	w.resyncs = append(w.resyncs, d.resync)
 	// The shared stream of ConfigMaps has only their metadata.
 	labelled := w.wholeOf("configmaps with "+module.Label.String(), module.Label.String(), fixed(kube.ConfigMaps))
-	w.need(labelled, d.known.sink(typed(w, func(configMap *corev1.ConfigMap) *defined {
+	w.watchRequired(labelled, d.known.handler(typed(w, func(configMap *corev1.ConfigMap) *defined {
 		summary := &defined{version: configMap.ResourceVersion}
 		summary.broken = read(configMap, summary) != nil
 		return summary
@@ -74,14 +74,14 @@ func (d *definitions) changed(name types.NamespacedName, was, is *defined) {
 	}
 }
 
-// objects is the sink for a kind that definitions read or write. service is the one that writes it.
-func (d *definitions) objects(kind kube.Ref, service string) sink {
+// objects is the handler for a kind that definitions read or write. service is the one that writes it.
+func (d *definitions) objects(kind kube.Ref, service string) handler {
 	refOf := func(name types.NamespacedName) kube.Ref {
 		ref := kind.ID()
 		ref.Namespace, ref.Name = name.Namespace, name.Name
 		return ref
 	}
-	marked := mirror[made]{}.sink(d.summarizeOutput, func(name types.NamespacedName, _, is *made) {
+	marked := summaryCache[made]{}.handler(d.summarizeOutput, func(name types.NamespacedName, _, is *made) {
 		if d.outputs[refOf(name)] = is; is == nil {
 			delete(d.outputs, refOf(name))
 		}
@@ -89,7 +89,7 @@ func (d *definitions) objects(kind kube.Ref, service string) sink {
 			d.moved(refOf(name))
 		}
 	}, d.resync)
-	return sink{keeps: marked.keeps, listed: marked.listed, seen: func(obj metav1.Object, deleted bool) {
+	return handler{keeps: marked.keeps, listed: marked.listed, seen: func(obj metav1.Object, deleted bool) {
 		ref := refOf(nameOf(obj))
 		born := d.outputs[ref] == nil && !deleted && d.summarizeOutput(obj) != nil && onlyWrittenBy(obj, service)
 		marked.seen(obj, deleted)

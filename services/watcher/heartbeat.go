@@ -11,7 +11,7 @@ const heartbeat = eventsv1.Cause_CAUSE_HEARTBEAT
 
 // pulse wakes one queue, with a heartbeat as the fallback for lost events. A
 // beat repeats the events since the last one, and then wakes whatever looks
-// wrong in the watcher's own mirrors. So while all is well it asks nothing of
+// wrong in the watcher's own caches. So while all is well it asks nothing of
 // the API server.
 type pulse struct {
 	*watcher

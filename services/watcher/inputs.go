@@ -42,18 +42,19 @@ func (r *releases) patchChanged(_ types.NamespacedName, was, is *patch) {
 
 // repo is what the watcher keeps of a repository.
 type repo struct {
-	spec, offer string
-	login       []kube.Ref
+	// A change of spec wakes the repository, and one of forReleases those that use it.
+	spec, forReleases string
+	login             []kube.Ref
 }
 
 func (r *releases) summarizeRepo(rc *api.ShturvalRepoConfig) *repo {
 	summary := &repo{
-		spec:  fmt.Sprint(rc.UID, rc.Generation, " ", rc.Annotations[api.AnnotationReconcile]),
-		offer: fmt.Sprint(rc.Status.Ready, rc.Status.ObservedGeneration, " ", rc.Status.Revision),
+		spec:        fmt.Sprint(rc.UID, rc.Generation, " ", rc.Annotations[api.AnnotationReconcile]),
+		forReleases: fmt.Sprint(rc.Status.Ready, rc.Status.ObservedGeneration, " ", rc.Status.Revision),
 	}
 	// Service configs repeat a repository's error.
 	if c := meta.FindStatusCondition(rc.Status.Conditions, api.ConditionReady); c != nil {
-		summary.offer += c.Message
+		summary.forReleases += c.Message
 	}
 	if ref := rc.Spec.SecretRef; ref != nil {
 		summary.login = []kube.Ref{kube.CoreRef("Secret", cmp.Or(ref.Namespace, r.Settings.Namespace), ref.Name)}
@@ -67,7 +68,7 @@ func (r *releases) repoChanged(key types.NamespacedName, was, is *repo) {
 	if was.spec != is.spec {
 		r.wakeRepo(key.Name, changed)
 	}
-	if was.offer != is.offer {
+	if was.forReleases != is.forReleases {
 		r.wakeWhere(bus.QueueReleases, related, func(c *config) bool { return c.repo == key.Name })
 	}
 }

@@ -17,7 +17,7 @@ import (
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
 
-// kindStream follows the objects of one kind that Helm manages, for as long as
+// kindStream watches the objects of one kind that Helm manages, for as long as
 // some inventory names that kind.
 type kindStream struct {
 	objects map[types.NamespacedName]object
@@ -64,7 +64,7 @@ func summarizeObject(obj metav1.Object) object {
 	return o
 }
 
-// inventoryChanged follows the objects that a service config now holds.
+// inventoryChanged watches the objects that a service config holds.
 func (r *releases) inventoryChanged(name string, was, is []kube.Ref) {
 	if slices.Equal(was, is) {
 		return
@@ -124,7 +124,7 @@ func (r *releases) streamFor(kind schema.GroupVersionKind) *kindStream {
 		from = r.wholeOf(from.name, ofHelm, find)
 	}
 	from.large = true
-	stream.stop = r.follow(from, sink{
+	stream.stop = r.watch(from, handler{
 		keeps: slim,
 		seen:  func(obj metav1.Object, deleted bool) { r.objectSeen(stream, kind, obj, deleted) },
 		listed: func(all []metav1.Object) {

@@ -52,7 +52,7 @@ func TestWhichWritesAreInspectedForDrift(t *testing.T) {
 			kind := c.kind.WithVersion("v1")
 			r := &releases{
 				watcher: &watcher{outbox: newOutbox()},
-				configs: mirror[config]{{Name: "web"}: {claims: []api.ReleaseReference{{Name: "web"}}}},
+				configs: summaryCache[config]{{Name: "web"}: {claims: []api.ReleaseReference{{Name: "web"}}}},
 				holders: index[kube.Ref]{kube.Ref{GroupVersionKind: kind, Name: "thing"}.ID(): {"web"}},
 			}
 			stream := &kindStream{objects: map[types.NamespacedName]object{}}
@@ -62,7 +62,7 @@ func TestWhichWritesAreInspectedForDrift(t *testing.T) {
 			r.objectSeen(stream, kind, c.is, c.deleted)
 
 			inspected := false
-			for to := range r.outbox.letters {
+			for to := range r.outbox.pending {
 				inspected = inspected || to.queue == bus.QueueDrift
 			}
 			if inspected != c.inspect {

@@ -23,11 +23,11 @@ var openVoxKinds = []string{
 }
 
 // openVox wakes an OpenVox Config when it, an input or an output changes. A
-// kind is followed only while its CRD exists, and Secrets, ConfigMaps and
+// kind is watched only while its CRD exists, and Secrets, ConfigMaps and
 // ServiceAccounts only while there is a Config.
 type openVox struct {
 	*watcher
-	objects map[string]mirror[openVoxObject] // by kind
+	objects map[string]summaryCache[openVoxObject] // by kind
 	// users finds the objects that name one, as "Kind/name".
 	users index[openVoxRef]
 	stop  map[string]func() // the running streams, by kind
@@ -53,14 +53,14 @@ type openVoxObject struct {
 type openVoxCRD struct{ kind, handedOver string }
 
 func watchOpenVox(w *watcher) {
-	o := &openVox{watcher: w, objects: map[string]mirror[openVoxObject]{}, users: index[openVoxRef]{}, stop: map[string]func(){}}
+	o := &openVox{watcher: w, objects: map[string]summaryCache[openVoxObject]{}, users: index[openVoxRef]{}, stop: map[string]func(){}}
 	kinds := map[string]string{}
 	for _, kind := range openVoxKinds {
-		o.objects[kind] = mirror[openVoxObject]{}
+		o.objects[kind] = summaryCache[openVoxObject]{}
 		kinds[openvox.Resource(kind).GroupResource().String()] = kind
 	}
 	w.resyncs = append(w.resyncs, func() { o.wakeAll(resync) })
-	w.share(kube.CRDs, mirror[openVoxCRD]{}.sink(func(crd metav1.Object) *openVoxCRD {
+	w.watchShared(kube.CRDs, summaryCache[openVoxCRD]{}.handler(func(crd metav1.Object) *openVoxCRD {
 		if kind, ok := kinds[crd.GetName()]; ok {
 			return &openVoxCRD{kind, crd.GetAnnotations()[v1alpha1.RenderAnnotation]}
 		}
@@ -70,12 +70,12 @@ func watchOpenVox(w *watcher) {
 
 func (o *openVox) crdChanged(_ types.NamespacedName, was, is *openVoxCRD) {
 	kind := cmp.Or(is, was).kind
-	objects := o.objects[kind].sink(summarizeOpenVox, func(name types.NamespacedName, was, is *openVoxObject) {
+	objects := o.objects[kind].handler(summarizeOpenVox, func(name types.NamespacedName, was, is *openVoxObject) {
 		o.objectChanged(openVoxRef{name.Namespace, openvox.Ref{Kind: kind, Name: name.Name}}, was, is)
 	}, nil)
 	switch {
 	case was == nil:
-		o.stop[kind] = o.follow(o.whole(openvox.Resource(kind)), objects)
+		o.stop[kind] = o.watch(o.whole(openvox.Resource(kind)), objects)
 	case is == nil:
 		o.stop[kind]()
 		objects.listed(nil)
@@ -110,7 +110,7 @@ func (o *openVox) objectChanged(ref openVoxRef, was, is *openVoxObject) {
 	}
 	o.users.move(ref.Kind+"/"+ref.Name, was.names, is.names)
 	if ref.Kind == v1alpha1.KindConfig {
-		o.followCoreKinds()
+		o.watchCoreKinds()
 		o.wake(types.NamespacedName{Namespace: ref.namespace, Name: ref.Name}, changed)
 		return
 	}
@@ -140,14 +140,14 @@ func (o *openVox) affect(ref openVoxRef) {
 	}
 }
 
-// followCoreKinds starts the streams with the first Config, and stops them
+// watchCoreKinds starts the streams with the first Config, and stops them
 // with the last. Nothing of their objects is kept, so a gap wakes everything.
-func (o *openVox) followCoreKinds() {
+func (o *openVox) watchCoreKinds() {
 	needed := len(o.objects[v1alpha1.KindConfig]) > 0
 	for _, kind := range []string{openvox.KindSecret, openvox.KindConfigMap, openvox.KindServiceAccount} {
 		switch stop, running := o.stop[kind]; {
 		case needed && !running:
-			o.stop[kind] = o.follow(o.metadata(openvox.Resource(kind), ""), sink{
+			o.stop[kind] = o.watch(o.metadata(openvox.Resource(kind), ""), handler{
 				seen: func(obj metav1.Object, deleted bool) {
 					for _, user := range o.users[openVoxRef{obj.GetNamespace(), openvox.Ref{Kind: kind, Name: obj.GetName()}}] {
 						// A Config need not hear of what was just written for it.

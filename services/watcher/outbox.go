@@ -22,7 +22,7 @@ const (
 const (
 	// resendAfter paces attempts while the bus is away.
 	resendAfter = 250 * time.Millisecond
-	// The pause between two portions of unhurried events grows while the queues stay full.
+	// The pause between two portions of events of low priority grows while the queues stay full.
 	quickestTrickle, slowestTrickle = 20 * time.Millisecond, time.Second
 )
 
@@ -31,10 +31,10 @@ type address struct {
 	key   bus.Key
 }
 
-type letter struct {
+type pendingEvent struct {
 	event       bus.Event
 	traceparent string
-	unhurried   bool
+	lowPriority bool
 }
 
 // outbox holds events until the bus has taken them. It keeps one per address,
@@ -44,16 +44,16 @@ type letter struct {
 // not stand before a user's edit, it is kept here and sent as the queues empty.
 type outbox struct {
 	mu      sync.Mutex
-	letters map[address]letter
+	pending map[address]pendingEvent
 	order   []address
-	// later may name a letter that has become urgent, or has gone.
-	later          map[bus.Queue][]bus.Key
+	// deferred has the keys of low priority, in order. It may name an event that has become urgent, or has gone.
+	deferred       map[bus.Queue][]bus.Key
 	filled, stored chan struct{}
 }
 
 func newOutbox() *outbox {
 	return &outbox{
-		letters: map[address]letter{}, later: map[bus.Queue][]bus.Key{},
+		pending: map[address]pendingEvent{}, deferred: map[bus.Queue][]bus.Key{},
 		filled: make(chan struct{}, 1), stored: make(chan struct{}, 1),
 	}
 }
@@ -63,20 +63,20 @@ func (o *outbox) add(queue bus.Queue, event bus.Event, traceparent string) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	to := address{queue, event.Key}
-	if l, queued := o.letters[to]; !queued || l.unhurried {
+	if e, queued := o.pending[to]; !queued || e.lowPriority {
 		o.order = append(o.order, to)
 	}
-	o.letters[to] = letter{event: event, traceparent: traceparent}
+	o.pending[to] = pendingEvent{event: event, traceparent: traceparent}
 	signal(o.filled)
 }
 
-// addUnhurried queues an event that may wait for all others.
-func (o *outbox) addUnhurried(queue bus.Queue, event bus.Event) {
+// addLowPriority queues an event that may wait for all others.
+func (o *outbox) addLowPriority(queue bus.Queue, event bus.Event) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	to := address{queue, event.Key}
-	if _, queued := o.letters[to]; !queued {
-		o.letters[to], o.later[queue] = letter{event: event, unhurried: true}, append(o.later[queue], event.Key)
+	if _, queued := o.pending[to]; !queued {
+		o.pending[to], o.deferred[queue] = pendingEvent{event: event, lowPriority: true}, append(o.deferred[queue], event.Key)
 		signal(o.stored)
 	}
 }
@@ -88,40 +88,40 @@ func signal(c chan struct{}) {
 	}
 }
 
-func (o *outbox) take() (bus.Queue, letter, bool) {
+func (o *outbox) take() (bus.Queue, pendingEvent, bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if len(o.order) == 0 {
-		return "", letter{}, false
+		return "", pendingEvent{}, false
 	}
 	to := o.order[0]
 	o.order = o.order[1:]
-	l := o.letters[to]
-	delete(o.letters, to)
-	return to.queue, l, true
+	e := o.pending[to]
+	delete(o.pending, to)
+	return to.queue, e, true
 }
 
-// waiting returns the queues that have unhurried events.
+// waiting returns the queues that have events of low priority.
 func (o *outbox) waiting() []bus.Queue {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return slices.Collect(maps.Keys(o.later))
+	return slices.Collect(maps.Keys(o.deferred))
 }
 
-// hurry lets the next n unhurried events of a queue be sent.
-func (o *outbox) hurry(queue bus.Queue, n int) {
+// promote lets the next n events of low priority of a queue be sent.
+func (o *outbox) promote(queue bus.Queue, n int) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	keys := o.later[queue]
+	keys := o.deferred[queue]
 	for ; n > 0 && len(keys) > 0; keys = keys[1:] {
 		to := address{queue, keys[0]}
-		if l := o.letters[to]; l.unhurried {
-			o.letters[to], o.order = letter{event: l.event}, append(o.order, to)
+		if e := o.pending[to]; e.lowPriority {
+			o.pending[to], o.order = pendingEvent{event: e.event}, append(o.order, to)
 			n--
 		}
 	}
-	if o.later[queue] = keys; len(keys) == 0 {
-		delete(o.later, queue)
+	if o.deferred[queue] = keys; len(keys) == 0 {
+		delete(o.deferred, queue)
 	}
 	signal(o.filled)
 }
@@ -129,7 +129,7 @@ func (o *outbox) hurry(queue bus.Queue, n int) {
 // send publishes until ctx ends.
 func (o *outbox) send(ctx context.Context, b *bus.Bus) {
 	for ctx.Err() == nil {
-		queue, l, ok := o.take()
+		queue, e, ok := o.take()
 		if !ok {
 			select {
 			case <-o.filled:
@@ -138,8 +138,8 @@ func (o *outbox) send(ctx context.Context, b *bus.Bus) {
 			continue
 		}
 		// The bus logs its own absence.
-		if b.Ready() != nil || b.Publish(telemetry.WithTraceparent(ctx, l.traceparent), queue, l.event) != nil {
-			o.add(queue, l.event, l.traceparent)
+		if b.Ready() != nil || b.Publish(telemetry.WithTraceparent(ctx, e.traceparent), queue, e.event) != nil {
+			o.add(queue, e.event, e.traceparent)
 			select {
 			case <-time.After(resendAfter):
 			case <-ctx.Done():
@@ -148,7 +148,7 @@ func (o *outbox) send(ctx context.Context, b *bus.Bus) {
 	}
 }
 
-// trickle tops each queue up to a backlog of depth with unhurried events, until ctx ends.
+// trickle tops each queue up to a backlog of depth with events of low priority, until ctx ends.
 func (o *outbox) trickle(ctx context.Context, b *bus.Bus, depth int) {
 	for pause := quickestTrickle; ctx.Err() == nil; {
 		queues := o.waiting()
@@ -164,7 +164,7 @@ func (o *outbox) trickle(ctx context.Context, b *bus.Bus, depth int) {
 			// Without an answer, the bus or the queue's workers are not there yet.
 			if backlog, err := b.Backlog(ctx, queue); err == nil {
 				// A queue that is never short still gets its turn.
-				o.hurry(queue, max(depth-backlog, 1))
+				o.promote(queue, max(depth-backlog, 1))
 				if backlog < depth {
 					pause = quickestTrickle
 				}

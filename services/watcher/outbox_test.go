@@ -13,25 +13,25 @@ func TestAChangePassesAResync(t *testing.T) {
 	sends := func(want string) {
 		t.Helper()
 		var got []string
-		for _, l, ok := o.take(); ok; _, l, ok = o.take() {
-			got = append(got, l.event.Name+l.traceparent)
+		for _, e, ok := o.take(); ok; _, e, ok = o.take() {
+			got = append(got, e.event.Name+e.traceparent)
 		}
 		if strings.Join(got, " ") != want {
 			t.Fatalf("sent %q, want %q", got, want)
 		}
 	}
 	for _, name := range strings.Fields("a b c d a") {
-		o.addUnhurried(bus.QueueReleases, event(name))
+		o.addLowPriority(bus.QueueReleases, event(name))
 	}
 	o.add(bus.QueueReleases, event("b"), "+trace")
 	o.add(bus.QueueReleases, event("e"), "+trace")
-	o.addUnhurried(bus.QueueReleases, event("e"))
+	o.addLowPriority(bus.QueueReleases, event("e"))
 	sends("b+trace e+trace")
-	o.hurry(bus.QueueReleases, 2)
+	o.promote(bus.QueueReleases, 2)
 	sends("a c")
-	o.hurry(bus.QueueReleases, 2)
+	o.promote(bus.QueueReleases, 2)
 	sends("d")
-	if queues := o.waiting(); len(queues)+len(o.letters) > 0 {
-		t.Errorf("%v and %v are left", queues, o.letters)
+	if queues := o.waiting(); len(queues)+len(o.pending) > 0 {
+		t.Errorf("%v and %v are left", queues, o.pending)
 	}
 }

@@ -18,10 +18,10 @@ import (
 // that ask for a primary, and the Pods that are one.
 type primaries struct {
 	pulse
-	workloads map[string]mirror[struct{}] // by kind
-	pods      mirror[primaryPod]
+	workloads map[string]summaryCache[struct{}] // by kind
+	pods      summaryCache[primaryPod]
 	// adopted has the Deployment of each ReplicaSet whose name does not tell it.
-	adopted mirror[string]
+	adopted summaryCache[string]
 }
 
 type primaryPod struct {
@@ -30,24 +30,24 @@ type primaryPod struct {
 }
 
 func watchPrimaries(w *watcher) {
-	p := &primaries{pulse: newPulse(w, bus.QueuePrimaries), workloads: map[string]mirror[struct{}]{}, pods: mirror[primaryPod]{}, adopted: mirror[string]{}}
+	p := &primaries{pulse: newPulse(w, bus.QueuePrimaries), workloads: map[string]summaryCache[struct{}]{}, pods: summaryCache[primaryPod]{}, adopted: summaryCache[string]{}}
 	w.resyncs = append(w.resyncs, p.resync)
 	for kind, resource := range map[string]string{"Deployment": "deployments", "StatefulSet": "statefulsets"} {
-		p.workloads[kind] = mirror[struct{}]{}
-		w.need(w.metadata(appsv1.SchemeGroupVersion.WithResource(resource), primary.LabelWorkload+"=true"), p.workloads[kind].sink(
+		p.workloads[kind] = summaryCache[struct{}]{}
+		w.watchRequired(w.metadata(appsv1.SchemeGroupVersion.WithResource(resource), primary.LabelWorkload+"=true"), p.workloads[kind].handler(
 			func(metav1.Object) *struct{} { return &struct{}{} },
 			func(name types.NamespacedName, _, _ *struct{}) {
 				p.send(bus.Key{Kind: kind, Namespace: name.Namespace, Name: name.Name}, changed)
 			}, nil))
 	}
-	w.share(appsv1.SchemeGroupVersion.WithResource("replicasets"), p.adopted.sink(func(set metav1.Object) *string {
+	w.watchShared(appsv1.SchemeGroupVersion.WithResource("replicasets"), p.adopted.handler(func(set metav1.Object) *string {
 		if owner := metav1.GetControllerOfNoCopy(set); owner != nil && owner.Kind == "Deployment" && owner.Name != namesake(set.GetName()) {
 			return &owner.Name
 		}
 		return nil
 	}, func(types.NamespacedName, *string, *string) {}, nil))
 
-	labelled := p.pods.sink(func(pod metav1.Object) *primaryPod {
+	labelled := p.pods.handler(func(pod metav1.Object) *primaryPod {
 		if !primary.IsPrimary(pod) {
 			return nil
 		}
@@ -58,7 +58,7 @@ func watchPrimaries(w *watcher) {
 			p.send(key, related)
 		}
 	}, p.resync)
-	w.share(kube.Pods, sink{keeps: labelled.keeps, listed: labelled.listed, seen: func(pod metav1.Object, deleted bool) {
+	w.watchShared(kube.Pods, handler{keeps: labelled.keeps, listed: labelled.listed, seen: func(pod metav1.Object, deleted bool) {
 		labelled.seen(pod, deleted)
 		if key := p.workloadOf(nameOf(pod), metav1.GetControllerOfNoCopy(pod)); p.wants(key) || primary.Appointed(pod) {
 			p.send(key, related)

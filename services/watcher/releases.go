@@ -15,9 +15,9 @@ import (
 // releases, and whatever those refer to.
 type releases struct {
 	*watcher
-	configs mirror[config]
-	patches mirror[patch]
-	repos   mirror[repo]
+	configs summaryCache[config]
+	patches summaryCache[patch]
+	repos   summaryCache[repo]
 	kinds   map[schema.GroupKind]*kindStream
 
 	// Service configs, by what they refer to.
@@ -34,16 +34,16 @@ type releases struct {
 func watchReleases(w *watcher) {
 	r := &releases{
 		watcher: w,
-		configs: mirror[config]{}, patches: mirror[patch]{}, repos: mirror[repo]{},
+		configs: summaryCache[config]{}, patches: summaryCache[patch]{}, repos: summaryCache[repo]{},
 		kinds:   map[schema.GroupKind]*kindStream{},
 		holders: index[kube.Ref]{}, readers: index[kube.Ref]{}, logins: index[kube.Ref]{},
 		claimants:  index[api.ReleaseReference]{},
 		dependents: index[string]{}, classUsers: index[string]{}, classMembers: index[string]{},
 	}
 	w.resyncs = append(w.resyncs, r.resync)
-	w.need(w.whole(serviceconfig.Resource), r.configs.sink(typed(w, summarizeConfig), r.configChanged, r.resync))
-	w.need(w.whole(serviceconfig.PatchResource), r.patches.sink(typed(w, summarizePatch), r.patchChanged, nil))
-	w.need(w.whole(serviceconfig.RepoResource), r.repos.sink(typed(w, r.summarizeRepo), r.repoChanged, nil))
+	w.watchRequired(w.whole(serviceconfig.Resource), r.configs.handler(typed(w, summarizeConfig), r.configChanged, r.resync))
+	w.watchRequired(w.whole(serviceconfig.PatchResource), r.patches.handler(typed(w, summarizePatch), r.patchChanged, nil))
+	w.watchRequired(w.whole(serviceconfig.RepoResource), r.repos.handler(typed(w, r.summarizeRepo), r.repoChanged, nil))
 	r.watchSurroundings()
 	r.offerMetrics()
 }
@@ -71,12 +71,12 @@ func (r *releases) wake(queue bus.Queue, cause eventsv1.Cause, names ...string) 
 			r.outbox.add(queue, event, "")
 			continue
 		}
-		event.Generation = c.spec.generation
+		event.Generation = c.forMerger.generation
 		switch {
 		case queue == bus.QueueHealth && c.writing:
 			// The prober would wait for the end of the write, which is an event of its own.
 		case r.catchingUp && c.atRest():
-			r.outbox.addUnhurried(queue, event)
+			r.outbox.addLowPriority(queue, event)
 		case queue == bus.QueueMerge:
 			// A merge is the start of a change, and so of its trace.
 			r.outbox.add(queue, event, "")

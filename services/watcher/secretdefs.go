@@ -19,9 +19,9 @@ const secretsGenerator = "secrets-generator"
 // secretDefs is the subject of generated Secrets and their kept copies.
 type secretDefs struct {
 	*definitions
-	copies     mirror[keptCopy]
+	copies     summaryCache[keptCopy]
 	copiesOf   index[kube.Ref]
-	namespaces mirror[types.UID]
+	namespaces summaryCache[types.UID]
 }
 
 type keptCopy struct {
@@ -41,7 +41,7 @@ func watchSecretDefs(w *watcher) {
 	module := w.Settings.CloudControl.Secrets
 	s := &secretDefs{
 		definitions: watchDefinitions(w, secretdef.Item, bus.QueueSecrets, module, readSecretDef),
-		copies:      mirror[keptCopy]{}, copiesOf: index[kube.Ref]{}, namespaces: mirror[types.UID]{},
+		copies:      summaryCache[keptCopy]{}, copiesOf: index[kube.Ref]{}, namespaces: summaryCache[types.UID]{},
 	}
 	s.moved = func(ref kube.Ref) {
 		for _, name := range s.copiesOf[ref] {
@@ -49,9 +49,9 @@ func watchSecretDefs(w *watcher) {
 		}
 	}
 	w.resyncs = append(w.resyncs, func() { s.checkCopies(resync) })
-	w.share(kube.Secrets, s.objects(secretRef("", ""), secretsGenerator))
-	w.share(kube.Secrets, s.copies.sink(s.summarizeCopy, s.copyChanged, nil))
-	w.share(kube.Namespaces, s.namespaces.sink(func(ns metav1.Object) *types.UID { return new(ns.GetUID()) }, func(_ types.NamespacedName, was, is *types.UID) {
+	w.watchShared(kube.Secrets, s.objects(secretRef("", ""), secretsGenerator))
+	w.watchShared(kube.Secrets, s.copies.handler(s.summarizeCopy, s.copyChanged, nil))
+	w.watchShared(kube.Namespaces, s.namespaces.handler(func(ns metav1.Object) *types.UID { return new(ns.GetUID()) }, func(_ types.NamespacedName, was, is *types.UID) {
 		if was != nil && (is == nil || *was != *is) {
 			s.checkCopies(related)
 		}

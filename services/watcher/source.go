@@ -5,8 +5,6 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -14,14 +12,11 @@ import (
 	"k8s.io/client-go/tools/cache"
 )
 
-// pageSize is how many objects of a list are in memory before those of no interest are dropped.
-const pageSize = 250
-
 // source is where a stream's objects come from.
 type source struct {
 	name string
 	*cache.ListWatch
-	// large is true if a list may be much more than its sink keeps of it.
+	// large is true if a list may be much more than its handler keeps of it.
 	large bool
 }
 
@@ -79,39 +74,5 @@ func listWatch[C lister[L], L runtime.Object](w *watcher, selector string, find 
 			o.LabelSelector = selector
 			return client(resource).Watch(ctx, o)
 		},
-	}
-}
-
-// sieve lists a source page by page, and holds on to what keeps accepts. The
-// other objects, however many, take no memory.
-type sieve struct {
-	source
-	keeps func(metav1.Object) bool
-}
-
-// IsWatchListSemanticsUnSupported makes a reflector list, since it would collect all of a streamed list.
-func (sieve) IsWatchListSemanticsUnSupported() bool { return true }
-
-func (s sieve) ListWithContext(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
-	kept := &internalversion.List{}
-	keep := func(obj runtime.Object) error {
-		if s.keeps(obj.(metav1.Object)) {
-			kept.Items = append(kept.Items, obj)
-		}
-		return nil
-	}
-	// With a resource version, the server's cache would answer in one piece.
-	for next := (metav1.ListOptions{Limit: pageSize}); ; {
-		page, err := s.source.ListWithContext(ctx, next)
-		if err == nil {
-			err = meta.EachListItemWithAlloc(page, keep)
-		}
-		if err != nil {
-			return nil, err
-		}
-		list := page.(metav1.ListInterface)
-		if kept.ResourceVersion, next.Continue = list.GetResourceVersion(), list.GetContinue(); next.Continue == "" {
-			return kept, nil
-		}
 	}
 }

@@ -16,7 +16,7 @@ import (
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
 
-// watchSSMDefs is the subject of server-side objects. A kind is followed from
+// watchSSMDefs is the subject of server-side objects. A kind is watched from
 // the first definition that holds it.
 func watchSSMDefs(w *watcher) {
 	settings := w.Settings.CloudControl
@@ -27,13 +27,13 @@ func watchSSMDefs(w *watcher) {
 		}
 		return err
 	})
-	followed := map[schema.GroupKind]bool{}
+	watched := map[schema.GroupKind]bool{}
 	d.moved = func(ref kube.Ref) {
-		if followed[ref.GroupKind()] {
+		if watched[ref.GroupKind()] {
 			return
 		}
-		followed[ref.GroupKind()] = true
-		w.follow(w.metadataOf(ref.GroupKind().String(), definition.LabelOwner, func(ctx context.Context) (schema.GroupVersionResource, error) {
+		watched[ref.GroupKind()] = true
+		w.watch(w.metadataOf(ref.GroupKind().String(), definition.LabelOwner, func(ctx context.Context) (schema.GroupVersionResource, error) {
 			served, err := w.Kube.APIs.Since(ctx, time.Now().Add(-5*time.Second))
 			if err != nil {
 				return schema.GroupVersionResource{}, err
@@ -45,7 +45,7 @@ func watchSSMDefs(w *watcher) {
 			return resource.GroupVersionResource, err
 		}), d.objects(ref, "config-renderer"))
 	}
-	w.share(kube.Namespaces, mirror[string]{}.sink(func(ns metav1.Object) *string {
+	w.watchShared(kube.Namespaces, summaryCache[string]{}.handler(func(ns metav1.Object) *string {
 		if value, ok := ns.GetLabels()[api.LabelSystemNamespace]; ok {
 			return &value
 		}

@@ -21,6 +21,6 @@ func watchStekDefs(w *watcher) {
 		}
 		return err
 	})
-	w.share(kube.Secrets, d.objects(secretRef("", ""), "stek-rotator"))
+	w.watchShared(kube.Secrets, d.objects(secretRef("", ""), "stek-rotator"))
 	d.beat(module.Heartbeat.Duration, d.check)
 }

@@ -24,7 +24,7 @@ var apiServices = schema.GroupVersionResource{Group: "apiregistration.k8s.io", V
 // belonging to one. Nothing of them is kept, so a gap wakes everything.
 func (r *releases) watchSurroundings() {
 	pass := func(resource schema.GroupVersionResource, seen func(metav1.Object, bool)) {
-		r.share(resource, sink{keeps: keepsNone, seen: seen, listed: func([]metav1.Object) { r.resync() }})
+		r.watchShared(resource, handler{keeps: keepsNone, seen: seen, listed: func([]metav1.Object) { r.resync() }})
 	}
 	pass(kube.Pods, r.podSeen)
 	pass(kube.Namespaces, r.namespaceSeen)
@@ -56,7 +56,7 @@ func (r *releases) namespaceSeen(obj metav1.Object, deleted bool) {
 // apiSeen wakes the releases whose charts ask which APIs are served.
 func (r *releases) apiSeen(metav1.Object, bool) {
 	// Discovery follows its CRDs by a moment, and CRDs come in bursts.
-	r.later("apis", time.Second, func() {
+	r.debounce("apis", time.Second, func() {
 		r.wakeWhere(bus.QueueReleases, related, func(c *config) bool { return c.followsAPIs })
 	})
 }
@@ -72,13 +72,13 @@ func (r *releases) podSeen(pod metav1.Object, _ bool) {
 		workload.Kind, workload.Name = "Deployment", name
 	}
 	for _, name := range r.holders[workload.ID()] {
-		r.judgeLater(name)
+		r.probeLater(name)
 	}
 }
 
-func (r *releases) judgeLater(name string) {
-	r.later("pods/"+name, podsSettle, func() {
-		if c := r.config(name); c != nil && !c.offer.ready {
+func (r *releases) probeLater(name string) {
+	r.debounce("pods/"+name, podsSettle, func() {
+		if c := r.config(name); c != nil && !c.forDependents.ready {
 			r.wake(bus.QueueHealth, related, name)
 		}
 	})

@@ -34,10 +34,10 @@ type watcher struct {
 	// unlisted counts the streams that the watcher needs, and that have not answered yet.
 	unlisted int
 	listed   chan struct{}
-	// scheduled counts the requests for each call that later has yet to make.
+	// scheduled counts the requests for each call that debounce has yet to make.
 	scheduled map[string]int
-	// shared has the sinks of each stream that share has opened.
-	shared map[schema.GroupVersionResource][]sink
+	// shared has the handlers of each stream that watchShared has opened.
+	shared map[schema.GroupVersionResource][]handler
 	// catchingUp is true while events go out because something may have changed, not because it has.
 	catchingUp bool
 }
@@ -92,9 +92,9 @@ func (w *watcher) catchUp(step func()) {
 	w.catchingUp = was
 }
 
-// later folds a burst of requests with one name: do runs after delay, and runs
+// debounce folds a burst of requests with one name: do runs after delay, and runs
 // again after another delay if it was asked for in between.
-func (w *watcher) later(name string, delay time.Duration, do func()) {
+func (w *watcher) debounce(name string, delay time.Duration, do func()) {
 	if w.scheduled[name]++; w.scheduled[name] > 1 {
 		return
 	}
@@ -104,7 +104,7 @@ func (w *watcher) later(name string, delay time.Duration, do func()) {
 			delete(w.scheduled, name)
 			do()
 			if again {
-				w.later(name, delay, do)
+				w.debounce(name, delay, do)
 			}
 		})
 	})

@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 )
 
-func TestASieveKeepsWhatMattersOfEveryPage(t *testing.T) {
+func TestAFilteredListKeepsWhatMattersOfEveryPage(t *testing.T) {
 	const total = 4*pageSize + 1
 	pages := func(_ context.Context, o metav1.ListOptions) (runtime.Object, error) {
 		if o.ResourceVersion != "" || o.Limit != pageSize {
@@ -30,7 +30,7 @@ func TestASieveKeepsWhatMattersOfEveryPage(t *testing.T) {
 		}
 		return page, nil
 	}
-	s := sieve{source{ListWatch: &cache.ListWatch{ListWithContextFunc: pages}}, func(obj metav1.Object) bool {
+	s := filteredList{source{ListWatch: &cache.ListWatch{ListWithContextFunc: pages}}, func(obj metav1.Object) bool {
 		return strings.HasSuffix(obj.GetName(), "000") || obj.GetName() == "3"
 	}}
 	answer, err := s.ListWithContext(t.Context(), metav1.ListOptions{ResourceVersion: "0"})
