@@ -1,7 +1,6 @@
 package manifestfile
 
 import (
-	"bytes"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -10,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	textunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const byteOrderMark = "\ufeff"
@@ -26,13 +26,12 @@ func decodeText(data []byte) (string, error) {
 	if len(data) > MaxBytes {
 		return "", fmt.Errorf("is larger than %d MiB; split it", MaxBytes>>20)
 	}
-	if bytes.HasPrefix(data, []byte{0xFF, 0xFE}) || bytes.HasPrefix(data, []byte{0xFE, 0xFF}) {
-		var err error
-		if data, err = textunicode.UTF16(textunicode.LittleEndian, textunicode.ExpectBOM).NewDecoder().Bytes(data); err != nil {
-			return "", fmt.Errorf("is not valid UTF-16; save it as UTF-8: %w", err)
-		}
+	// Without a mark the bytes pass unchanged, so that the loop below can name a bad line.
+	data, _, err := transform.Bytes(textunicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return "", fmt.Errorf("is not valid UTF-16; save it as UTF-8: %w", err)
 	}
-	text := plainLines.Replace(strings.TrimPrefix(string(data), byteOrderMark))
+	text := plainLines.Replace(string(data))
 	number := 0
 	for line := range strings.Lines(text) {
 		if number++; !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
