@@ -54,12 +54,12 @@ type Bus struct {
 	conn *nats.Conn
 	js   jetstream.JetStream
 
-	buckets atomic.Pointer[buckets] // nil until they were first found
-	healthy atomic.Bool
-	suspect chan struct{} // asks for an inspection now
-	fresh   chan struct{}
-	stop    context.CancelFunc
-	stopped chan struct{}
+	buckets        atomic.Pointer[buckets] // nil until they were first found
+	healthy        atomic.Bool
+	checkRequested chan struct{} // asks for an inspection now
+	needsResync    chan struct{}
+	stop           context.CancelFunc
+	stopped        chan struct{}
 
 	stalled atomic.Int32 // consumers that cannot pull
 	local   localLocks
@@ -71,10 +71,10 @@ type Bus struct {
 // fails only on options that can never work.
 func Connect(opts Options) (*Bus, error) {
 	b := &Bus{
-		opts:    opts,
-		suspect: make(chan struct{}, 1),
-		fresh:   make(chan struct{}, 1),
-		stopped: make(chan struct{}),
+		opts:           opts,
+		checkRequested: make(chan struct{}, 1),
+		needsResync:    make(chan struct{}, 1),
+		stopped:        make(chan struct{}),
 	}
 	natsOpts := []nats.Option{
 		nats.Name("wheelhouse-" + opts.Service),
@@ -134,10 +134,10 @@ func (b *Bus) Ready() error {
 
 // NeedsResync delivers a value when the bus first answers, and again whenever events
 // may have been lost. It has room for one receiver.
-func (b *Bus) NeedsResync() <-chan struct{} { return b.fresh }
+func (b *Bus) NeedsResync() <-chan struct{} { return b.needsResync }
 
 // requestCheck asks for an inspection of the stream and the buckets.
-func (b *Bus) requestCheck() { signal(b.suspect) }
+func (b *Bus) requestCheck() { signal(b.checkRequested) }
 
 func signal(c chan struct{}) {
 	select {

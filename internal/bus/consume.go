@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// maxParked is how many handlers of one queue may wait outside a worker slot.
-	maxParked = 50
+	// maxOutsideSlots is how many handlers of one queue may wait outside a worker slot.
+	maxOutsideSlots = 50
 	// pullFor is how long one request for an event stays open.
 	pullFor = 5 * time.Second
 	// failuresKept bounds the memory of which keys keep failing.
@@ -37,7 +37,7 @@ type consumer struct {
 	Worker
 	bus      *Bus
 	slots    chan struct{}
-	parked   chan struct{}
+	outside  chan struct{}
 	failures *lru.Cache // Key to the number of failures in a row
 	stalled  bool
 }
@@ -50,7 +50,7 @@ func (b *Bus) Consume(ctx context.Context, started func(), workers ...Worker) {
 		c := &consumer{
 			Worker: w, bus: b,
 			slots:    make(chan struct{}, w.Concurrency),
-			parked:   make(chan struct{}, maxParked),
+			outside:  make(chan struct{}, maxOutsideSlots),
 			failures: lru.New(failuresKept),
 		}
 		c.setStalled(true)

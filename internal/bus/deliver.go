@@ -137,7 +137,7 @@ func (b *Bus) resend(ctx context.Context, w waiter) {
 
 type slotKey struct{}
 
-// slot is the place that a running handler takes: a worker slot, or a parking place.
+// slot is the place that a running handler takes: a worker slot, or one of the places outside them.
 type slot struct {
 	consumer *consumer
 	mu       sync.Mutex
@@ -153,7 +153,7 @@ func (s *slot) leave() {
 
 // ReleaseSlot gives up the calling handler's worker slot for the rest of its run,
 // because it is about to wait for something slow. It keeps its lock. While all
-// parking places are taken, the handler keeps its slot.
+// places outside the slots are taken, the handler keeps its slot.
 func ReleaseSlot(ctx context.Context) {
 	s, ok := ctx.Value(slotKey{}).(*slot)
 	if !ok {
@@ -165,9 +165,9 @@ func ReleaseSlot(ctx context.Context) {
 		return
 	}
 	select {
-	case s.consumer.parked <- struct{}{}:
+	case s.consumer.outside <- struct{}{}:
 		<-s.in
-		s.in = s.consumer.parked
+		s.in = s.consumer.outside
 	default:
 	}
 }

@@ -55,12 +55,12 @@ func (b *Bus) maintain(ctx context.Context) {
 		}
 		if !mark.continues(known) {
 			b.opts.Log.Info("connected to the bus")
-			signal(b.fresh)
+			signal(b.needsResync)
 		}
 		known, reported = mark, ""
 		select {
 		case <-ctx.Done():
-		case <-b.suspect:
+		case <-b.checkRequested:
 			pause(ctx, retryEvery/5)
 		case <-time.After(inspectEvery):
 		}

@@ -10,8 +10,8 @@ import (
 
 const selfUpdateKey = "state"
 
-// SelfUpdateLock is the self-update lock. Every write to a release holds its read side;
-// the update of wheelhouse itself holds its write side, and a cool-down follows.
+// SelfUpdateLock keeps wheelhouse's own update apart from all others. Every write to a
+// release holds its read side; the self-update holds its write side, and a cool-down follows.
 type SelfUpdateLock struct {
 	Bus *Bus
 	// Cooldown keeps readers out after a writer is done.

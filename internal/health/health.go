@@ -48,7 +48,7 @@ func Varies(kind schema.GroupKind) bool {
 func Assess(obj *unstructured.Unstructured) Verdict {
 	kind := obj.GroupVersionKind().GroupKind()
 	if kind == Job {
-		return judgeJob(obj)
+		return assessJob(obj)
 	}
 	if phase, _, _ := unstructured.NestedString(obj.Object, "status", "phase"); kind == Pod && phase == "Failed" {
 		return Verdict{Problem: "has failed", Failed: true}
@@ -73,7 +73,7 @@ func Assess(obj *unstructured.Unstructured) Verdict {
 	return Verdict{Problem: "does not have all its Pods up to date and ready"}
 }
 
-func judgeJob(job *unstructured.Unstructured) Verdict {
+func assessJob(job *unstructured.Unstructured) Verdict {
 	if why, ok := trueCondition(job, "Failed"); ok {
 		return Verdict{Problem: "has failed: " + why, Failed: true}
 	}

@@ -16,9 +16,9 @@ const remindAfter = 45 * time.Minute
 // the object and the message stay the same, it is repeated only to keep the Event alive.
 func (e *Events) WarnDeduplicated(ctx context.Context, obj client.Object, reason, message string) {
 	key := digest.Of(string(obj.GetUID()), obj.GetResourceVersion(), message)
-	if said, ok := e.said.Get(key); ok && time.Since(said.(time.Time)) < remindAfter {
+	if last, ok := e.warned.Get(key); ok && time.Since(last.(time.Time)) < remindAfter {
 		return
 	}
-	e.said.Add(key, time.Now())
+	e.warned.Add(key, time.Now())
 	e.Warning(ctx, obj, reason, message)
 }

@@ -19,7 +19,7 @@ type Events struct {
 	recorder record.EventRecorder
 	log      *slog.Logger
 	stop     func()
-	said     *lru.Cache // when each standing warning was last given
+	warned   *lru.Cache // when WarnDeduplicated last gave each warning
 }
 
 func newEvents(c *kube.Client, service string, log *slog.Logger) (*Events, error) {
@@ -37,7 +37,7 @@ func newEvents(c *kube.Client, service string, log *slog.Logger) (*Events, error
 		recorder: broadcaster.NewRecorder(kube.Scheme, corev1.EventSource{Component: "wheelhouse-" + service}),
 		log:      log,
 		stop:     broadcaster.Shutdown,
-		said:     lru.New(4096),
+		warned:   lru.New(4096),
 	}, nil
 }
 
@@ -46,7 +46,7 @@ func (e *Events) Normal(ctx context.Context, obj client.Object, reason, message 
 	e.report(ctx, obj, slog.LevelInfo, corev1.EventTypeNormal, reason, message)
 }
 
-// Warning reports something that a person may have to mend.
+// Warning reports something that a person may have to fix.
 func (e *Events) Warning(ctx context.Context, obj client.Object, reason, message string) {
 	e.report(ctx, obj, slog.LevelWarn, corev1.EventTypeWarning, reason, message)
 }

@@ -93,7 +93,7 @@ func (g Graph) Cycle(name string) []string {
 }
 
 // Blockers returns those that must go before name's release may be removed.
-// The members of a cycle go together, once they are all leaving and nothing
+// The members of a cycle go together, once they are all being removed and nothing
 // outside the cycle needs any of them.
 func (g Graph) Blockers(name string) []string {
 	edges := g.edges()

@@ -33,7 +33,7 @@ func TestParseOptions(t *testing.T) {
 	}
 }
 
-// graphOf reads "name>dependency,#class =class -" for each node: "-" is leaving,
+// graphOf reads "name>dependency,#class =class -" for each node: "-" is being removed,
 // "!" is critical, and "?" holds no release.
 func graphOf(nodes ...string) Graph {
 	g := Graph{}

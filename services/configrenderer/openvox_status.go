@@ -20,7 +20,7 @@ type outcome struct {
 	paused          bool
 	reason, message string // of ConfigReady
 	warnings        []warning
-	// retry is a failure that no event will mend.
+	// retry is a failure that no event will fix.
 	retry error
 }
 

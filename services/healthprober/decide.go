@@ -24,8 +24,8 @@ type findings struct {
 	retry error
 }
 
-// judged reports whether a service config has a release whose health counts.
-func judged(ssc *api.ShturvalServiceConfig) bool {
+// needsProbe reports whether a service config has a release whose health counts.
+func needsProbe(ssc *api.ShturvalServiceConfig) bool {
 	return ssc.Status.HelmRevision > 0 && ssc.Status.CurrentMode == api.ModeAuto
 }
 
@@ -49,7 +49,7 @@ func graceLeft(ssc *api.ShturvalServiceConfig, found findings, now time.Time) ti
 func record(ssc *api.ShturvalServiceConfig, found findings) {
 	s := &ssc.Status
 	switch {
-	case !judged(ssc):
+	case !needsProbe(ssc):
 		meta.RemoveStatusCondition(&s.Conditions, api.ConditionHealthy)
 		if s.HelmRevision == 0 {
 			// A new release counts its revisions from 1 again.

@@ -46,7 +46,7 @@ func (p prober) handle(ctx context.Context, name string) (err error) {
 	defer func() { telemetry.End(span, bus.Failure(err)) }()
 
 	var found findings
-	if judged(ssc) {
+	if needsProbe(ssc) {
 		found = p.probe(ctx, ssc)
 		if ctx.Err() != nil {
 			return ctx.Err()

@@ -22,7 +22,7 @@ const (
 const (
 	// resendAfter paces attempts while the bus is away.
 	resendAfter = 250 * time.Millisecond
-	// The pause between two portions of events of low priority grows while the queues stay full.
+	// The pause between two portions of low-priority events grows while the queues stay full.
 	quickestTrickle, slowestTrickle = 20 * time.Millisecond, time.Second
 )
 
@@ -101,14 +101,14 @@ func (o *outbox) take() (bus.Queue, pendingEvent, bool) {
 	return to.queue, e, true
 }
 
-// waiting returns the queues that have events of low priority.
+// waiting returns the queues that have low-priority events.
 func (o *outbox) waiting() []bus.Queue {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return slices.Collect(maps.Keys(o.deferred))
 }
 
-// promote lets the next n events of low priority of a queue be sent.
+// promote lets the next n low-priority events of a queue be sent.
 func (o *outbox) promote(queue bus.Queue, n int) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -148,7 +148,7 @@ func (o *outbox) send(ctx context.Context, b *bus.Bus) {
 	}
 }
 
-// trickle tops each queue up to a backlog of depth with events of low priority, until ctx ends.
+// trickle tops each queue up to a backlog of depth with low-priority events, until ctx ends.
 func (o *outbox) trickle(ctx context.Context, b *bus.Bus, depth int) {
 	for pause := quickestTrickle; ctx.Err() == nil; {
 		queues := o.waiting()

@@ -193,20 +193,20 @@ func selfUpdateLock(t *trial) {
 	}
 	refused := func(who string, err error) {
 		t.Helper()
-		if closed := new(*bus.LockHeldError); !errors.As(err, closed) {
+		if held := new(*bus.LockHeldError); !errors.As(err, held) {
 			t.Fatalf("%s got %v, want a held lock", who, err)
 		}
 	}
 	readers, writer := open(), open()
-	leave, err := readers.TryRLock(t.Context())
+	rUnlock, err := readers.TryRLock(t.Context())
 	t.must(err)
 	_, err = writer.TryLock(t.Context())
 	refused("the writer, beside a reader,", err)
 	refused("a reader, behind a waiting writer,", readers.Peek(t.Context()))
-	leave()
-	reopen, err := writer.TryLock(t.Context())
+	rUnlock()
+	unlock, err := writer.TryLock(t.Context())
 	t.must(err)
-	reopen()
+	unlock()
 	_, err = readers.TryRLock(t.Context())
 	refused("a reader, in the cool-down,", err)
 }

@@ -142,7 +142,7 @@ func TestOneRefreshUpgradesRangesInOrder(t *testing.T) {
 		next.ServeHTTP(w, r)
 	})
 	s.publish(app.With("1.1.0", nil), base.With("1.1.0", nil))
-	s.nudgeRepo("@")
+	s.requestRefresh("@")
 	s.says("SSC @-b", "Install", "WaitingInstallDependency", "@-a, which has yet to move to version 1.1.0")
 	close(download)
 	s.gets("SSC @-b", "status.currentVersion", "1.1.0")

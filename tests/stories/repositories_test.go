@@ -21,7 +21,7 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/tests/cluster"
 )
 
-func (s *story) nudgeRepo(name string) {
+func (s *story) requestRefresh(name string) {
 	s.Helper()
 	s.patch("Repo "+name, fmt.Sprintf(`metadata: {annotations: {wheelhouse.dev/reconcile: "%d"}}`, time.Now().UnixNano()))
 }
@@ -211,7 +211,7 @@ func TestAChartMustMatchItsDigest(t *testing.T) {
 
 	// The same version with other content is an upgrade.
 	s.publish(app.With("1.0.0", files{"templates/more.yaml": configMap("more", "")}))
-	s.nudgeRepo("@")
+	s.requestRefresh("@")
 	s.appears("ConfigMap more")
 }
 
@@ -303,7 +303,7 @@ func TestCaseOddIndex(t *testing.T) {
 
 	s.quietly("@-web", func() {
 		s.repo.Intercept(chartserver.ServeIndex("<!DOCTYPE html>\n<html><body>Please log in</body></html>"))
-		s.nudgeRepo("@")
+		s.requestRefresh("@")
 		s.says("Repo @", "Sync", "ErrorCheckHelmRepo", "not a chart index")
 	})
 	s.ready("@-web")

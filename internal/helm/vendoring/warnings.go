@@ -69,13 +69,13 @@ func scan(text []byte) []finding {
 			continue
 		}
 		for _, word := range templateWord.FindAllIndex(text[start:end], -1) {
-			if message := judgeFunction(string(text[start+word[0] : start+word[1]])); message != "" {
+			if message := functionWarning(string(text[start+word[0] : start+word[1]])); message != "" {
 				found = append(found, finding{start + word[0], message})
 			}
 		}
 	}
 	for _, match := range hookLine.FindAllSubmatchIndex(uncommented, -1) {
-		for _, message := range judgeHooks(string(text[match[2]:match[3]])) {
+		for _, message := range hookWarnings(string(text[match[2]:match[3]])) {
 			found = append(found, finding{match[2], message})
 		}
 	}
@@ -83,7 +83,7 @@ func scan(text []byte) []finding {
 	return found
 }
 
-func judgeFunction(name string) string {
+func functionWarning(name string) string {
 	switch {
 	case name == "lookup":
 		return "lookup makes the render depend on the cluster"
@@ -95,7 +95,7 @@ func judgeFunction(name string) string {
 	return ""
 }
 
-func judgeHooks(value string) []string {
+func hookWarnings(value string) []string {
 	const allowed = "only pre- and post-install and -upgrade hooks are allowed"
 	if strings.Contains(value, "{{") {
 		return []string{"this hook is computed; " + allowed}

@@ -53,14 +53,14 @@ func (e *exam) services(ctx context.Context) error {
 	}
 	for _, w := range e.workloads {
 		if w.component != "bus" {
-			e.judge(ctx, &w, 1)
+			e.checkReplicas(ctx, &w, 1)
 		}
 	}
 	return nil
 }
 
-// judge fails a workload that has fewer than least Pods ready.
-func (e *exam) judge(ctx context.Context, w *workload, least int32) {
+// checkReplicas fails a workload that has fewer than least Pods ready.
+func (e *exam) checkReplicas(ctx context.Context, w *workload, least int32) {
 	state := fmt.Sprintf("%s: %d of %d Pods are ready", w.component, w.ready, w.wanted)
 	if w.ready >= max(w.wanted, least) {
 		e.find(OK, "%s", state)
@@ -82,7 +82,7 @@ func (e *exam) judge(ctx context.Context, w *workload, least int32) {
 // bus goes by the executor's readiness, which means that it consumes from the bus.
 func (e *exam) bus(ctx context.Context) error {
 	if own := e.workload("bus"); own != nil {
-		e.judge(ctx, own, own.wanted/2+1)
+		e.checkReplicas(ctx, own, own.wanted/2+1)
 	}
 	executor := cmp.Or(e.workload("helm-executor"), e.workload("all"))
 	if executor == nil {

@@ -29,7 +29,7 @@ type candidateRepo struct {
 	secret map[string][]byte
 	// config is its ShturvalRepoConfig, once it has one.
 	config string
-	repo   *chartrepo.Repo
+	client *chartrepo.Repo
 	// trouble is why it cannot be read.
 	trouble error
 }
@@ -38,13 +38,13 @@ type candidateRepo struct {
 func (m *importer) candidateRepos(ctx context.Context) ([]*candidateRepo, error) {
 	var all []*candidateRepo
 	for _, rc := range m.repos {
-		s := &candidateRepo{name: rc.Name, config: rc.Name, spec: rc.Spec}
+		repo := &candidateRepo{name: rc.Name, config: rc.Name, spec: rc.Spec}
 		if ref := rc.Spec.SecretRef; ref != nil {
 			var secret corev1.Secret
-			s.trouble = m.kube.Get(ctx, client.ObjectKey{Namespace: cmp.Or(ref.Namespace, m.SystemNamespace), Name: ref.Name}, &secret)
-			s.secret = secret.Data
+			repo.trouble = m.kube.Get(ctx, client.ObjectKey{Namespace: cmp.Or(ref.Namespace, m.SystemNamespace), Name: ref.Name}, &secret)
+			repo.secret = secret.Data
 		}
-		all = append(all, s)
+		all = append(all, repo)
 	}
 	own, err := readRepositoryFile(m.RepositoryFile)
 	if err != nil {
@@ -67,15 +67,15 @@ func (m *importer) candidateRepos(ctx context.Context) ([]*candidateRepo, error)
 	if err != nil {
 		return nil, err
 	}
-	for i, s := range all {
+	for i, repo := range all {
 		source := chartrepo.Source{
-			URL: s.spec.URL, Insecure: s.spec.Insecure, PlainHTTP: s.spec.PlainHTTP, Username: s.spec.Username, Password: s.spec.Password, Interval: time.Hour,
+			URL: repo.spec.URL, Insecure: repo.spec.Insecure, PlainHTTP: repo.spec.PlainHTTP, Username: repo.spec.Username, Password: repo.spec.Password, Interval: time.Hour,
 		}
-		if s.trouble == nil && len(s.secret) > 0 {
-			s.trouble = source.UseSecret(s.secret)
+		if repo.trouble == nil && len(repo.secret) > 0 {
+			repo.trouble = source.UseSecret(repo.secret)
 		}
-		if s.trouble == nil {
-			s.repo, s.trouble = charts.Open(fmt.Sprint(i), source)
+		if repo.trouble == nil {
+			repo.client, repo.trouble = charts.Open(fmt.Sprint(i), source)
 		}
 	}
 	return all, nil
@@ -99,56 +99,56 @@ func readRepositoryFile(given string) ([]*candidateRepo, error) {
 	if yaml.Unmarshal(data, &file) != nil { // its error may quote a password
 		return nil, fmt.Errorf("%s is not a Helm repository file; mend it, or pass another --repository-config", path)
 	}
-	var candidateRepos []*candidateRepo
+	var repos []*candidateRepo
 	for _, entry := range file.Repositories {
-		s := &candidateRepo{name: entry.Name, spec: api.RepoConfigSpec{URL: entry.URL, Insecure: entry.Insecure}, secret: map[string][]byte{}}
+		repo := &candidateRepo{name: entry.Name, spec: api.RepoConfigSpec{URL: entry.URL, Insecure: entry.Insecure}, secret: map[string][]byte{}}
 		if entry.Username+entry.Password != "" {
-			s.secret["username"], s.secret["password"] = []byte(entry.Username), []byte(entry.Password)
+			repo.secret["username"], repo.secret["password"] = []byte(entry.Username), []byte(entry.Password)
 		}
 		for key, name := range map[string]string{"ca.crt": entry.CAFile, "tls.crt": entry.CertFile, "tls.key": entry.KeyFile} {
-			if name != "" && s.trouble == nil {
-				s.secret[key], s.trouble = os.ReadFile(name)
+			if name != "" && repo.trouble == nil {
+				repo.secret[key], repo.trouble = os.ReadFile(name)
 			}
 		}
-		candidateRepos = append(candidateRepos, s)
+		repos = append(repos, repo)
 	}
-	return candidateRepos, nil
+	return repos, nil
 }
 
 // search returns the first repository with the very chart that runs, or else the first with its name and version.
-func search(ctx context.Context, candidateRepos []*candidateRepo, r *running) (found *candidateRepo, same bool, troubles string) {
-	for _, s := range candidateRepos {
+func search(ctx context.Context, repos []*candidateRepo, r *running) (found *candidateRepo, same bool, troubles string) {
+	for _, repo := range repos {
 		var missing *chartrepo.NotOfferedError
-		chart, err := s.fetch(ctx, chartrepo.Query{Chart: r.ChartName(), Version: helm.WithoutFluxDigest(r.ChartVersion())})
+		chart, err := repo.fetch(ctx, chartrepo.Query{Chart: r.ChartName(), Version: helm.WithoutFluxDigest(r.ChartVersion())})
 		if err == nil {
 			if same, _ = r.MadeFrom(chart, r.values); same {
-				return s, true, ""
+				return repo, true, ""
 			}
-			found = cmp.Or(found, s)
+			found = cmp.Or(found, repo)
 		} else if !errors.As(err, &missing) {
-			troubles += fmt.Sprintf(" (%s cannot be read: %v)", s.name, err)
+			troubles += fmt.Sprintf(" (%s cannot be read: %v)", repo.name, err)
 		}
 	}
 	return found, false, troubles
 }
 
-func (s *candidateRepo) fetch(ctx context.Context, query chartrepo.Query) (*helm.Chart, error) {
-	if s.trouble != nil {
-		return nil, s.trouble
+func (repo *candidateRepo) fetch(ctx context.Context, query chartrepo.Query) (*helm.Chart, error) {
+	if repo.trouble != nil {
+		return nil, repo.trouble
 	}
 	ctx, cancel := context.WithTimeout(ctx, repositoryPatience)
 	defer cancel()
 	for {
 		var archive []byte
-		pick, err := s.repo.Resolve(ctx, query, time.Time{})
+		resolved, err := repo.client.Resolve(ctx, query, time.Time{})
 		if err == nil {
-			archive, err = s.repo.Download(ctx, pick)
+			archive, err = repo.client.Download(ctx, resolved)
 		}
 		switch {
 		case err == nil:
 			return helm.Load(archive)
 		case ctx.Err() != nil:
-			s.trouble = err // it is not waited for again
+			repo.trouble = err // it is not waited for again
 			return nil, err
 		case !errors.Is(err, chartrepo.ErrSlow):
 			return nil, err

@@ -7,7 +7,7 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/tests/cluster"
 )
 
-func TestWithoutABusTheExecutorStillTendsItsOwnRelease(t *testing.T) {
+func TestWithoutABusTheExecutorStillReconcilesItsOwnRelease(t *testing.T) {
 	const self = "shturval-services"
 	s := alone(t, cluster.Layout{Serve: cluster.Services, Flags: []string{"--ack-wait=2s", "--self-update-cooldown=0"}}, app)
 	t.Cleanup(func() {
