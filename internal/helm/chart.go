@@ -64,9 +64,27 @@ func CheckInstallable(loaded *chart.Chart) error {
 	return nil
 }
 
-// Loaded is a chart that Helm has read, and that can be rendered once.
+// Loaded is a chart that Helm has read.
 func Loaded(loaded *chart.Chart) *Chart {
-	return &Chart{Name: loaded.Name(), Version: loaded.Metadata.Version, unused: loaded}
+	c := &Chart{Name: loaded.Name(), Version: loaded.Metadata.Version, unused: loaded}
+	for _, file := range loaded.Raw {
+		c.files = append(c.files, &loader.BufferedFile{Name: file.Name, Data: file.Data})
+	}
+	return c
+}
+
+// Size is that of the chart's files in bytes, with packed subcharts as they are.
+func (c *Chart) Size() (size int) {
+	for _, file := range c.files {
+		size += len(file.Data)
+	}
+	return size
+}
+
+// peek returns a loaded copy that the caller must not change.
+func (c *Chart) peek() (_ *chart.Chart, err error) {
+	c.unused, err = c.take()
+	return c.unused, err
 }
 
 func (c *Chart) take() (*chart.Chart, error) {

@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wheelhouse-operator/wheelhouse/internal/helm/values"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
 
@@ -70,29 +69,10 @@ func TestARenderErrorEndsInItsCause(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, _, err = c.Render(Input{
-		Release: api.ReleaseReference{Name: "r", Namespace: "n"}, Values: map[string]any{"text": strings.Repeat("filler ", 1000) + "{{ .Values.a.b }}"},
+	_, err = Render(t.Context(), Request{
+		Chart: c, Release: api.ReleaseReference{Name: "r", Namespace: "n"}, Values: map[string]any{"text": strings.Repeat("filler ", 1000) + "{{ .Values.a.b }}"},
 	})
 	if err == nil || strings.Contains(err.Error(), "filler") || !strings.Contains(err.Error(), "nil pointer") {
 		t.Errorf("got %.300v", err)
-	}
-}
-
-func TestCheckRecursion(t *testing.T) {
-	for text, endless := range map[string]bool{
-		`x: "{{ tpl .Values.x . }}"`:                                          true,
-		`config: {a: ["{{ tpl (toYaml $.Values.config) $ }}"]}`:               true,
-		`{a: "{{ tpl .Values.b . }}", b: "{{- . | tpl .Values.a }}"}`:         true,
-		`sub: {x: "{{ tpl .Values.x . }}"}`:                                   true,
-		`{a: "{{ tpl .Values.b . }}", b: "{{ tpl .Values.bb . }}", bb: text}`: false,
-		`a: "{{ .Values.a }} is no tpl {{ tpl .Values.b . }}"`:                false,
-	} {
-		table, err := values.FromYAML([]byte(text))
-		if err != nil {
-			t.Fatal(err)
-		}
-		if err := checkRecursion(table); (err != nil) != endless {
-			t.Errorf("%s gives %v", text, err)
-		}
 	}
 }

@@ -38,11 +38,10 @@ func (r *Release) ChartVersion() string { return r.r.Chart.Metadata.Version }
 // MadeFrom reports whether a release came from a chart and values. Helm stores
 // no subcharts, so the chart's version stands for them.
 func (r *Release) MadeFrom(c *Chart, config map[string]any) (bool, error) {
-	loaded, err := c.take()
+	loaded, err := c.peek()
 	if err != nil {
 		return false, err
 	}
-	c.unused = loaded
 	return r.ChartName() == c.Name && WithoutFluxDigest(r.ChartVersion()) == WithoutFluxDigest(c.Version) && sameFiles(r.r.Chart.Templates, loaded.Templates) &&
 		bytes.Equal(values.Canonical(r.r.Config), values.Canonical(config)), nil
 }

@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"path"
@@ -14,16 +15,15 @@ import (
 	"helm.sh/helm/v3/pkg/releaseutil"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/version"
-	"k8s.io/client-go/dynamic"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
 
-// Input is everything but the chart that a render depends on.
-type Input struct {
+// Request is everything that a render depends on.
+type Request struct {
+	Chart      *Chart
 	Release    api.ReleaseReference
 	Revision   int
 	Install    bool
@@ -35,24 +35,36 @@ type Input struct {
 	// if they were installed already, unless SkipCRDs is set.
 	APIs     []string
 	SkipCRDs bool
-	// Lookup gives templates a way to read the cluster. Without it they find nothing.
-	Lookup func(kind schema.GroupVersionKind, brought kube.Kinds) (client dynamic.NamespaceableResourceInterface, namespaced bool, err error)
 
 	SkipSchemaValidation bool
+
+	// Lookup gives templates a way to read the cluster. Without it they find nothing.
+	Lookup Lookup
+	// FetchSchema downloads what a values schema refers to. The default is the function of that name.
+	FetchSchema func(ctx context.Context, url string) ([]byte, error)
 }
 
-// Render gives the release that Helm would store, and the CRDs of the chart's crds/ folders.
-func (c *Chart) Render(in Input) (*Release, []*unstructured.Unstructured, error) {
-	loaded, err := c.take()
+// Result is what a chart renders to.
+type Result struct {
+	// Release is what Helm would store.
+	Release *Release
+	// CRDs are those of the chart's crds/ folders.
+	CRDs []*unstructured.Unstructured
+}
+
+// Render renders in this process, where nothing bounds or stops a template: ctx
+// reaches only lookups and downloads. Package renderer is for charts of others.
+func Render(ctx context.Context, in Request) (Result, error) {
+	loaded, err := in.Chart.take()
 	if err != nil {
-		return nil, nil, err
+		return Result{}, err
 	}
 	if constraint := loaded.Metadata.KubeVersion; constraint != "" && !chartutil.IsCompatibleRange(constraint, in.KubeVersion.GitVersion) {
-		return nil, nil, fmt.Errorf("the chart needs Kubernetes %s, and the cluster runs %s", constraint, in.KubeVersion.GitVersion)
+		return Result{}, fmt.Errorf("the chart needs Kubernetes %s, and the cluster runs %s", constraint, in.KubeVersion.GitVersion)
 	}
 	values := runtime.DeepCopyJSON(in.Values)
 	if err := chartutil.ProcessDependenciesWithMerge(loaded, values); err != nil {
-		return nil, nil, fmt.Errorf("work out the subcharts: %w", err)
+		return Result{}, fmt.Errorf("work out the subcharts: %w", err)
 	}
 	var crds []*unstructured.Unstructured
 	for _, file := range loaded.CRDObjects() {
@@ -61,7 +73,7 @@ func (c *Chart) Render(in Input) (*Release, []*unstructured.Unstructured, error)
 		}
 		objects, err := kube.Decode(string(file.File.Data))
 		if err != nil {
-			return nil, nil, fmt.Errorf("%s: %w", file.Filename, err)
+			return Result{}, fmt.Errorf("%s: %w", file.Filename, err)
 		}
 		crds = append(crds, objects...)
 	}
@@ -74,23 +86,26 @@ func (c *Chart) Render(in Input) (*Release, []*unstructured.Unstructured, error)
 	}
 	slices.Sort(capabilities.APIVersions)
 	capabilities.APIVersions = slices.Compact(capabilities.APIVersions)
+	const skipHelmsValidation = true // checkSchemas stands in for it
 	top, err := chartutil.ToRenderValuesWithSchemaValidation(loaded, values, chartutil.ReleaseOptions{
 		Name: in.Release.Name, Namespace: in.Release.Namespace, Revision: in.Revision, IsInstall: in.Install, IsUpgrade: !in.Install,
-	}, capabilities, in.SkipSchemaValidation)
+	}, capabilities, skipHelmsValidation)
 	if err != nil {
-		return nil, nil, err
+		return Result{}, err
 	}
-	if err := checkRecursion(top["Values"].(chartutil.Values)); err != nil {
-		return nil, nil, err
+	if !in.SkipSchemaValidation {
+		if err := checkSchemas(loaded, top["Values"].(chartutil.Values), schemaLoader{ctx, in.FetchSchema}); err != nil {
+			return Result{}, err
+		}
 	}
 	var files map[string]string
 	if in.Lookup == nil {
 		files, err = engine.Render(loaded, top)
 	} else {
-		files, err = engine.RenderWithClientProvider(loaded, top, lookups{in, brought})
+		files, err = engine.RenderWithClientProvider(loaded, top, lookupClient{ctx: ctx, lookup: in.Lookup, brought: brought})
 	}
 	if err != nil {
-		return nil, nil, withoutProgram(err)
+		return Result{}, withoutProgram(err)
 	}
 
 	r := &release.Release{
@@ -99,12 +114,12 @@ func (c *Chart) Render(in Input) (*Release, []*unstructured.Unstructured, error)
 	}
 	rendered := &Release{r: r}
 	if err := rendered.split(files); err != nil {
-		return nil, nil, err
+		return Result{}, err
 	}
 	if r.Manifest, err = postRender(r.Manifest, in.PostRender); err != nil {
-		return nil, nil, fmt.Errorf("spec.postRender: %w", err)
+		return Result{}, fmt.Errorf("spec.postRender: %w", err)
 	}
-	return rendered, crds, nil
+	return Result{rendered, crds}, nil
 }
 
 var quotedProgram = regexp.MustCompile(`error during tpl function execution for "(?:\\.|[^"\\])*": `)
@@ -140,15 +155,6 @@ func (r *Release) split(files map[string]string) error {
 // SameShape reports whether the templates of two renders gave the same kinds of
 // objects. Names are left out, because a chart may draw them at random.
 func (r *Release) SameShape(other *Release) bool { return slices.Equal(r.shape, other.shape) }
-
-type lookups struct {
-	in      Input
-	brought kube.Kinds
-}
-
-func (l lookups) GetClientFor(apiVersion, kind string) (dynamic.NamespaceableResourceInterface, bool, error) {
-	return l.in.Lookup(schema.FromAPIVersionAndKind(apiVersion, kind), l.brought)
-}
 
 // SortForRemoval orders objects as Helm deletes them. Kinds that it does not know come first.
 func SortForRemoval(refs []kube.Ref) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/bus"
 )
@@ -25,6 +26,8 @@ type Settings struct {
 	RepoConfig         string
 	RepoCache          string
 	HelmTimeout        time.Duration
+	RenderTimeout      time.Duration
+	RenderMemory       resource.QuantityValue
 	MaxHistory         int
 	PendingTimeout     time.Duration
 	SelfUpdateCooldown time.Duration
@@ -65,6 +68,9 @@ func (s *Settings) Bind(f *pflag.FlagSet) {
 	f.StringVar(&s.RepoConfig, "repo-config", "/helm", "the folder of repositories.yaml")
 	f.StringVar(&s.RepoCache, "repo-cache", "/helm", "the folder for downloaded charts")
 	f.DurationVar(&s.HelmTimeout, "helm-timeout", 5*time.Minute, "how long a hook may run, where a service config sets no timeout")
+	f.DurationVar(&s.RenderTimeout, "render-timeout", 30*time.Second, "how long a chart may take to render; a service config's shorter timeout wins")
+	s.RenderMemory.Quantity = resource.MustParse("512Mi")
+	f.Var(&s.RenderMemory, "render-memory", "how much memory a chart may take to render; all renders together take up to 512Mi more")
 	f.IntVar(&s.MaxHistory, "max-history", 2, "Helm revisions kept per release; 0 keeps all")
 	f.DurationVar(&s.PendingTimeout, "pending-timeout", 5*time.Minute, "how long after its last heartbeat a pending release is recovered")
 	f.DurationVar(&s.SelfUpdateCooldown, "self-update-cooldown", time.Minute, "how long no other release is written after shturval-services was")
@@ -102,6 +108,8 @@ func (s *Settings) check() (level slog.Level, err error) {
 		{s.MaxHistory >= 0, "--max-history must be 0 or more"},
 		{s.AckWait >= time.Second, "--ack-wait must be 1s or more"},
 		{s.HelmTimeout > 0, "--helm-timeout must be more than 0"},
+		{s.RenderTimeout > 0, "--render-timeout must be more than 0"},
+		{s.RenderMemory.CmpInt64(128<<20) >= 0 && s.RenderMemory.CmpInt64(1<<40) <= 0, "--render-memory must be between 128Mi and 1Ti"},
 		{s.PendingTimeout >= time.Second, "--pending-timeout must be 1s or more"},
 		{s.SelfUpdateCooldown >= 0, "--self-update-cooldown must be 0 or more"},
 	} {

@@ -22,7 +22,7 @@ okdp.vendor.render gives its chart, as one YAML document a call.`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			instance.ChartDir = args[0]
-			received, err := vendorvalues.Render(instance)
+			received, err := vendorvalues.Render(cmd.Context(), instance)
 			if err != nil {
 				return err
 			}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/bus"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/chartrepo"
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/renderer"
 	"github.com/wheelhouse-operator/wheelhouse/internal/host"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
@@ -26,8 +27,9 @@ func Service() host.Service {
 
 type executor struct {
 	*host.Env
-	charts *chartrepo.Client
-	gate   *bus.SelfUpdateLock
+	charts   *chartrepo.Client
+	renderer *renderer.Pool
+	gate     *bus.SelfUpdateLock
 	// manifests holds the objects of recently repaired releases, by the version of their record.
 	manifests *lru.Cache
 	fights    *fights
@@ -45,6 +47,8 @@ func run(ctx context.Context, env *host.Env) error {
 		return err
 	}
 	e := &executor{Env: env, charts: charts, manifests: lru.New(32), fights: newFights()}
+	e.renderer = renderer.NewPool(renderer.Limits{Timeout: env.Settings.RenderTimeout, Memory: env.Settings.RenderMemory.Value()})
+	defer e.renderer.Close()
 	e.gate = &bus.SelfUpdateLock{
 		Bus: env.Bus, Cooldown: env.Settings.SelfUpdateCooldown, WriterLease: env.Settings.PendingTimeout,
 		MaxWait: env.Settings.HelmTimeout, Seed: e.selfUpdateUntil,

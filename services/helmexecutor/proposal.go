@@ -46,7 +46,7 @@ func (e *executor) propose(ctx context.Context, names []string, manifests [][]by
 	p := &proposal{Snapshot: s, live: maps.Clone(s.Configs), inputs: map[kube.Ref]client.Object{}, touched: slices.Clone(names)}
 	seen := *e.Kube
 	seen.WithWatch = overlay{e.Kube.WithWatch, p.inputs}
-	p.executor = &executor{Env: &host.Env{Settings: e.Settings, Kube: &seen, Log: e.Log, Tracer: e.Tracer}, charts: e.charts}
+	p.executor = &executor{Env: &host.Env{Settings: e.Settings, Kube: &seen, Log: e.Log, Tracer: e.Tracer}, charts: e.charts, renderer: e.renderer}
 
 	for i, manifest := range manifests {
 		obj := &unstructured.Unstructured{}

@@ -9,15 +9,10 @@ import (
 	"strings"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/dynamic"
-
 	"github.com/wheelhouse-operator/wheelhouse/internal/digest"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm"
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/renderer"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
-	"github.com/wheelhouse-operator/wheelhouse/internal/redact"
 	"github.com/wheelhouse-operator/wheelhouse/internal/telemetry"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/apply"
@@ -51,61 +46,20 @@ func (p *pass) render(ctx context.Context, r *release.Release, w *wanted, apis [
 		apis = served.Names
 	}
 	err = telemetry.Step(ctx, "render", func(ctx context.Context) (err error) {
-		content, crds, err = w.chart.Render(helm.Input{
-			Release: r.Store.Release, Revision: r.Next(), Install: r.History.NeedsInstall(),
+		job := renderer.Job{Owner: p.ssc.Name, Request: helm.Request{
+			Chart: w.chart, Release: r.Store.Release, Revision: r.Next(), Install: r.History.NeedsInstall(),
 			Values: w.values, PostRender: p.ssc.Spec.PostRender, SkipSchemaValidation: r.Options.SkipSchemaValidation,
 			KubeVersion: served.Version, APIs: apis, SkipCRDs: r.Options.CRDs == api.CRDsSkip,
-			Lookup: func(kind schema.GroupVersionKind, brought kube.Kinds) (dynamic.NamespaceableResourceInterface, bool, error) {
-				resource, ok := brought[kind]
-				var err error
-				if !ok {
-					resource, err = p.Kube.APIs.Find(ctx, kind)
-				}
-				all := p.Kube.Dynamic.Resource(resource.GroupVersionResource)
-				return lookup{all, all, ctx}, resource.Namespaced, err
-			},
-		})
+			Lookup: helm.LookupIn(p.Kube.AsTarget()),
+		}}
+		result, err := p.renderer.Render(ctx, job)
+		content, crds = result.Release, result.CRDs
 		return err
 	})
 	if err != nil {
 		return nil, nil, notDeployed(r, fmt.Errorf("%s %s cannot be rendered: %w", w.chart.Name, w.chart.Version, err), api.ReasonErrorRenderManifests)
 	}
 	return content, crds, nil
-}
-
-// lookup serves a template's reads, with the pass's context in place of Helm's
-// own, and notes the values of the Secrets that it hands out.
-type lookup struct {
-	dynamic.ResourceInterface
-	all dynamic.NamespaceableResourceInterface
-	ctx context.Context
-}
-
-func (l lookup) Namespace(name string) dynamic.ResourceInterface {
-	l.ResourceInterface = l.all.Namespace(name)
-	return l
-}
-
-func (l lookup) Get(_ context.Context, name string, options metav1.GetOptions, subresources ...string) (*unstructured.Unstructured, error) {
-	obj, err := l.ResourceInterface.Get(l.ctx, name, options, subresources...)
-	if err == nil {
-		l.note(obj)
-	}
-	return obj, err
-}
-
-func (l lookup) List(_ context.Context, options metav1.ListOptions) (*unstructured.UnstructuredList, error) {
-	list, err := l.ResourceInterface.List(l.ctx, options)
-	for i := 0; err == nil && i < len(list.Items); i++ {
-		l.note(&list.Items[i])
-	}
-	return list, err
-}
-
-func (l lookup) note(obj *unstructured.Unstructured) {
-	if obj.GroupVersionKind().GroupKind() == kube.SecretKind {
-		redact.NoteSecret(l.ctx, obj.Object)
-	}
 }
 
 // compareAPIs finds out whether a change of the served APIs changes the chart's

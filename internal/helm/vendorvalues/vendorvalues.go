@@ -4,10 +4,13 @@ package vendorvalues
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
@@ -18,6 +21,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm"
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/renderer"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
 
@@ -26,6 +30,9 @@ import (
 const requestAPI = "values.wheelhouse.dev/v1"
 
 const chartLabel = "okdp.io/vendor-values"
+
+// limits are wide, since no flag raises them. They turn a template that never ends into a message.
+var limits = renderer.Limits{Timeout: 5 * time.Minute, Memory: 2 << 30}
 
 // Instance is a release to render, with the meaning of helm template's flags.
 type Instance struct {
@@ -47,8 +54,8 @@ type Received struct {
 }
 
 // Render returns what each vendored chart receives, ordered by chart.
-func Render(in Instance) ([]Received, error) {
-	manifest, err := render(in)
+func Render(ctx context.Context, in Instance) ([]Received, error) {
+	manifest, err := render(ctx, in)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +83,7 @@ func Render(in Instance) ([]Received, error) {
 
 // render gives the manifest of helm template. Helm's own action for that would
 // link every typed client of Kubernetes into the binary, which each service maps.
-func render(in Instance) (string, error) {
+func render(ctx context.Context, in Instance) (string, error) {
 	chart, err := loader.Load(in.ChartDir)
 	if err == nil {
 		err = helm.CheckInstallable(chart)
@@ -96,13 +103,19 @@ func render(in Instance) (string, error) {
 	if err := chartutil.ValidateReleaseName(in.Release); err != nil {
 		return "", fmt.Errorf("release name %q: %w", in.Release, err)
 	}
-	rendered, _, err := helm.Loaded(chart).Render(helm.Input{
+	pool := renderer.NewPool(limits)
+	defer pool.Close()
+	rendered, err := pool.Render(ctx, renderer.Job{Request: helm.Request{
+		Chart:   helm.Loaded(chart),
 		Release: api.ReleaseReference{Name: in.Release, Namespace: in.Namespace}, Revision: 1, Install: true, Values: given, SkipCRDs: true,
 		KubeVersion: version.Info{GitVersion: kubeVersion.Version, Major: kubeVersion.Major, Minor: kubeVersion.Minor},
 		APIs:        slices.Concat(chartutil.DefaultVersionSet, in.APIVersions, []string{requestAPI}),
-	})
+	}})
+	if limit, ok := errors.AsType[*renderer.LimitError](err); ok {
+		return "", fmt.Errorf("render %s: %s", in.ChartDir, limit.Problem)
+	}
 	if err != nil {
 		return "", fmt.Errorf("render %s: %w", in.ChartDir, err)
 	}
-	return rendered.Manifest(), nil
+	return rendered.Release.Manifest(), nil
 }

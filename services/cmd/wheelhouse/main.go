@@ -5,9 +5,11 @@ package main
 import (
 	"os"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/renderer"
 	"github.com/wheelhouse-operator/wheelhouse/services/cli"
 )
 
 func main() {
+	renderer.ServeIfChild()
 	os.Exit(cli.Run(os.Args[1:]))
 }

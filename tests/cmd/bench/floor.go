@@ -55,15 +55,15 @@ func render(r release, kubeVersion version.Info, apis []string) (*helm.Release, 
 	if err != nil {
 		return nil, nil, err
 	}
-	rendered, crds, err := loaded.Render(helm.Input{
-		Release: api.ReleaseReference{Name: r.name, Namespace: r.namespace}, Revision: 1, Install: true,
+	rendered, err := helm.Render(context.Background(), helm.Request{
+		Chart: loaded, Release: api.ReleaseReference{Name: r.name, Namespace: r.namespace}, Revision: 1, Install: true,
 		Values: r.values(), KubeVersion: kubeVersion, APIs: apis,
 	})
 	if err != nil {
 		return nil, nil, err
 	}
-	objects, err := kube.Decode(rendered.Manifest())
-	return rendered, append(crds, objects...), err
+	objects, err := kube.Decode(rendered.Release.Manifest())
+	return rendered.Release, append(rendered.CRDs, objects...), err
 }
 
 type write func() (*unstructured.Unstructured, error)
