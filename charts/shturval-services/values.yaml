@@ -83,7 +83,8 @@ services:
   helm-executor:
     # operator.resources does not apply here: a CPU limit would stretch every render.
     resources:
-      limits: {memory: 1Gi}
+      # 1Gi for the executor, and the flag render-memory (512Mi) plus 512Mi for the children that render.
+      limits: {memory: 2Gi}
       requests: {cpu: 50m, memory: 128Mi}
     # A Helm operation that has begun is finished, and its hooks may take --helm-timeout.
     podTerminationGracePeriodSeconds: 360

@@ -148,14 +148,14 @@ services:
 		`"limits":{"cpu":"250m","memory":"256Mi"}`, `"readOnlyRootFilesystem":true`))
 	s.must(s.holds(asJSON(all["watcher"]), `"replicas":0`, `"affinity":{"nodeAffinity":{}}`, `"own":"yes","team":"blue"`, `"terminationGracePeriodSeconds":0`,
 		`"runAsUser":7,"readOnlyRootFilesystem":false`, `"limits":{"memory":"512Mi"}`, `"GOMEMLIMIT","value":"409MiB"`, "--concurrency=1000000"))
-	s.must(s.holds(asJSON(all["helm-executor"]), `"limits":{"memory":"1Gi"}`, "GOMEMLIMIT"))
+	s.must(s.holds(asJSON(all["helm-executor"]), `"limits":{"memory":"2Gi"}`, `"GOMEMLIMIT","value":"819MiB"`))
 	if _, there := all["admission"]; there || len(all["watcher"].Template.Spec.Tolerations) > 0 || *all["bus"].Replicas != 1 {
 		t.Error("want no admission, no toleration on the watcher, and one bus")
 	}
 
 	bare := s.workloads("global: {resourceDefaults: false}")
 	s.must(s.holds(asJSON(bare["watcher"]), `"resources":{}`, `"preferredDuringScheduling`))
-	s.must(s.holds(asJSON(bare["helm-executor"]), `"limits":{"memory":"1Gi"}`))
+	s.must(s.holds(asJSON(bare["helm-executor"]), `"limits":{"memory":"2Gi"}`))
 }
 
 func TestTheImageTagMayBeANumber(t *testing.T) {

@@ -55,12 +55,28 @@
 {{- end }}
 {{- end }}
 
-{{/* Four fifths of a quantity of memory, in MiB. The rest is for the program's code and for bursts. */}}
-{{- define "wheelhouse.heapLimit" -}}
+{{/* A quantity of memory in bytes. Takes the name of the setting and its value. */}}
+{{- define "wheelhouse.bytes" -}}
 {{- $units := dict "" 1 "k" 1e3 "M" 1e6 "G" 1e9 "T" 1e12 "Ki" 1024 "Mi" 1048576 "Gi" 1073741824 "Ti" 1099511627776 -}}
-{{- $text := toString . }}{{ $unit := regexFind "[A-Za-z]*$" $text -}}
-{{- if not (hasKey $units $unit) }}{{ fail (printf "resources.limits.memory is %q; write it as 256Mi or 1Gi" $text) }}{{ end -}}
-{{- divf (mulf (trimSuffix $unit $text) (get $units $unit) 0.8) 1048576 | int64 }}MiB
+{{- $text := toString (last .) }}{{ $unit := regexFind "[A-Za-z]*$" $text -}}
+{{- if not (hasKey $units $unit) }}{{ fail (printf "%s is %q; write it as 256Mi or 1Gi" (first .) $text) }}{{ end -}}
+{{- mulf (trimSuffix $unit $text) (get $units $unit) | int64 -}}
+{{- end }}
+
+{{/*
+Four fifths of a process's own memory, in MiB. The rest is for the program's code and for bursts.
+The executor leaves render-memory plus 512Mi of its limit to the children that render.
+Of a limit too small for that, it keeps half, up to 512Mi.
+Takes the memory limit and the process.
+*/}}
+{{- define "wheelhouse.heapLimit" -}}
+{{- $process := last . }}{{ $own := include "wheelhouse.bytes" (list "resources.limits.memory" (first .)) | int64 -}}
+{{- if has "helm-executor" $process.serves -}}
+  {{- $render := include "wheelhouse.bytes" (list "flags.render-memory" (get ($process.settings.flags | default dict) "render-memory" | default "512Mi")) -}}
+  {{- $halfGi := mul 512 1048576 -}}
+  {{- $own = max (sub $own (add $render $halfGi)) (min (div $own 2) $halfGi) -}}
+{{- end -}}
+{{- divf (mulf $own 0.8) 1048576 | int64 }}MiB
 {{- end }}
 
 {{/* Takes the root, the process's name and the process. */}}
@@ -73,7 +89,7 @@ args:
   {{- include "wheelhouse.args" . | nindent 2 }}
 {{- $env := dict "POD_NAME" (dict "name" "POD_NAME" "valueFrom" (dict "fieldRef" (dict "fieldPath" "metadata.name"))) }}
 {{- with dig "resources" "limits" "memory" "" $s }}
-  {{- $_ := set $env "GOMEMLIMIT" (dict "name" "GOMEMLIMIT" "value" (include "wheelhouse.heapLimit" .)) }}
+  {{- $_ := set $env "GOMEMLIMIT" (dict "name" "GOMEMLIMIT" "value" (include "wheelhouse.heapLimit" (list . $process))) }}
 {{- end }}
 {{- if $root.Values.tracing.endpoint }}
   {{- range $key, $value := dict "OTEL_EXPORTER_OTLP_ENDPOINT" $root.Values.tracing.endpoint "OTEL_EXPORTER_OTLP_PROTOCOL" $root.Values.tracing.protocol }}
