@@ -7,11 +7,15 @@ linters:
     - bodyclose
     - depguard
     - errorlint
+    - forbidigo
     - misspell
     - nolintlint
     - unconvert
     - usestdlibvars
   settings:
+    forbidigo:
+      forbid:
+        - {pattern: '^host\.Env$', msg: "take named dependencies; only executor.go and poll.go see the whole Env"}
     depguard:
       # Each outside system has one door, and no service imports another.
       rules:
@@ -23,8 +27,12 @@ linters:
           files: ["$all", "!$test", "!**/internal/helm/**", "!**/tests/**"]
           deny:
             - {pkg: helm.sh/helm, desc: Helm stays behind internal/helm}
+        helm-sdk:
+          files: ["**/internal/helm/{storage,chartrepo,values}/**", "!$test"]
+          deny:
+            - {pkg: helm.sh/helm, desc: every service uses these packages; they read Helm's formats without its SDK}
         informers:
-          files: ["$all", "!**/services/internal/watcher/**", "!**/tests/**"]
+          files: ["$all", "!**/services/watcher/**", "!**/tests/**"]
           deny:
             - {pkg: k8s.io/client-go/informers, desc: only the watcher follows the cluster}
             - {pkg: k8s.io/client-go/tools/cache, desc: only the watcher follows the cluster}
@@ -32,17 +40,49 @@ linters:
             - {pkg: k8s.io/client-go/dynamic/dynamicinformer, desc: only the watcher follows the cluster}
             - {pkg: sigs.k8s.io/controller-runtime/pkg/cache, desc: only the watcher follows the cluster}
         services:
-          files: ["$all", "!**/services/cmd/**", "!**/services/internal/cli/**", "!**/services/internal/helmexecutor/**"]
-          deny:
-            - {pkg: github.com/wheelhouse-operator/wheelhouse/services, desc: no service imports another; shared code goes under internal/}
-        executor:
-          files: ["**/services/internal/helmexecutor/**"]
+          # Go itself keeps a service's internal/ folder from the others.
+          files: ["$all", "!**/services/cmd/**", "!**/services/cli/serve.go"]
           list-mode: lax
-          allow: [github.com/wheelhouse-operator/wheelhouse/services/internal/helmexecutor]
+          allow:
+            - github.com/wheelhouse-operator/wheelhouse/services/cli/internal
+            - github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal
           deny:
             - {pkg: github.com/wheelhouse-operator/wheelhouse/services, desc: no service imports another; shared code goes under internal/}
+        # Inside the executor, imports run one way. Go refuses the cycles; these are the rest.
+        plan:
+          files: ["**/helmexecutor/internal/plan/**"]
+          deny:
+            - {pkg: github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/reconcile, desc: a plan writes nothing; what it shares with the executor goes in state}
+            - {pkg: github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/status, desc: a plan writes nothing; what it shares with the executor goes in state}
+            - {pkg: github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/selfupdate, desc: a plan writes nothing; what it shares with the executor goes in state}
+            - {pkg: github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/drift, desc: a plan writes nothing; what it shares with the executor goes in state}
+        deciding:
+          files: ["**/helmexecutor/internal/{state,repository,status}/**"]
+          deny:
+            - {pkg: github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/reconcile, desc: what reads and decides does not know who acts}
+            - {pkg: github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/selfupdate, desc: what reads and decides does not know who acts}
+            - {pkg: github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/drift, desc: what reads and decides does not know who acts}
+            - {pkg: github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/plan, desc: what reads and decides does not know who acts}
+        acting:
+          files: ["**/helmexecutor/internal/{reconcile,drift,selfupdate}/**"]
+          deny:
+            - {pkg: github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/plan, desc: these meet only in executor.go}
+            - {pkg: github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/reconcile, desc: these meet only in executor.go}
+            - {pkg: github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/drift, desc: these meet only in executor.go}
+        operations:
+          files: ["**/helmexecutor/internal/{release,apply}/**"]
+          deny:
+            - {pkg: github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/state, desc: a Helm operation knows nothing of service configs}
+            - {pkg: github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/status, desc: a Helm operation knows nothing of service configs}
+            - {pkg: github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/repository, desc: a Helm operation knows nothing of service configs}
+            - {pkg: github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/reconcile, desc: a Helm operation knows nothing of service configs}
+            - {pkg: github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/selfupdate, desc: a Helm operation knows nothing of service configs}
+            - {pkg: github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/drift, desc: a Helm operation knows nothing of service configs}
+            - {pkg: github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/plan, desc: a Helm operation knows nothing of service configs}
   exclusions:
     generated: lax
     presets: [std-error-handling]
+    rules:
+      - {linters: [forbidigo], path-except: services/helmexecutor/internal/}
 formatters:
   enable: [gofmt]

@@ -68,7 +68,21 @@ func NewClient(base *rest.Config, service string) (*Client, error) {
 	// A warning may quote an object's values.
 	config.WarningHandler = rest.NoWarnings{}
 	config.Wrap(fence.Transport)
+	return newClient(config)
+}
 
+// DryRunOnly returns a client of the same identity that refuses every write but a dry run.
+func (c *Client) DryRunOnly() (*Client, error) {
+	config := rest.CopyConfig(c.Config)
+	config.Wrap(fence.DryRunOnly)
+	dry, err := newClient(config)
+	if err == nil {
+		dry.APIs = c.APIs
+	}
+	return dry, err
+}
+
+func newClient(config *rest.Config) (*Client, error) {
 	c := &Client{Config: config}
 	var err error
 	if c.HTTP, err = rest.HTTPClientFor(config); err != nil {

@@ -79,3 +79,20 @@ var (
 	NamespaceKind = schema.GroupKind{Kind: "Namespace"}
 	SecretKind    = schema.GroupKind{Kind: "Secret"}
 )
+
+// JoinRefs names the first few of some objects, and counts the rest.
+func JoinRefs(refs []Ref) string {
+	names := make([]string, len(refs))
+	for i, ref := range refs {
+		names[i] = ref.String()
+	}
+	return JoinFirstFew(names, ", ")
+}
+
+// Entries is the inventory of some objects.
+func Entries(refs []Ref) (entries []string) {
+	for _, ref := range refs {
+		entries = append(entries, ref.Entry())
+	}
+	return entries
+}

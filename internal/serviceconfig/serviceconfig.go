@@ -9,9 +9,12 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
@@ -83,4 +86,42 @@ func SourceRef(ssc *api.ShturvalServiceConfig, source api.ValuesSource) kube.Ref
 // Target is the identity under which a service works on a service config's release.
 func Target(service *kube.Client, _ *api.ShturvalServiceConfig) kube.Target {
 	return service.AsTarget()
+}
+
+// SameInput reports whether two versions of a service config ask for the same.
+// A deletion moves the generation, and a patch the applied revision.
+func SameInput(a, b *api.ShturvalServiceConfig) bool {
+	return a.UID == b.UID && a.Generation == b.Generation && a.Status.AppliedRevision == b.Status.AppliedRevision
+}
+
+// SetFinalizer adds or removes the finalizer of a service config or a repository, and updates obj.
+func SetFinalizer(ctx context.Context, c *kube.Client, obj client.Object, present bool) error {
+	before := obj.DeepCopyObject().(client.Object)
+	change := controllerutil.RemoveFinalizer
+	if present {
+		change = controllerutil.AddFinalizer
+	}
+	if !change(obj, api.Finalizer) {
+		return nil
+	}
+	err := c.PatchMeta(ctx, before, obj)
+	if err != nil && (present || !apierrors.IsNotFound(err)) {
+		return fmt.Errorf("write the finalizer of %s: %w", obj.GetName(), err)
+	}
+	return nil
+}
+
+// ReleaseName is the form of a release in messages: "shop/web". Plan ids are made from it.
+func ReleaseName(ref api.ReleaseReference) string { return ref.Namespace + "/" + ref.Name }
+
+// Await watches a service config until done says so, or ctx ends. done gets nil while there is none.
+func Await(ctx context.Context, c *kube.Client, name string, done func(*api.ShturvalServiceConfig) bool) error {
+	ref := kube.Ref{GroupVersionKind: api.GroupVersion.WithKind(api.KindServiceConfig), Name: name}
+	return c.Await(ctx, ref, func(obj *unstructured.Unstructured) bool {
+		if obj == nil {
+			return done(nil)
+		}
+		var ssc api.ShturvalServiceConfig
+		return runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, &ssc) == nil && done(&ssc)
+	})
 }

@@ -6,18 +6,21 @@
 package helmexecutor
 
 import (
+	"cmp"
 	"context"
 	"sync"
-	"time"
-
-	"k8s.io/utils/lru"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/bus"
-	"github.com/wheelhouse-operator/wheelhouse/internal/helm/chartrepo"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/renderer"
 	"github.com/wheelhouse-operator/wheelhouse/internal/host"
+	"github.com/wheelhouse-operator/wheelhouse/internal/rpc"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
-	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/drift"
+	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/plan"
+	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/reconcile"
+	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/repository"
+	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/selfupdate"
+	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/state"
 )
 
 // Service is the helm-executor.
@@ -25,73 +28,61 @@ func Service() host.Service {
 	return host.Service{Name: "helm-executor", Run: run}
 }
 
-type executor struct {
-	*host.Env
-	charts   *chartrepo.Client
-	renderer *renderer.Pool
-	gate     *bus.SelfUpdateLock
-	// manifests holds the objects of recently repaired releases, by the version of their record.
-	manifests *lru.Cache
-	fights    *fights
-	// seen holds, by repository, the revision and the nudge that this process last acted on.
-	seenRevision, seenNudge sync.Map
-}
-
+// run gives each part of the executor what it depends on, and runs them until ctx ends.
 func run(ctx context.Context, env *host.Env) error {
-	charts, err := chartrepo.NewClient(env.Settings.RepoCache)
+	settings := env.Settings
+	catalog, err := repository.NewCatalog(settings.RepoCache, settings.Namespace)
 	if err != nil {
 		return err
 	}
-	file, err := newRepositoryFile(env.Settings.RepoConfig)
+	file, err := repository.NewFile(settings.RepoConfig)
 	if err != nil {
 		return err
 	}
-	e := &executor{Env: env, charts: charts, manifests: lru.New(32), fights: newFights()}
-	e.renderer = renderer.NewPool(renderer.Limits{Timeout: env.Settings.RenderTimeout, Memory: env.Settings.RenderMemory.Value()})
-	defer e.renderer.Close()
-	e.gate = &bus.SelfUpdateLock{
-		Bus: env.Bus, Cooldown: env.Settings.SelfUpdateCooldown, WriterLease: env.Settings.PendingTimeout,
-		MaxWait: env.Settings.HelmTimeout, Seed: e.selfUpdateUntil,
-	}
+	renderers := renderer.NewPool(renderer.Limits{Timeout: settings.RenderTimeout, Memory: settings.RenderMemory.Value()})
+	defer renderers.Close()
 
-	stopAPI, err := e.serveAPI()
-	if err != nil {
-		return err
+	reader := &state.Reader{
+		Kube: env.Kube, Inputs: state.LiveInputs(env.Kube), Catalog: catalog, Renderer: state.NewRenderer(renderers), Log: env.Log,
+		Defaults:       serviceconfig.Options{Timeout: settings.HelmTimeout, MaxHistory: settings.MaxHistory},
+		PendingTimeout: settings.PendingTimeout,
 	}
-	defer stopAPI()
+	selfUpdate := selfupdate.NewLock(env.Bus, env.Kube, env.Log, selfupdate.Timing{
+		Cooldown: settings.SelfUpdateCooldown, PendingTimeout: settings.PendingTimeout, HelmTimeout: settings.HelmTimeout,
+	})
+	repositories := &repository.Refresher{Kube: env.Kube, Bus: env.Bus, Events: env.Events, Catalog: catalog}
+	releases := reconcile.New(env.Kube, reader, selfUpdate, env.Events, env.Log)
+	repairs := drift.New(env.Kube, reader, selfUpdate, env.Events)
+
+	if address := settings.GRPCAddress; address != "" && address != "0" {
+		server, err := plan.NewServer(*reader)
+		if err != nil {
+			return err
+		}
+		stop, err := rpc.Serve(address, env.Kube, env.Log, server)
+		if err != nil {
+			return err
+		}
+		defer stop()
+	}
 
 	var following sync.WaitGroup
 	defer following.Wait()
 	following.Go(func() {
-		env.Bus.FollowRepositories(ctx, e.listRepositories, func(entries bus.Repositories) {
-			if err := file.write(entries); err != nil {
+		env.Bus.FollowRepositories(ctx, repositories.Entries, func(entries bus.Repositories) {
+			if err := file.Write(entries); err != nil {
 				env.Log.Error("cannot write repositories.yaml", "error", err)
 			}
 		})
 	})
-	following.Go(func() { e.lifeline(ctx) })
+	following.Go(func() { pollWithoutBus(ctx, env, releases.Handle, repairs.Handle) })
 	env.Consume(ctx,
-		bus.Worker{Queue: bus.QueueRepositories, Handle: e.handleRepository},
-		bus.Worker{Queue: bus.QueueReleases, Lock: releaseLock, Handle: e.handleRelease},
-		bus.Worker{Queue: bus.QueueDrift, Lock: releaseLock, Handle: e.handleDrift},
+		bus.Worker{Queue: bus.QueueRepositories, Handle: repositories.Handle},
+		bus.Worker{Queue: bus.QueueReleases, Lock: releaseLock, Handle: releases.Handle},
+		bus.Worker{Queue: bus.QueueDrift, Lock: releaseLock, Handle: repairs.Handle},
 	)
 	return nil
 }
 
-// configOf is the service config that a key is about.
-func configOf(key bus.Key) string {
-	if key.Owner != "" {
-		return key.Owner
-	}
-	return key.Name
-}
-
-func releaseLock(key bus.Key) string { return "release/" + configOf(key) }
-
-func (e *executor) selfUpdateUntil(ctx context.Context) (time.Time, error) {
-	self, err := serviceconfig.Get(ctx, e.Kube, api.SelfName)
-	if self == nil || self.Status.SelfUpdateUntil == nil {
-		return time.Time{}, err
-	}
-	return self.Status.SelfUpdateUntil.Time, nil
-}
+// releaseLock is shared by a service config and the objects that it holds.
+func releaseLock(key bus.Key) string { return "release/" + cmp.Or(key.Owner, key.Name) }

@@ -6,6 +6,7 @@ package fence
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 )
@@ -28,11 +29,28 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if check, _ := ctx.Value(key{}).(func(context.Context) error); check != nil && req.Method != http.MethodGet {
 		// The check may itself have to write.
 		if err := check(With(ctx, nil)); err != nil {
-			if req.Body != nil {
-				_ = req.Body.Close()
-			}
-			return nil, fmt.Errorf("write withheld: %w", err)
+			return withhold(req, err)
 		}
 	}
 	return t.next.RoundTrip(req)
+}
+
+// DryRunOnly withholds every write that is not a dry run.
+func DryRunOnly(next http.RoundTripper) http.RoundTripper { return dryRunOnly{next} }
+
+type dryRunOnly struct{ next http.RoundTripper }
+
+func (t dryRunOnly) RoundTrip(req *http.Request) (*http.Response, error) {
+	// The server reads the options of a deletion from its body, and then ignores the query.
+	if req.Method != http.MethodGet && (req.Method == http.MethodDelete || req.URL.Query().Get("dryRun") != "All") {
+		return withhold(req, errors.New("this client makes only dry runs"))
+	}
+	return t.next.RoundTrip(req)
+}
+
+func withhold(req *http.Request, why error) (*http.Response, error) {
+	if req.Body != nil {
+		_ = req.Body.Close()
+	}
+	return nil, fmt.Errorf("write withheld: %w", why)
 }

@@ -48,6 +48,33 @@ func (r *Release) Preview(ctx context.Context, rev Revision) (Preview, error) {
 	return Preview{effects, runsOf(hooks)}, cmp.Or(refusal, err)
 }
 
+// PreviewUnchecked is what an install would create once the objects that are in
+// its way have gone. The server cannot dry-run that yet.
+func (r *Release) PreviewUnchecked(ctx context.Context, rendered helm.Result) (p Preview, err error) {
+	manifest, err := r.Applier.Objects(ctx, rendered.Release.Manifest(), kube.KindsOf(rendered.CRDs))
+	if err != nil {
+		return p, err
+	}
+	apply.NoteSecrets(ctx, manifest...)
+	for _, obj := range manifest {
+		p.Effects = append(p.Effects, apply.Effect{After: obj, Unchecked: true})
+	}
+	p.Hooks, err = r.hookRuns(ctx, rendered.Release, "pre-install", "post-install")
+	return p, err
+}
+
+func (r *Release) hookRuns(ctx context.Context, content *helm.Release, phases ...helm.Phase) (runs []HookRun, err error) {
+	for _, phase := range phases {
+		hooks, err := r.hooks(ctx, content, phase, nil)
+		if err != nil {
+			return nil, err
+		}
+		apply.NoteSecrets(ctx, objectsOf(hooks)...)
+		runs = append(runs, runsOf(hooks)...)
+	}
+	return runs, nil
+}
+
 // PreviewUninstall is what Uninstall would do.
 func (r *Release) PreviewUninstall(ctx context.Context, inventory []kube.Ref) (p Preview, err error) {
 	past, loaded, err := r.past(ctx)
@@ -55,12 +82,12 @@ func (r *Release) PreviewUninstall(ctx context.Context, inventory []kube.Ref) (p
 		return p, err
 	}
 	if ran := r.History.Deployed(); ran != nil {
-		for _, phase := range []helm.Phase{"pre-delete", "post-delete"} {
-			hooks, err := r.hooks(ctx, loaded[ran.Revision].Release, phase, nil)
-			if err != nil {
-				return p, err
-			}
-			p.Hooks = append(p.Hooks, runsOf(hooks)...)
+		phases := []helm.Phase{"pre-delete", "post-delete"}
+		if r.History.Last().Metadata.Deleting {
+			phases = phases[1:]
+		}
+		if p.Hooks, err = r.hookRuns(ctx, loaded[ran.Revision].Release, phases...); err != nil {
+			return p, err
 		}
 	}
 	past.Leftovers = append(past.Leftovers, inventory...)

@@ -58,6 +58,19 @@ func (r *Release) Load(ctx context.Context, record *storage.Record) (Stored, err
 	return Stored{decoded.Copy(), body}, nil
 }
 
+// ReadChartName completes the metadata of the oldest live revision, if others made it.
+func (r *Release) ReadChartName(ctx context.Context) error {
+	live := r.History.Live()
+	if len(live) == 0 || live[0].Metadata.ChartName != "" {
+		return nil
+	}
+	stored, err := r.Load(ctx, live[0])
+	if err == nil {
+		live[0].Metadata.ChartName, live[0].Metadata.Version = stored.ChartName(), stored.ChartVersion()
+	}
+	return err
+}
+
 // Objects reads the objects of one revision.
 func (r *Release) Objects(ctx context.Context, record *storage.Record) ([]apply.Object, error) {
 	stored, err := r.Load(ctx, record)

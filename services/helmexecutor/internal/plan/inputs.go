@@ -1,0 +1,81 @@
+package plan
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/state"
+)
+
+// inputs puts proposed repositories, Secrets and ConfigMaps in the place of the cluster's.
+type inputs struct {
+	live    state.Live
+	repos   map[string]*api.ShturvalRepoConfig
+	sources map[kube.Ref]map[string][]byte
+}
+
+func newInputs(c *kube.Client) *inputs {
+	return &inputs{state.LiveInputs(c), map[string]*api.ShturvalRepoConfig{}, map[kube.Ref]map[string][]byte{}}
+}
+
+func (in *inputs) RepoConfig(ctx context.Context, name string) (*api.ShturvalRepoConfig, error) {
+	if rc := in.repos[name]; rc != nil {
+		return rc, nil
+	}
+	return in.live.RepoConfig(ctx, name)
+}
+
+func (in *inputs) Login(ctx context.Context, namespace, name string) (*corev1.Secret, error) {
+	if data := in.sources[kube.CoreRef("Secret", namespace, name)]; data != nil {
+		return &corev1.Secret{Data: data}, nil
+	}
+	return in.live.Login(ctx, namespace, name)
+}
+
+func (in *inputs) Source(ctx context.Context, target kube.Target, ref kube.Ref) (state.Source, error) {
+	if data := in.sources[ref]; data != nil {
+		return state.Source{Ref: ref, Version: "proposed", Data: data}, nil
+	}
+	return in.live.Source(ctx, target, ref)
+}
+
+// AwaitChange waits in vain, since a proposal does not change.
+func (*inputs) AwaitChange(ctx context.Context, _ *api.ShturvalServiceConfig, _ []state.Source) bool {
+	<-ctx.Done()
+	return false
+}
+
+// addSource takes a Secret or a ConfigMap whose data differs from the live one's.
+func (in *inputs) addSource(ref kube.Ref, obj, live *unstructured.Unstructured) error {
+	proposed, err := dataOf(obj)
+	if err != nil { // its text may quote a value
+		return errors.New("its data cannot be read; each value must be a string, and in a Secret's data base64")
+	}
+	if live != nil {
+		if now, _ := dataOf(live); maps.EqualFunc(now, proposed, bytes.Equal) {
+			return nil
+		}
+	}
+	in.sources[ref] = proposed
+	return nil
+}
+
+// dataOf is the content that a Secret or a ConfigMap has once it is stored. It is never nil.
+func dataOf(obj *unstructured.Unstructured) (map[string][]byte, error) {
+	if obj.GetKind() == "ConfigMap" {
+		var configMap corev1.ConfigMap
+		err := runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, &configMap)
+		return state.ConfigMapData(&configMap), err
+	}
+	var secret corev1.Secret
+	err := runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, &secret)
+	return state.ConfigMapData(&corev1.ConfigMap{BinaryData: secret.Data, Data: secret.StringData}), err
+}

@@ -1,0 +1,177 @@
+package plan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+	apiv1 "github.com/wheelhouse-operator/wheelhouse/proto/wheelhouse/api/v1"
+	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/release"
+	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/state"
+)
+
+// planner predicts what the executor would do with one service config.
+type planner struct {
+	proposal *proposal
+	observed *state.Observed
+	out      *apiv1.PlanResponse
+}
+
+// predict fills in what a reconcile would do, and returns the error that would stop it.
+func predict(ctx context.Context, pr *proposal, name string, out *apiv1.PlanResponse) error {
+	ssc, err := pr.merged(name)
+	p := planner{proposal: pr, out: out}
+	out.Name, out.Chart, out.Release = name, ssc.Spec.Chart, serviceconfig.ReleaseName(serviceconfig.WantedRelease(ssc))
+	switch {
+	case err != nil:
+		return err
+	case ssc.Status.AppliedMode == api.ModeManual:
+		return p.nothing("The mode is manual")
+	case ssc.DeletionTimestamp != nil && state.Orphans(ssc) != "":
+		return p.nothing("It is being deleted, and leaves its release as it is")
+	}
+	if p.observed, err = pr.reader.Observe(ctx, ssc, time.Now()); err != nil {
+		return err
+	}
+	rel := p.observed.Release
+	rel.NoteValues = nil // noteFormerSecrets goes by path, so an ordinary old value stays readable
+	out.Release = p.observed.Name()
+	if deployed := rel.History.Deployed(); deployed != nil {
+		out.FromVersion = deployed.Metadata.Version
+	}
+
+	verdict := state.Check(p.observed)
+	switch verdict.Outcome {
+	case state.LeaveAlone:
+		return p.nothing(verdict.Message)
+	case state.Busy:
+		return errors.New(verdict.Message + "; plan again once that has ended")
+	case state.Protected:
+		out.Action = apiv1.Action_ACTION_UNINSTALL
+		return errors.New(verdict.Message)
+	case state.Moved, state.Claimed:
+		return errors.New(verdict.Message)
+	case state.CancelUninstall:
+		p.note("The uninstall that has begun is called off")
+		rel.History.Last().Status = storage.Superseded
+	}
+	switch {
+	case serviceconfig.BeingRemoved(ssc):
+		return p.uninstall(ctx, verdict.Outcome == state.FinishUninstall)
+	case verdict.Outcome == state.FinishUninstall:
+		return p.reinstall(ctx)
+	}
+	return p.deploy(ctx)
+}
+
+func (p planner) note(text string) { p.out.Notes = append(p.out.Notes, text) }
+
+func (p planner) nothing(notes ...string) error {
+	p.out.Action, p.out.Notes = apiv1.Action_ACTION_NONE, append(p.out.Notes, notes...)
+	return nil
+}
+
+// uninstall is for a removal. One that has begun waits for nothing any more.
+func (p planner) uninstall(ctx context.Context, begun bool) error {
+	ssc := p.observed.SSC
+	p.out.Action = apiv1.Action_ACTION_UNINSTALL
+	if !begun {
+		order := p.proposal.Order()
+		order[ssc.Name] = serviceconfig.NodeOf(ssc)
+		if blockers := order.Blockers(ssc.Name); len(blockers) > 0 {
+			p.note("It stays until these are gone: " + kube.JoinFirstFew(blockers, ", "))
+		}
+		p.identify(nil)
+	}
+	preview, err := p.observed.Release.PreviewUninstall(ctx, kube.ParseInventory(ssc.Status.Inventory))
+	show(ctx, p.out, preview)
+	return err
+}
+
+// reinstall is for a return to auto during an uninstall, which is finished first.
+func (p planner) reinstall(ctx context.Context) error {
+	o := p.observed
+	p.out.Action = apiv1.Action_ACTION_INSTALL
+	p.note("The uninstall that has begun is finished first")
+	preview, err := o.Release.PreviewUninstall(ctx, kube.ParseInventory(o.SSC.Status.Inventory))
+	if show(ctx, p.out, preview); err != nil {
+		return err
+	}
+	o.Release.History = nil
+	d, err := p.proposal.reader.ReadDesired(ctx, o)
+	if err != nil {
+		return err
+	}
+	p.out.ToVersion = d.Resolved.Version
+	p.identify(d)
+	rendered, err := p.proposal.reader.Render(ctx, o, d)
+	if err != nil {
+		return err
+	}
+	preview, err = o.Release.PreviewUnchecked(ctx, rendered)
+	show(ctx, p.out, preview)
+	return err
+}
+
+func (p planner) deploy(ctx context.Context) error {
+	o, reader := p.observed, p.proposal.reader
+	d, err := reader.ReadDesired(ctx, o)
+	if err != nil {
+		return err
+	}
+	p.out.ToVersion = d.Resolved.Version
+	verb := release.Upgrade
+	switch state.Decide(state.FactsOf(o, d, time.Now())).Step {
+	case state.Install:
+		p.out.Action, verb = apiv1.Action_ACTION_INSTALL, release.Install
+	case state.Upgrade:
+		p.out.Action = apiv1.Action_ACTION_UPGRADE
+	case state.Hold, state.RollBack:
+		return errors.New("this input has failed, and onFailure: rollback does not try it again; change the chart or the values")
+	default:
+		return p.inSync(ctx, d)
+	}
+	if cycle := p.proposal.Order().Cycle(o.SSC.Name); cycle != nil {
+		return fmt.Errorf("the dependencies form a cycle: %s; remove one of them", strings.Join(cycle, " -> "))
+	}
+	for _, name := range o.SSC.Spec.Dependency {
+		if p.proposal.live[name] == nil || !p.proposal.Release(name).Ready {
+			p.note("It waits for " + name + ". What that brings, such as a CRD, is not in this plan")
+		}
+	}
+
+	if err := noteFormerSecrets(ctx, p.proposal, o, d); err != nil {
+		return err
+	}
+	rendered, err := reader.Render(ctx, o, d)
+	if err != nil {
+		return err
+	}
+	p.identify(d)
+	_, err = o.Release.Store.Target.Metadata.Resource(kube.Namespaces).Get(ctx, o.SSC.Spec.Namespace, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		// The server dry-runs nothing in a namespace that does not exist.
+		o.Release.Options.SkipPreflight = true
+		p.note("The namespace " + o.SSC.Spec.Namespace + " is created first")
+	}
+	preview, err := o.Release.Preview(ctx, release.Revision{
+		Verb: verb, Content: rendered.Release, CRDs: rendered.CRDs, APIs: d.APIs, Metadata: storage.Metadata{Input: d.Input},
+	})
+	show(ctx, p.out, preview)
+	return err
+}
+
+// identify gives the plan the id that an approval would name.
+func (p planner) identify(d *state.Desired) {
+	p.out.Id = state.PlanID(p.observed, d)
+	p.out.NeedsApproval = state.NeedsApproval(p.observed, p.out.Id)
+}

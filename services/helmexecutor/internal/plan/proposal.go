@@ -1,0 +1,164 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"google.golang.org/grpc/codes"
+	grpcstatus "google.golang.org/grpc/status"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/overview"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/state"
+)
+
+// proposal is the cluster as it would be with some manifests applied.
+type proposal struct {
+	*overview.Snapshot
+	// reader takes its inputs from the proposal.
+	reader *state.Reader
+	// live holds the service configs as they are.
+	live   map[string]*api.ShturvalServiceConfig
+	inputs *inputs
+	// touched are the service configs to plan, sorted.
+	touched []string
+}
+
+func propose(ctx context.Context, reader state.Reader, names []string, manifests [][]byte) (*proposal, error) {
+	s, err := overview.Read(ctx, reader.Kube)
+	if err != nil {
+		return nil, grpcstatus.Error(codes.Unavailable, err.Error())
+	}
+	p := &proposal{Snapshot: s, reader: &reader, live: maps.Clone(s.Configs), inputs: newInputs(reader.Kube), touched: slices.Clone(names)}
+	reader.Inputs = p.inputs
+
+	for i, manifest := range manifests {
+		obj := &unstructured.Unstructured{}
+		if obj.UnmarshalJSON(manifest) != nil {
+			return nil, grpcstatus.Errorf(codes.InvalidArgument, "manifest %d is not a Kubernetes object in JSON", i+1)
+		}
+		if err := p.add(ctx, reader.Kube, obj); err != nil {
+			return nil, grpcstatus.Errorf(codes.InvalidArgument, "%s: %v", kube.RefOf(obj), err)
+		}
+	}
+	for name, ssc := range p.Configs {
+		reads := func(source api.ValuesSource) bool {
+			return p.inputs.sources[serviceconfig.SourceRef(ssc, source)] != nil
+		}
+		if p.inputs.repos[ssc.Spec.RepoName] != nil || slices.ContainsFunc(ssc.Spec.ValuesFrom, reads) {
+			p.touched = append(p.touched, name)
+		}
+	}
+	slices.Sort(p.touched)
+	// A patch's target need not exist yet.
+	p.touched = slices.DeleteFunc(slices.Compact(p.touched), func(name string) bool { return p.Configs[name] == nil })
+	for _, name := range names {
+		if err := p.Check(name); err != nil {
+			return nil, grpcstatus.Error(codes.NotFound, err.Error())
+		}
+	}
+	if len(p.inputs.repos)+len(p.inputs.sources) > 0 {
+		// What the executor knows of a repository must not give way to a proposed address or login.
+		if reader.Catalog, err = reader.Catalog.Scratch(); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
+}
+
+func (p *proposal) add(ctx context.Context, c *kube.Client, obj *unstructured.Unstructured) error {
+	ref := kube.RefOf(obj)
+	if ref.Group == api.GroupVersion.Group {
+		ref.Namespace = ""
+	} else if ref.Group != "" || ref.Kind != "Secret" && ref.Kind != "ConfigMap" {
+		return fmt.Errorf("a plan does not read this kind; leave it out")
+	}
+	live, err := c.Read(ctx, ref)
+	if err != nil {
+		return err
+	}
+	if ref.Group == "" {
+		return p.inputs.addSource(ref, obj, live)
+	}
+	if obj, err = admitted(ctx, c, ref, obj, live); err != nil {
+		return err
+	}
+	into := func(typed any) error { return runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, typed) }
+	switch ref.Kind {
+	case api.KindServiceConfig:
+		p.Configs[ref.Name], p.touched = &api.ShturvalServiceConfig{}, append(p.touched, ref.Name)
+		return into(p.Configs[ref.Name])
+	case api.KindServicePatch:
+		var patch api.ShturvalServicePatch
+		err = into(&patch)
+		p.addPatch(patch)
+	case api.KindRepoConfig:
+		if live == nil || live.GetGeneration() != obj.GetGeneration() {
+			rc := &api.ShturvalRepoConfig{}
+			err = into(rc)
+			// It is taken as ready, so that the plan itself tries to read it.
+			rc.Status = api.RepoConfigStatus{Ready: true, ObservedGeneration: rc.Generation, Conditions: []metav1.Condition{{Type: api.ConditionReady}}}
+			p.inputs.repos[ref.Name] = rc
+		}
+	}
+	return err
+}
+
+// admitted dry-runs one of wheelhouse's objects, for the server's defaults and checks. Its spec replaces the live one.
+func admitted(ctx context.Context, c *kube.Client, ref kube.Ref, obj, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	objects, err := c.For(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	dryRun := []string{metav1.DryRunAll}
+	obj.SetNamespace("")
+	if live == nil {
+		obj.SetResourceVersion("")
+		return objects.Create(ctx, obj, metav1.CreateOptions{DryRun: dryRun, FieldValidation: metav1.FieldValidationStrict})
+	}
+	var result *unstructured.Unstructured
+	err = kube.RetryOnConflict(func() error {
+		next, err := objects.Get(ctx, ref.Name, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		if id, approves := obj.GetAnnotations()[api.AnnotationApprove]; approves {
+			_ = unstructured.SetNestedField(next.Object, id, "metadata", "annotations", api.AnnotationApprove) // both are maps
+		}
+		next.Object["spec"] = obj.Object["spec"]
+		result, err = objects.Update(ctx, next, metav1.UpdateOptions{DryRun: dryRun, FieldValidation: metav1.FieldValidationStrict})
+		return err
+	})
+	return result, err
+}
+
+func (p *proposal) addPatch(patch api.ShturvalServicePatch) {
+	for target, patches := range p.Patches {
+		p.Patches[target] = slices.DeleteFunc(patches, func(old api.ShturvalServicePatch) bool { return old.Name == patch.Name })
+		if len(p.Patches[target]) < len(patches) {
+			p.touched = append(p.touched, target)
+		}
+	}
+	target := patch.Spec.ShturvalServiceConfigName
+	p.Patches[target], p.touched = append(p.Patches[target], patch), append(p.touched, target)
+	serviceconfig.SortPatches(p.Patches[target])
+}
+
+// merged returns a service config with its patches merged, as the patch-merger would write it.
+func (p *proposal) merged(name string) (_ *api.ShturvalServiceConfig, err error) {
+	ssc := p.Configs[name].DeepCopy()
+	ssc.ResourceVersion = cmp.Or(ssc.ResourceVersion, "0")
+	s := &ssc.Status
+	// It counts as new input, so that a repository's trouble is not passed over.
+	s.AppliedRevision, s.AppliedMode = s.InstalledRevision+1, serviceconfig.MergedMode(ssc, p.Patches[name])
+	s.AppliedCustomValues, err = serviceconfig.MergedValues(ssc, p.Patches[name])
+	return ssc, err
+}

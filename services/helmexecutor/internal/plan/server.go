@@ -1,0 +1,118 @@
+// Package plan answers the gRPC API: what the executor would do, and where a
+// release's values come from.
+//
+// It reads, checks and decides through the package state, as the executor does.
+// It takes no lock, and its client refuses every write but a dry run.
+package plan
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	grpcstatus "google.golang.org/grpc/status"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/chartrepo"
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/redact"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/overview"
+	apiv1 "github.com/wheelhouse-operator/wheelhouse/proto/wheelhouse/api/v1"
+	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/state"
+)
+
+const (
+	// rendersAtOnce bounds the memory that callers can take from the releases' own work.
+	rendersAtOnce = 2
+	// answerWithin bounds the work on one release.
+	answerWithin = 3 * time.Minute
+)
+
+// Server implements the gRPC API.
+type Server struct {
+	apiv1.UnimplementedReleaseServiceServer
+	reader state.Reader
+	slots  chan struct{}
+}
+
+// NewServer takes a copy of the executor's reader.
+func NewServer(reader state.Reader) (*Server, error) {
+	var err error
+	reader.Kube, err = reader.Kube.DryRunOnly()
+	return &Server{reader: reader, slots: make(chan struct{}, rendersAtOnce)}, err
+}
+
+// inSlot runs work on one release, again while a repository is slow, and masks its error.
+func (s *Server) inSlot(ctx context.Context, work func(context.Context) error) error {
+	select {
+	case s.slots <- struct{}{}:
+		defer func() { <-s.slots }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	ctx, cancel := context.WithTimeout(redact.With(ctx), answerWithin)
+	defer cancel()
+	for {
+		if err := work(ctx); !errors.Is(err, chartrepo.ErrSlow) || ctx.Err() != nil {
+			return redact.Error(ctx, err)
+		}
+		time.Sleep(250 * time.Millisecond)
+	}
+}
+
+// Plan sends the plan of each service config that a request touches.
+func (s *Server) Plan(request *apiv1.PlanRequest, stream grpc.ServerStreamingServer[apiv1.PlanResponse]) error {
+	ctx := stream.Context()
+	proposed, err := propose(ctx, s.reader, request.GetNames(), request.GetManifests())
+	if err != nil {
+		return err
+	}
+	for _, name := range proposed.touched {
+		var plan *apiv1.PlanResponse
+		err := s.inSlot(ctx, func(ctx context.Context) error {
+			plan = &apiv1.PlanResponse{}
+			return predict(ctx, proposed, name, plan)
+		})
+		if plan == nil {
+			return grpcstatus.FromContextError(err).Err()
+		}
+		if err != nil {
+			plan.Refusal = kube.Printable(err.Error())
+		}
+		if err := stream.Send(plan); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Explain says where the values of one service config come from.
+func (s *Server) Explain(ctx context.Context, request *apiv1.ExplainRequest) (*apiv1.ExplainResponse, error) {
+	proposed, err := propose(ctx, s.reader, []string{request.GetName()}, nil)
+	if err != nil {
+		return nil, err
+	}
+	response := &apiv1.ExplainResponse{}
+	err = s.inSlot(ctx, func(ctx context.Context) (err error) {
+		response.Values, err = explain(ctx, proposed, request.GetName(), request.GetPath())
+		return err
+	})
+	if err != nil {
+		return nil, grpcstatus.Error(codes.FailedPrecondition, kube.Printable(err.Error()))
+	}
+	return response, nil
+}
+
+// Watch sends every release, and then each that changes.
+func (s *Server) Watch(_ *apiv1.WatchRequest, stream grpc.ServerStreamingServer[apiv1.WatchResponse]) error {
+	return overview.Follow(stream.Context(), s.reader.Kube, nil, func(releases []overview.Release) bool {
+		news := &apiv1.WatchResponse{}
+		for _, r := range releases {
+			news.Releases = append(news.Releases, &apiv1.Release{
+				Name: r.Name, Namespace: r.Namespace, Chart: r.Chart, Version: r.Version, Mode: r.Mode, Ready: r.Ready, State: r.State, Message: r.Message,
+			})
+		}
+		return stream.Send(news) == nil
+	})
+}

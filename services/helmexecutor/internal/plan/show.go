@@ -1,0 +1,40 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/redact"
+	apiv1 "github.com/wheelhouse-operator/wheelhouse/proto/wheelhouse/api/v1"
+	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/plan/objectdiff"
+	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/release"
+)
+
+// show adds a preview to a plan, masked. It gives what is deleted by name alone: the Secrets that its values came from may be gone.
+func show(ctx context.Context, out *apiv1.PlanResponse, preview release.Preview) {
+	mask := func(text string) string { return redact.Text(ctx, text) }
+	for _, e := range preview.Effects {
+		ref := kube.RefOf(cmp.Or(e.After, e.Before))
+		o := &apiv1.ObjectChange{
+			Object: ref.String(), ApiVersion: ref.GroupVersion().String(), Operation: apiv1.Operation_OPERATION_CHANGE,
+			Restarts: objectdiff.Restarts(e.Before, e.After), Unchecked: e.Unchecked,
+		}
+		switch {
+		case e.After == nil:
+			o.Operation = apiv1.Operation_OPERATION_DELETE
+		case e.Before == nil:
+			o.Operation = apiv1.Operation_OPERATION_CREATE
+		}
+		if e.After != nil {
+			o.Diff = objectdiff.Of(e.Before, e.After, mask)
+		}
+		if e.Refusal != nil {
+			o.Refusal = kube.Printable(mask(e.Refusal.Error()))
+		}
+		out.Objects = append(out.Objects, o)
+	}
+	for _, h := range preview.Hooks {
+		out.Hooks = append(out.Hooks, &apiv1.Hook{Phase: string(h.Phase), Object: h.Object.String()})
+	}
+}

@@ -1,0 +1,90 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/chartrepo"
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/state"
+	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/status"
+)
+
+// dependencies holds installs, upgrades and removals to their order.
+type dependencies struct {
+	kube   *kube.Client
+	reader *state.Reader
+}
+
+// awaitReady returns a wait unless all that a service config depends on is ready.
+func (d dependencies) awaitReady(ctx context.Context, ssc *api.ShturvalServiceConfig, lookForCycle bool) error {
+	if len(ssc.Spec.Dependency)+len(ssc.Spec.DependencyClass) == 0 {
+		return nil
+	}
+	r := &dependencyReader{d.kube, d.reader, ssc, map[string]*api.ShturvalServiceConfig{ssc.Name: ssc}, map[string][]string{}}
+	unmet, err := r.unmet(ctx)
+	var cycle []string
+	// What is ready waits for no release that does not exist yet. A cycle through a manual one shows at the first upgrade.
+	if err == nil && lookForCycle && (unmet != nil || ssc.Status.Release != nil) {
+		cycle, err = r.cycle(ctx)
+	}
+	switch {
+	case err != nil:
+		return err
+	case cycle != nil:
+		return waitForDependency("The dependencies form a cycle: %s; remove one of them", strings.Join(cycle, " -> "))
+	case unmet != nil:
+		return waitForDependency("Waiting for %s", kube.JoinFirstFew(unmet, "; "))
+	}
+	return nil
+}
+
+func waitForDependency(format string, args ...any) error {
+	return status.Waiting(api.ConditionInstall, api.ReasonWaitingInstallDependency, status.Recheck, format, args...)
+}
+
+// awaitVersions returns a wait while a dependency's range has a newer version on
+// offer. One refresh may bring new versions of both, and no status shows that yet.
+func (d dependencies) awaitVersions(ctx context.Context, ssc *api.ShturvalServiceConfig) error {
+	for _, name := range ssc.Spec.Dependency {
+		other, err := serviceconfig.Get(ctx, d.kube, name)
+		if other == nil {
+			return cmp.Or(err, status.ErrStale)
+		}
+		query := chartrepo.Query{Chart: other.Spec.Chart, Version: other.Spec.Version, Installed: other.Status.CurrentVersion}
+		if query.Exact() || other.Status.AppliedMode != api.ModeAuto {
+			continue
+		}
+		// A dependency whose repository is in trouble stays as it is.
+		repo, err := d.reader.Catalog.Find(ctx, d.reader.Inputs, other.Spec.RepoName)
+		if err != nil {
+			continue
+		}
+		if offered, err := repo.Resolve(ctx, query, time.Time{}); err == nil && query.MovesTo(offered) {
+			return waitForDependency("Waiting for %s, which has yet to move to version %s", name, offered.Version)
+		}
+	}
+	return nil
+}
+
+// awaitDependents returns a wait while something needs the release.
+func (d dependencies) awaitDependents(ctx context.Context, ssc *api.ShturvalServiceConfig) error {
+	var list api.ShturvalServiceConfigList
+	if err := d.kube.List(ctx, &list); err != nil {
+		return status.Failed(api.ConditionUninstall, api.ReasonErrorCheckSscStatus, fmt.Errorf("list the service configs: %w", err))
+	}
+	graph := make(serviceconfig.Graph, len(list.Items))
+	for i := range list.Items {
+		graph[list.Items[i].Name] = serviceconfig.NodeOf(&list.Items[i])
+	}
+	if blockers := graph.Blockers(ssc.Name); len(blockers) > 0 {
+		return status.Waiting(api.ConditionUninstall, api.ReasonWaitingUninstallDependency, status.Recheck,
+			"The release keeps running for what depends on it: %s; remove those, or their dependency, first", kube.JoinFirstFew(blockers, ", "))
+	}
+	return nil
+}

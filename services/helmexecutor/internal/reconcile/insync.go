@@ -1,0 +1,49 @@
+package reconcile
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
+	"github.com/wheelhouse-operator/wheelhouse/internal/host"
+)
+
+// recordInSync records that the deployed revision is what is desired. It touches no object of the release.
+func recordInSync(ctx context.Context, c change, events *host.Events) error {
+	o, d, rel := c.observed, c.desired, c.observed.Release
+	if err := ensureNamespace(ctx, rel.Store.Target, c.status, events); err != nil {
+		return err
+	}
+	deployed := rel.History.Deployed()
+	m := deployed.Metadata
+	m.Owner, m.OwnerUID, m.Input, m.APIs = o.SSC.Name, o.SSC.UID, d.Input, d.APIsDigest
+	if m.Rejected.Chart != "" {
+		// The input has moved on, so what was rejected may be tried again.
+		m.Rejected, m.Failure, m.Fallback = storage.Input{}, "", 0
+	}
+	if m != deployed.Metadata {
+		var baseline storage.Body
+		if d.Adopted {
+			baseline.APIs = d.APIs
+		}
+		deployed.Metadata = m
+		if err := rel.Store.Save(ctx, deployed, baseline); err != nil {
+			return err
+		}
+	}
+	if d.Adopted || !o.Holds() || o.SSC.Status.HelmRevision != deployed.Revision {
+		if err := queueFromRecord(ctx, c.status, o); err != nil {
+			return err
+		}
+	}
+	if !o.Holds() {
+		events.Normal(ctx, o.SSC, "Adopted", fmt.Sprintf("Took over revision %d of the release %s as it is", deployed.Revision, o.Name()))
+	}
+	if err := markInstalled(ctx, c); err != nil {
+		return err
+	}
+	if m.DeployedAt.IsZero() {
+		return nil // taking a release over prunes nothing
+	}
+	return rel.PruneHistory(ctx)
+}

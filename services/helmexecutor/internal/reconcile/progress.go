@@ -1,0 +1,79 @@
+package reconcile
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/apply"
+	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/state"
+	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/status"
+)
+
+// markInstalling claims the release in the status and ends its readiness, before the first write to it.
+func markInstalling(ctx context.Context, c change, reason, message string) error {
+	rel := c.observed.Release
+	last := rel.History.Last()
+	retrying := last != nil && last.Status == storage.Failed && last.Metadata.Input.Same(c.desired.Input)
+	return c.status.PatchIfCurrent(ctx, func(s *api.ServiceConfigStatus) {
+		s.Release = &rel.Store.Release
+		// A failure stays in view while it is tried again.
+		install := meta.FindStatusCondition(s.Conditions, api.ConditionInstall)
+		if !retrying || install == nil || install.Reason != api.ReasonErrorInstallService && install.Reason != api.ReasonErrorUpdateService {
+			c.status.SetCondition(s, api.ConditionInstall, metav1.ConditionUnknown, reason, message)
+		}
+	})
+}
+
+// markInstalled writes that the input has been carried out.
+func markInstalled(ctx context.Context, c change) error {
+	w, o := c.status, c.observed
+	deployed := o.Release.History.Deployed()
+	return w.Patch(ctx, func(s *api.ServiceConfigStatus) {
+		s.InstalledRevision, s.InstalledValuesFrom = o.SSC.Status.AppliedRevision, state.VersionsOf(c.desired.Sources)
+		w.SetCondition(s, api.ConditionInstall, metav1.ConditionTrue, api.ReasonInstalled,
+			fmt.Sprintf("%s %s is deployed as revision %d of %s", deployed.Metadata.ChartName, deployed.Metadata.Version, deployed.Revision, o.Name()))
+		if synced := meta.FindStatusCondition(s.Conditions, api.ConditionSync); synced == nil || !status.AboutDrift(synced.Reason) {
+			w.SetInSync(s)
+		}
+	})
+}
+
+// catchUp queues what the status has missed of the release's history.
+func catchUp(ctx context.Context, w *status.Writer, o *state.Observed) error {
+	deployed := o.Release.History.Deployed()
+	if deployed == nil {
+		w.Queue(status.ForgetRevision)
+		return nil
+	}
+	w.Queue(func(s *api.ServiceConfigStatus) { s.CurrentVersion = deployed.Metadata.Version })
+	if o.Holds() && !deployed.Foreign && deployed.Revision != o.SSC.Status.HelmRevision {
+		return queueFromRecord(ctx, w, o) // a worker died between its revision and the status
+	}
+	return nil
+}
+
+// queueFromRecord is queueDeployed with the objects of the deployed record.
+func queueFromRecord(ctx context.Context, w *status.Writer, o *state.Observed) error {
+	objects, err := o.Release.Objects(ctx, o.Release.History.Deployed())
+	if err != nil {
+		return status.Failed(api.ConditionInstall, api.ReasonErrCheckSscStatus, err)
+	}
+	queueDeployed(w, o, apply.Refs(objects))
+	return nil
+}
+
+// queueDeployed says which revision is deployed, and with which objects.
+func queueDeployed(w *status.Writer, o *state.Observed, objects []kube.Ref) {
+	deployed, ref := o.Release.History.Deployed(), o.Release.Store.Release
+	w.Queue(func(s *api.ServiceConfigStatus) {
+		s.Release, s.HelmRevision, s.CurrentVersion = &ref, deployed.Revision, deployed.Metadata.Version
+		s.Inventory, s.FollowsAPIs, s.Contested = kube.Entries(objects), deployed.Metadata.APIs != "", nil
+		w.SetInSync(s)
+	})
+}

@@ -1,0 +1,146 @@
+package state
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm"
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/chartrepo"
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
+	"github.com/wheelhouse-operator/wheelhouse/internal/redact"
+	"github.com/wheelhouse-operator/wheelhouse/internal/telemetry"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/repository"
+	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/status"
+)
+
+// Desired is what a service config asks for.
+type Desired struct {
+	Input  storage.Input
+	Values map[string]any
+	// Sources are the objects of spec.valuesFrom, in its order.
+	Sources []Source
+	// Resolved is the version that the repository offers.
+	Resolved chartrepo.ResolvedChart
+
+	// APIs and APIsDigest are set if the chart asks which APIs are served.
+	APIs       []string
+	APIsDigest string
+	// APIsChanged is true when the served APIs now make the chart give other objects.
+	APIsChanged bool
+	// Adopted is true when the deployed revision, which others made, turned out to be this input.
+	Adopted bool
+	// PollAfter is set when a new version would be no event.
+	PollAfter time.Duration
+
+	repo *repository.Repo
+	// chart is nil until it is needed. A release that is up to date needs no download.
+	chart *helm.Chart
+}
+
+// ReadDesired works out the input, and how the deployed revision relates to it.
+func (r *Reader) ReadDesired(ctx context.Context, o *Observed) (*Desired, error) {
+	d, err := r.readValues(ctx, o.SSC)
+	if err != nil {
+		return nil, o.OutOfSync(status.Failed(api.ConditionInstall, api.ReasonErrConvertParams, err), api.ReasonErrorCheckValuesDrift)
+	}
+	deployed := o.Release.History.Deployed()
+	if deployed != nil {
+		d.APIsDigest = deployed.Metadata.APIs
+	}
+	switch err = r.findChart(ctx, o, d); {
+	case err != nil || deployed == nil:
+	case deployed.Metadata.Input.Chart == "":
+		d.Adopted, err = r.compareForeign(ctx, o, d)
+	case deployed.Metadata.APIs != "" && deployed.Metadata.Input.Same(d.Input):
+		d.APIsChanged, err = r.compareAPIs(ctx, o, d)
+	}
+	if err != nil && ctx.Err() == nil && !errors.Is(err, status.ErrStale) && o.AtRest() && deployed.Metadata.Input.Values == d.Input.Values {
+		// The repository's trouble is in its own status. It makes no running release unready.
+		r.Log.WarnContext(ctx, "cannot look for a newer chart", "object", o.SSC.Name, "error", redact.Error(ctx, err))
+		d.Input, d.APIsDigest, d.PollAfter = deployed.Metadata.Input, deployed.Metadata.APIs, status.Recheck
+		if errors.Is(err, chartrepo.ErrSlow) {
+			d.PollAfter = time.Second
+		}
+		return d, nil
+	}
+	return d, err
+}
+
+// ReadChart returns the values and the chart that a service config asks for, and compares them with nothing.
+func (r *Reader) ReadChart(ctx context.Context, o *Observed) (map[string]any, *helm.Chart, error) {
+	d, err := r.readValues(ctx, o.SSC)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err = r.findChart(ctx, o, d); err == nil {
+		err = d.loadChart(ctx, o)
+	}
+	return d.Values, d.chart, err
+}
+
+// findChart picks the version, and learns the digest of its content.
+func (r *Reader) findChart(ctx context.Context, o *Observed, d *Desired) (err error) {
+	spec, history := &o.SSC.Spec, o.Release.History
+	if d.repo, err = r.Catalog.Find(ctx, r.Inputs, spec.RepoName); err != nil {
+		return err
+	}
+	query := chartrepo.Query{Chart: spec.Chart, Version: spec.Version}
+	var deployed storage.Metadata
+	if record := history.Deployed(); record != nil && record.Metadata.ChartName == spec.Chart {
+		deployed, query.Installed = record.Metadata, record.Metadata.Version
+	}
+	d.Resolved, err = d.repo.Resolve(ctx, query, time.Time{})
+	if err == nil && d.Resolved.Version == query.Installed && d.Resolved.Source != deployed.Input.Source && d.Resolved.KnownAt.Before(deployed.DeployedAt) {
+		// The version was published again, and this replica may know the older archive.
+		d.Resolved, err = d.repo.Resolve(ctx, query, deployed.DeployedAt)
+	}
+	if err != nil {
+		return repositoryError(o, err, api.ReasonRepositoryNotUpdated)
+	}
+	d.Input.Source, d.PollAfter = d.Resolved.Source, d.repo.PollEvery(query)
+	for _, record := range slices.Backward(history) {
+		for _, known := range []storage.Input{record.Metadata.Input, record.Metadata.Rejected} {
+			if known.Source == d.Resolved.Source && known.Chart != "" {
+				d.Input.Chart = known.Chart
+				return nil
+			}
+		}
+	}
+	return d.loadChart(ctx, o)
+}
+
+// loadChart downloads the chart, unless that has been done.
+func (d *Desired) loadChart(ctx context.Context, o *Observed) error {
+	if d.chart != nil {
+		return nil
+	}
+	err := telemetry.Step(ctx, "download", func(ctx context.Context) error {
+		archive, err := d.repo.Download(ctx, d.Resolved)
+		if err == nil {
+			d.chart, err = helm.Load(archive)
+		}
+		return err
+	})
+	if err != nil {
+		return repositoryError(o, fmt.Errorf("%s %s: %w", o.SSC.Spec.Chart, d.Resolved.Version, err), "")
+	}
+	d.Input.Chart = d.chart.Digest
+	return nil
+}
+
+// repositoryError sorts an error of a repository. reason is for one that is the repository's fault, or "".
+func repositoryError(o *Observed, err error, reason string) error {
+	var missing *chartrepo.NotOfferedError
+	err = fmt.Errorf("repository %s: %w", o.SSC.Spec.RepoName, err)
+	switch {
+	case errors.Is(err, chartrepo.ErrSlow):
+		return status.Waiting(api.ConditionInstall, api.ReasonRepositoryNotUpdated, time.Second, "%w", err)
+	case errors.As(err, &missing) || reason == "":
+		return o.NotDeployed(err, api.ReasonErrorUpdateService)
+	}
+	return status.Failed(api.ConditionInstall, reason, err)
+}

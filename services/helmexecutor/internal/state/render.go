@@ -1,0 +1,135 @@
+package state
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/bus"
+	"github.com/wheelhouse-operator/wheelhouse/internal/digest"
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm"
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/renderer"
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
+	"github.com/wheelhouse-operator/wheelhouse/internal/telemetry"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/status"
+)
+
+const (
+	// slowRender is how long a render may hold a worker slot.
+	slowRender = 500 * time.Millisecond
+	// slowRendersAtOnce is half of the handlers that may wait outside a slot. The rest is for hooks.
+	slowRendersAtOnce = 25
+	// A render that passed a limit is tried again after as long as it has been failing, within these bounds.
+	firstLimitRetry, slowestLimitRetry = 30 * time.Second, 15 * time.Minute
+)
+
+var errTooManySlow = fmt.Errorf("%d other charts are slow to render, so this one waits for its turn", slowRendersAtOnce)
+
+// Renderer renders in child processes, and keeps slow charts from holding the workers.
+type Renderer struct {
+	pool *renderer.Pool
+	slow chan struct{}
+}
+
+// NewRenderer uses a pool, which stays the caller's to close.
+func NewRenderer(pool *renderer.Pool) *Renderer {
+	return &Renderer{pool: pool, slow: make(chan struct{}, slowRendersAtOnce)}
+}
+
+// render runs a job. One that turns out slow gives up the worker's slot, and
+// ends with status.ErrStale as soon as changed returns true.
+func (r *Renderer) render(ctx context.Context, job renderer.Job, changed func(context.Context) bool) (helm.Result, error) {
+	rendering, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer time.AfterFunc(slowRender, func() {
+		select {
+		case r.slow <- struct{}{}:
+			defer func() { <-r.slow }()
+		default:
+			cancel(errTooManySlow)
+			return
+		}
+		bus.ReleaseSlot(ctx)
+		if changed(rendering) {
+			cancel(status.ErrStale)
+		}
+	}).Stop()
+	result, err := r.pool.Render(rendering, job)
+	if err != nil && rendering.Err() != nil {
+		err = context.Cause(rendering)
+	}
+	return result, err
+}
+
+// Render renders the next revision.
+func (r *Reader) Render(ctx context.Context, o *Observed, d *Desired) (helm.Result, error) {
+	return r.renderWith(ctx, o, d, nil)
+}
+
+// renderWith takes the served APIs from apis, if that is set.
+func (r *Reader) renderWith(ctx context.Context, o *Observed, d *Desired, apis []string) (result helm.Result, err error) {
+	served, err := d.served(ctx, o)
+	if err != nil {
+		return result, err
+	}
+	if apis == nil {
+		apis = served.Names
+	}
+	rel := o.Release
+	job := renderer.Job{Owner: o.SSC.Name, Request: helm.Request{
+		Chart: d.chart, Release: rel.Store.Release, Revision: rel.Next(), Install: rel.History.NeedsInstall(),
+		Values: d.Values, PostRender: o.SSC.Spec.PostRender, SkipSchemaValidation: rel.Options.SkipSchemaValidation,
+		KubeVersion: served.Version, APIs: apis, SkipCRDs: rel.Options.CRDs == api.CRDsSkip, Lookup: helm.LookupIn(rel.Store.Target),
+	}}
+	if own, err := serviceconfig.ParseOptions(&o.SSC.Spec, serviceconfig.Options{}); err == nil {
+		job.Timeout = own.Timeout
+	}
+	err = telemetry.Step(ctx, "render", func(ctx context.Context) (err error) {
+		result, err = r.Renderer.render(ctx, job, func(ctx context.Context) bool { return r.Inputs.AwaitChange(ctx, o.SSC, d.Sources) })
+		return err
+	})
+	if err == nil || errors.Is(err, status.ErrStale) {
+		return result, err
+	}
+	problem := o.NotDeployed(fmt.Errorf("%s %s cannot be rendered: %w", d.chart.Name, d.chart.Version, err), api.ReasonErrorRenderManifests)
+	var limit *renderer.LimitError
+	if errors.As(err, &limit) {
+		problem.LeastRetry = limitRetry(o.SSC, time.Now())
+	} else if errors.Is(err, errTooManySlow) {
+		problem.LeastRetry = 10 * time.Second
+	}
+	return result, problem
+}
+
+// limitRetry doubles with each attempt, and needs no count that a restart would lose.
+func limitRetry(ssc *api.ShturvalServiceConfig, now time.Time) time.Duration {
+	var failing time.Duration
+	if c := meta.FindStatusCondition(ssc.Status.Conditions, api.ConditionInstall); c != nil && c.Status == metav1.ConditionFalse {
+		failing = now.Sub(c.LastTransitionTime.Time)
+	}
+	return min(max(failing, firstLimitRetry), slowestLimitRetry)
+}
+
+// served loads the chart, and returns what the cluster serves: as of now if the
+// chart asks, and otherwise as of the last minute.
+func (d *Desired) served(ctx context.Context, o *Observed) (*kube.Served, error) {
+	if err := d.loadChart(ctx, o); err != nil {
+		return nil, err
+	}
+	d.APIs, d.APIsDigest = nil, ""
+	apis := o.Release.Store.Target.APIs
+	if !d.chart.AsksForAPIs {
+		return apis.Since(ctx, o.At.Add(-time.Minute))
+	}
+	served, err := apis.Since(ctx, o.At)
+	if err == nil {
+		d.APIs, d.APIsDigest = served.Names, digest.Of(served.Names...)
+	}
+	return served, err
+}

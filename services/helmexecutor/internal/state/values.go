@@ -1,0 +1,118 @@
+package state
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/digest"
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/values"
+	"github.com/wheelhouse-operator/wheelhouse/internal/redact"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+)
+
+// ReadSources returns the objects of spec.valuesFrom.
+func (r *Reader) ReadSources(ctx context.Context, ssc *api.ShturvalServiceConfig) (sources []Source, err error) {
+	for i, entry := range ssc.Spec.ValuesFrom {
+		source, err := r.Inputs.Source(ctx, serviceconfig.Target(r.Kube, ssc), serviceconfig.SourceRef(ssc, entry))
+		if err != nil {
+			return nil, fmt.Errorf("spec.valuesFrom[%d]: %w", i, err)
+		}
+		sources = append(sources, source)
+	}
+	return sources, nil
+}
+
+// VersionsOf is a digest of the sources' resource versions, or "" for none.
+func VersionsOf(sources []Source) string {
+	if len(sources) == 0 {
+		return ""
+	}
+	versions := make([]string, len(sources))
+	for i, source := range sources {
+		versions[i] = source.Version
+	}
+	return digest.Of(versions...)
+}
+
+// readValues merges spec.valuesFrom and the applied values.
+func (r *Reader) readValues(ctx context.Context, ssc *api.ShturvalServiceConfig) (*Desired, error) {
+	sources, err := r.ReadSources(ctx, ssc)
+	if err != nil {
+		return nil, err
+	}
+	merged := map[string]any{}
+	for i, entry := range ssc.Spec.ValuesFrom {
+		if err := MergeSource(ctx, merged, entry, sources[i]); err != nil {
+			return nil, fmt.Errorf("spec.valuesFrom[%d]: %w", i, err)
+		}
+	}
+	applied, err := serviceconfig.Values(ssc.Status.AppliedCustomValues)
+	if err != nil {
+		return nil, fmt.Errorf("status.appliedCustomValues: %w", err)
+	}
+	values.Overlay(merged, applied)
+	return &Desired{Input: storage.Input{Values: valuesDigest(merged, ssc.Spec.PostRender)}, Values: merged, Sources: sources}, nil
+}
+
+// valuesDigest is stored on Helm records: a change to it would upgrade every release.
+func valuesDigest(config map[string]any, postRender *api.PostRender) string {
+	changes, _ := json.Marshal(postRender) // plain fields always encode
+	if postRender == nil || bytes.Equal(changes, []byte("{}")) {
+		changes = nil
+	}
+	return digest.Of(values.Canonical(config), changes)
+}
+
+// MergeSource lays one valuesFrom entry over some values. It notes what comes from a Secret, so that messages mask it.
+func MergeSource(ctx context.Context, merged map[string]any, entry api.ValuesSource, s Source) error {
+	key := cmp.Or(entry.Key, "values.yaml")
+	content, found := s.Data[key]
+	note := func(text string) {
+		if entry.Kind == "Secret" {
+			redact.Note(ctx, text)
+		}
+	}
+	switch {
+	case !found && entry.Optional:
+		return nil
+	case s.Version == "":
+		return fmt.Errorf("there is no %s; create it, or mark the entry optional", s.Ref)
+	case !found:
+		return fmt.Errorf("%s has no key %q; add it, or correct the entry's key", s.Ref, key)
+	case entry.TargetPath != "":
+		note(string(content))
+		if err := values.Set(merged, entry.TargetPath, string(content)); err != nil {
+			return fmt.Errorf("targetPath %q: %w", entry.TargetPath, err)
+		}
+		return nil
+	}
+	layer, err := values.FromYAML(content)
+	if err != nil {
+		return fmt.Errorf("key %q of %s: %w; correct it, or set targetPath to use it as one string", key, s.Ref, err)
+	}
+	values.Strings(layer, note)
+	values.Overlay(merged, layer)
+	return nil
+}
+
+// noteStoredSecrets masks what a stored revision may have had from a Secret:
+// whatever is not among today's public values.
+func noteStoredSecrets(ctx context.Context, ssc *api.ShturvalServiceConfig, stored map[string]any) {
+	if !slices.ContainsFunc(ssc.Spec.ValuesFrom, func(s api.ValuesSource) bool { return s.Kind == "Secret" }) {
+		return
+	}
+	public := map[string]bool{}
+	applied, _ := serviceconfig.Values(ssc.Status.AppliedCustomValues) // without them, more is masked
+	values.Strings(applied, func(text string) { public[text] = true })
+	values.Strings(stored, func(text string) {
+		if !public[text] {
+			redact.Note(ctx, text)
+		}
+	})
+}
