@@ -6,7 +6,7 @@ export PATH := $(CURDIR)/.tools/bin:$(PATH)
 # Cached findings hold the paths of the checkout that made them, so two checkouts cannot share a cache.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
-.PHONY: build test lint generate generate-shturval check-generated parts tools help
+.PHONY: build test test-unit lint generate generate-shturval check-generated parts tools help
 
 build: ## Build bin/wheelhouse
 	go build -o bin/wheelhouse ./services/cmd/wheelhouse
@@ -14,6 +14,9 @@ build: ## Build bin/wheelhouse
 # One package at a time, since several start a control plane.
 test: parts ## Run the tests
 	go test -p 1 -count=1 -timeout 20m work
+
+test-unit: ## Run the tests that need no control plane
+	go test ./...
 
 lint: tools ## Run the linters and the type check
 	go build work

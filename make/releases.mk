@@ -33,3 +33,7 @@ fuzz: ## Fuzz each parser for FUZZTIME
 	go test -run '^$$' -fuzz FuzzSet -fuzztime $(FUZZTIME) ./internal/helm/values
 	go test -run '^$$' -fuzz FuzzPatch -fuzztime $(FUZZTIME) ./internal/helm/values
 	go test -run '^$$' -fuzz FuzzParse -fuzztime $(FUZZTIME) ./internal/cloudcontrol/secretdef
+
+.PHONY: bench-render
+bench-render: parts ## Time an upgrade beside five charts whose renders never end
+	go test -run '^$$' -bench RunawayRenders -benchtime 1x ./tests/stories

@@ -95,3 +95,13 @@ spec:
         resources: {requests: {cpu: "0.5"}}
 `,
 }}
+
+// RunawayTemplate renders nothing, unless a value picks a way never to end: hoard, spin or recurse.
+const RunawayTemplate = `
+{{- if .Values.hoard }}{{ until 10000000000 }}{{ end }}
+{{- if .Values.spin }}{{ $n := until 100000 }}{{ range $n }}{{ range $n }}{{ range $n }}{{ end }}{{ end }}{{ end }}{{ end }}
+{{- if .Values.recurse }}{{ $_ := set .Values "text" "{{ tpl (get .Values \"text\") . }}" }}{{ tpl (get .Values "text") . }}{{ end }}
+`
+
+// Runaway is App with RunawayTemplate.
+var Runaway = App.With(App.Version, Files{"templates/runaway.yaml": RunawayTemplate})
