@@ -2,10 +2,12 @@
 RELEASED := ad029951f3dc
 RELEASED_DIR := .tools/released/$(RELEASED)
 
-.PHONY: compat
+.PHONY: compat released
 
-compat: $(RELEASED_DIR)/bin/wheelhouse parts tools ## Check that nothing of the last release breaks; RUN=NAME picks a part
+compat: released parts tools ## Check that nothing of the last release breaks; RUN=NAME picks a part
 	WHEELHOUSE_RELEASED="$(abspath $(RELEASED_DIR))" go test -count=1 -timeout 15m -v -run '$(RUN)' ./tests/compat
+
+released: $(RELEASED_DIR)/bin/wheelhouse
 
 # Without -buildvcs=false the binary would carry the commit of the checkout around it.
 $(RELEASED_DIR)/bin/wheelhouse:

@@ -39,7 +39,14 @@ func TestSurface(t *testing.T) {
 	t.Run("conditions", func(t *testing.T) { keeps(t, released.conditions(t), current.conditions(t)) })
 
 	t.Run("chart values", func(t *testing.T) {
-		keeps(t, released.chartValues(t), current.chartValues(t))
+		defaults := released.chartValues(t)
+		for name, value := range changedDefaults {
+			if defaults[name] == "" || defaults[name] == value {
+				t.Errorf("%s has no other default in the release; drop it from changedDefaults", name)
+			}
+			defaults[name] = value
+		}
+		keeps(t, defaults, current.chartValues(t))
 		for _, path := range released.glob(t, "charts/*/values.schema.json") {
 			report(t, schemaBreaks(path+": ", decode(t, released.read(t, path)), decode(t, current.read(t, path))))
 		}
@@ -125,6 +132,11 @@ func (v version) goCode(t *testing.T, folder string) string {
 		return err
 	}))
 	return code.String()
+}
+
+// changedDefaults are the chart's defaults that differ from the release's on purpose. docs/install.md has an upgrade step for each.
+var changedDefaults = facts{
+	"charts/shturval-services/values.yaml: .services.helm-executor.resources.limits.memory": `"2Gi"`,
 }
 
 // chartValues returns the charts' defaults, and the services that values may name.

@@ -20,6 +20,7 @@ type options struct {
 	runs, namespaces         int
 	only                     string
 	flux, charts, profileDir string
+	released                 string
 	requests                 bool
 }
 
@@ -29,6 +30,7 @@ func main() {
 	flag.IntVar(&o.namespaces, "namespaces", 1, "over how many namespaces the releases are spread")
 	flag.StringVar(&o.only, "only", "", "a regular expression that picks trials by name; the manual is then left as it is")
 	flag.StringVar(&o.flux, "flux", "", "a folder with the programs helm-controller and source-controller, and their CRDs as *.yaml")
+	flag.StringVar(&o.released, "released", "", "a checkout of the last release, with its bin/wheelhouse built")
 	flag.StringVar(&o.charts, "charts", "", "a folder of public charts")
 	flag.StringVar(&o.profileDir, "profiles", "", "a folder for a CPU and a heap profile of serve all in each scenario")
 	flag.BoolVar(&o.requests, "requests", false, "list each scenario's API requests by kind")
@@ -58,7 +60,7 @@ func run(ctx context.Context, o options) error {
 	var failures []error
 	// The runs take turns, so that a slow spell of the machine does not fall on one contender.
 	for i := range o.runs {
-		for _, t := range trials(o.flux, public) {
+		for _, t := range trials(o, public) {
 			if !only.MatchString(t.String()) {
 				continue
 			}

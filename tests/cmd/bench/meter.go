@@ -3,7 +3,10 @@ package main
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
+	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -53,20 +56,37 @@ func (m *meter) cpu() time.Duration {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	total := m.ended
-	for pid := range m.programs {
+	for pid := range m.withChildren() {
 		stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid)) // it may just have ended
 		total += cpuTime(string(stat))
 	}
 	return total
 }
 
-// cpuTime adds up the user and the system time in /proc/PID/stat.
-func cpuTime(stat string) time.Duration {
-	var user, system time.Duration
-	if fields := strings.Fields(stat[strings.LastIndex(stat, ")")+1:]); len(fields) > 12 {
-		_, _ = fmt.Sscan(fields[11]+" "+fields[12], &user, &system)
+// withChildren adds the processes that the followed ones have started.
+func (m *meter) withChildren() map[int]string {
+	all := maps.Clone(m.programs)
+	for pid, program := range m.programs {
+		lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid)) // the pattern is well-formed
+		for _, list := range lists {
+			children, _ := os.ReadFile(list) // the thread may just have ended
+			for child := range strings.FieldsSeq(string(children)) {
+				if id, err := strconv.Atoi(child); err == nil {
+					all[id] = program
+				}
+			}
+		}
 	}
-	return (user + system) * clockTick
+	return all
+}
+
+// cpuTime adds up the user and the system time in /proc/PID/stat, with those of the children that have ended.
+func cpuTime(stat string) time.Duration {
+	var user, system, childUser, childSystem time.Duration
+	if fields := strings.Fields(stat[strings.LastIndex(stat, ")")+1:]); len(fields) > 14 {
+		_, _ = fmt.Sscan(strings.Join(fields[11:15], " "), &user, &system, &childUser, &childSystem)
+	}
+	return (user + system + childUser + childSystem) * clockTick
 }
 
 // peakMemory is the most that the processes have had resident together, in bytes.
@@ -76,7 +96,7 @@ func (m *meter) peakMemory() int64 {
 	defer m.mu.Unlock()
 	var now int64
 	files := map[string]int64{}
-	for pid, program := range m.programs {
+	for pid, program := range m.withChildren() {
 		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)) // it may just have ended
 		bytes := func(field string) (kib int64) {
 			_, after, _ := strings.Cut(string(status), field)

@@ -20,7 +20,7 @@ const (
 
 // The order of the report.
 var (
-	contenders = []string{theFloor, oneProcess, separate, threeExecutors, fluxTuned, fluxDefault, theHelmCLI}
+	contenders = []string{theFloor, oneProcess, separate, threeExecutors, lastRelease, fluxTuned, fluxDefault, theHelmCLI}
 	scenarios  = []string{
 		install100, upgrade100, installOne, installPublic, chainOf10, install1000, restart1000, hugeIndex, amongUnrelated,
 		besideHealthy, besideStuck, driftAtRest, driftUnderLoad, idle1000, slowHooks,

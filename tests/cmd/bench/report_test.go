@@ -48,7 +48,7 @@ func TestSpliceKeepsTheRestOfThePage(t *testing.T) {
 }
 
 func TestCPUTime(t *testing.T) {
-	if got := cpuTime("7 (a) b) S 1 7 7 0 -1 4194560 90 0 0 0 120 30 5 5 20 0"); got != 1500*time.Millisecond {
+	if got := cpuTime("7 (a) b) S 1 7 7 0 -1 4194560 90 0 0 0 120 30 5 5 20 0"); got != 1600*time.Millisecond {
 		t.Errorf("got %s", got)
 	}
 }

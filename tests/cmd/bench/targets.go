@@ -40,6 +40,7 @@ func (f figures) targets() []target {
 	}
 	return []target{
 		atMost(4, "Install 100, over the floor", ours(install100)/time(install100, theFloor)),
+		atMost(1.1, "Install 100, over the last release", all(install100, seconds)/time(install100, lastRelease)),
 		atMost(0.5, "Install 100, over Flux", ours(install100)/flux(install100)),
 		atMost(0.2, "Upgrade 100, over the Helm CLI", ours(upgrade100)/time(upgrade100, theHelmCLI)),
 		atMost(0.5, "Upgrade 100, over Flux", ours(upgrade100)/flux(upgrade100)),

@@ -15,6 +15,7 @@ const (
 	fluxDefault    = "Flux"
 	fluxTuned      = "Flux, tuned"
 	oneProcess     = "wheelhouse, serve all"
+	lastRelease    = "last release, serve all"
 	separate       = "wheelhouse, separate"
 	threeExecutors = "wheelhouse, 3 executors"
 )
@@ -39,7 +40,7 @@ const (
 )
 
 // trials returns all trials, with contenders that have not been used.
-func trials(fluxFolder string, public []*chart) []trial {
+func trials(o options, public []*chart) []trial {
 	compare := func(ctx context.Context, a *arena) error { return playComparison(ctx, a, public) }
 	split := cluster.Layout{Serve: cluster.Services}
 	all := []trial{
@@ -48,10 +49,13 @@ func trials(fluxFolder string, public []*chart) []trial {
 		{"compare", separate, &wheelhouse{layout: split}, compare},
 		{"compare", theHelmCLI, &helmCLI{}, compare},
 	}
-	if fluxFolder != "" {
+	if o.released != "" {
+		all = slices.Insert(all, 1, trial{"compare", lastRelease, &wheelhouse{checkout: o.released}, compare})
+	}
+	if o.flux != "" {
 		all = append(all,
-			trial{"compare", fluxDefault, &flux{folder: fluxFolder}, compare},
-			trial{"compare", fluxTuned, &flux{folder: fluxFolder, tuned: true}, compare})
+			trial{"compare", fluxDefault, &flux{folder: o.flux}, compare},
+			trial{"compare", fluxTuned, &flux{folder: o.flux, tuned: true}, compare})
 	}
 	more := cluster.Layout{Serve: append(slices.Clone(cluster.Services), "helm-executor", "helm-executor")}
 	return append(all,

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -14,6 +15,8 @@ import (
 // wheelhouse runs with its default settings.
 type wheelhouse struct {
 	layout cluster.Layout
+	// checkout, if set, is another version to run in place of the working tree.
+	checkout string
 	*declarer
 	running *cluster.Wheelhouse
 }
@@ -32,7 +35,10 @@ func (w *wheelhouse) start(ctx context.Context, a *arena, _ []*chart) error {
 // launch starts the processes.
 func (w *wheelhouse) launch(ctx context.Context, a *arena) (err error) {
 	layout := w.layout
-	if a.profileDir != "" && layout.Serve == nil {
+	if w.checkout != "" {
+		a.plane.Binary = filepath.Join(w.checkout, "bin", "wheelhouse")
+	}
+	if a.profileDir != "" && layout.Serve == nil && w.checkout == "" {
 		a.profiler = cluster.FreeAddress()
 		layout.Flags = []string{"--pprof-bind-address", a.profiler}
 	}
