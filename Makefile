@@ -6,7 +6,7 @@ export PATH := $(CURDIR)/.tools/bin:$(PATH)
 # Cached findings hold the paths of the checkout that made them, so two checkouts cannot share a cache.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
-.PHONY: build test test-unit lint generate generate-shturval check-generated parts tools help
+.PHONY: build test test-unit stories lint generate generate-shturval check-generated parts tools help
 
 build: ## Build bin/wheelhouse
 	go build -o bin/wheelhouse ./services/cmd/wheelhouse
@@ -17,6 +17,11 @@ test: parts ## Run the tests
 
 test-unit: ## Run the tests that need no control plane
 	go test ./...
+
+stories: RUN = $(if $(SUBJECT),^($(shell sed -n 's/^func \(Test[A-Za-z0-9]*\).*/\1/p' tests/stories/$(SUBJECT)_test.go | paste -sd '|'))$$)
+stories: parts ## Run the stories of tests/stories/SUBJECT_test.go, or those that RUN matches
+	@test -z "$(SUBJECT)" || test -f tests/stories/$(SUBJECT)_test.go
+	go test -count=1 -timeout 20m -run '$(RUN)' ./tests/stories
 
 lint: tools ## Run the linters and the type check
 	go build work
