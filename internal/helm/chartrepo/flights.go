@@ -33,14 +33,16 @@ type flight struct {
 	again time.Time // when the same request may be made again
 }
 
-func (f *flight) over(now time.Time) bool {
+func (f *flight) ended() bool {
 	select {
 	case <-f.done:
-		return !now.Before(f.again)
+		return true
 	default:
 		return false
 	}
 }
+
+func (f *flight) over(now time.Time) bool { return f.ended() && !now.Before(f.again) }
 
 // share runs do, or gives the result of the run that is under way or has just
 // been made. It also returns when the next run can be had.
@@ -73,6 +75,15 @@ func (fs *flights) share(ctx context.Context, key string, do func(context.Contex
 			return now, ctx.Err()
 		}
 		return now, ErrSlow
+	}
+}
+
+// forgetSuccess lets a run that has ended well be repeated at once.
+func (fs *flights) forgetSuccess(key string) {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	if f := fs.byKey[key]; f != nil && f.ended() && f.err == nil {
+		delete(fs.byKey, key)
 	}
 }
 

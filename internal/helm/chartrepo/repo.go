@@ -108,19 +108,27 @@ func (r *Repo) Resolve(ctx context.Context, q Query, since time.Time) (ResolvedC
 }
 
 // Download returns a chart's archive, checked against the repository's digest.
+// One that is missing or damaged in the cache is downloaded again.
 func (r *Repo) Download(ctx context.Context, chart ResolvedChart) ([]byte, error) {
 	name := digest.Of(chart.Source)
 	if archive, ok := r.cache.read(name); ok {
 		return archive, nil
 	}
-	again, err := r.downloads.share(ctx, name, func(ctx context.Context) error {
+	download := func(ctx context.Context) error {
 		return r.backend.Download(ctx, chart, func(archive io.Reader, sum string) error { return r.cache.write(name, archive, sum) })
-	})
-	if err != nil {
-		return nil, err
 	}
-	if archive, ok := r.cache.read(name); ok {
-		return archive, nil
+	for retried := false; ; retried = true {
+		again, err := r.downloads.share(ctx, name, download)
+		if err != nil {
+			return nil, err
+		}
+		if archive, ok := r.cache.read(name); ok {
+			return archive, nil
+		}
+		if retried {
+			return nil, &LaterError{errors.New("the chart was removed or changed in --repo-cache right after its download; give wheelhouse a folder that nothing else cleans"), again}
+		}
+		// The download that was shared may be from before the damage.
+		r.downloads.forgetSuccess(name)
 	}
-	return nil, &LaterError{errors.New("the downloaded chart has vanished from --repo-cache"), again}
 }
