@@ -57,7 +57,7 @@ func watchDefinitions(w *watcher, item definition.Item, queue bus.Queue, module 
 		summary := &defined{version: configMap.ResourceVersion}
 		summary.broken = read(configMap, summary) != nil
 		return summary
-	}), d.changed, nil))
+	}), d.changed, d.resync))
 	return d
 }
 

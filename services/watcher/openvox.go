@@ -72,7 +72,7 @@ func (o *openVox) crdChanged(_ types.NamespacedName, was, is *openVoxCRD) {
 	kind := cmp.Or(is, was).kind
 	objects := o.objects[kind].handler(summarizeOpenVox, func(name types.NamespacedName, was, is *openVoxObject) {
 		o.objectChanged(openVoxRef{name.Namespace, openvox.Ref{Kind: kind, Name: name.Name}}, was, is)
-	}, nil)
+	}, func() { o.wakeAll(resync) })
 	switch {
 	case was == nil:
 		o.stop[kind] = o.watch(o.whole(openvox.Resource(kind)), objects)

@@ -42,8 +42,8 @@ func watchReleases(w *watcher) {
 	}
 	w.resyncs = append(w.resyncs, r.resync)
 	w.watchRequired(w.whole(serviceconfig.Resource), r.configs.handler(typed(w, summarizeConfig), r.configChanged, r.resync))
-	w.watchRequired(w.whole(serviceconfig.PatchResource), r.patches.handler(typed(w, summarizePatch), r.patchChanged, nil))
-	w.watchRequired(w.whole(serviceconfig.RepoResource), r.repos.handler(typed(w, r.summarizeRepo), r.repoChanged, nil))
+	w.watchRequired(w.whole(serviceconfig.PatchResource), r.patches.handler(typed(w, summarizePatch), r.patchChanged, r.resync))
+	w.watchRequired(w.whole(serviceconfig.RepoResource), r.repos.handler(typed(w, r.summarizeRepo), r.repoChanged, r.resync))
 	r.watchSurroundings()
 	r.offerMetrics()
 }

@@ -17,6 +17,8 @@ func nameOf(obj metav1.Object) types.NamespacedName {
 // handler fills the cache. summarize returns nil for an object that is of no
 // interest. change gets nil for "did not exist" and for "is gone", and runs
 // after the cache is updated. relisted, which may be nil, runs after each list.
+// A summary that holds a generation or a version needs it: after a restore of
+// etcd, the same number may stand for other content.
 func (m summaryCache[T]) handler(summarize func(metav1.Object) *T, change func(name types.NamespacedName, was, is *T), relisted func()) handler {
 	put := func(name types.NamespacedName, is *T) {
 		was := m[name]

@@ -73,11 +73,12 @@ func (w *watcher) watchShared(resource schema.GroupVersionResource, to handler) 
 // resource need not exist yet.
 func (w *watcher) watch(from source, to handler) (stop func()) {
 	ctx, stop := context.WithCancel(w.ctx)
+	from.ListWatch = guardResumes(from.ListWatch)
 	var objects cache.ListerWatcher = from.ListWatch
 	if from.large && to.keeps != nil {
 		objects = filteredList{from, to.keeps}
 	}
-	reflector := cache.NewReflectorWithOptions(objects, nil, &store{ctx, w, to}, cache.ReflectorOptions{
+	reflector := cache.NewReflectorWithOptions(objects, nil, &store{ctx: ctx, w: w, to: to}, cache.ReflectorOptions{
 		Name: from.name, TypeDescription: from.name,
 		// The default waits up to a minute after the API server is back.
 		Backoff: &wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: 10, Cap: 4 * time.Second},
@@ -91,7 +92,11 @@ type store struct {
 	ctx context.Context
 	w   *watcher
 	to  handler
+	// version is the newest resource version that the stream has given.
+	version string
 }
+
+func (s *store) UpdateResourceVersion(version string) { s.version = version }
 
 func (s *store) deliver(do func()) error {
 	s.w.locked(func() {
@@ -113,10 +118,20 @@ func (s *store) Delete(obj any) error {
 	return s.deliver(func() { s.to.seen(obj.(metav1.Object), true) })
 }
 
-func (s *store) Replace(items []any, _ string) error {
+func (s *store) Replace(items []any, version string) error {
+	restored := wentBack(s.version, version)
+	s.version = version
 	all := make([]metav1.Object, len(items))
 	for i, item := range items {
 		all[i] = item.(metav1.Object)
 	}
-	return s.deliver(func() { s.w.catchUp(func() { s.to.listed(all) }) })
+	return s.deliver(func() {
+		if restored {
+			// Most streams find this within a few seconds of each other.
+			s.w.debounce("restored", 3*time.Second, func() {
+				s.w.Log.Warn("etcd went back in time, as after a restore; everything is checked again")
+			})
+		}
+		s.w.catchUp(func() { s.to.listed(all) })
+	})
 }

@@ -50,6 +50,7 @@ type Cluster struct {
 	Source string
 
 	address   string
+	etcd      *Process
 	manager   *Process
 	clientCA  certs.Pair
 	processes []*Process
@@ -114,7 +115,7 @@ func (c *Cluster) NewProcess(name string, args ...string) *Process {
 func (c *Cluster) startAPIServer(ctx context.Context) error {
 	clients, peers := "http://"+FreeAddress(), "http://"+FreeAddress()
 	c.EtcdURL = clients
-	etcd := c.NewProcess("etcd", "etcd", "--data-dir", c.path("etcd"), "--unsafe-no-fsync",
+	c.etcd = c.NewProcess("etcd", "etcd", "--data-dir", c.path("etcd"), "--unsafe-no-fsync",
 		"--listen-client-urls", clients, "--advertise-client-urls", clients,
 		"--listen-peer-urls", peers, "--initial-advertise-peer-urls", peers, "--initial-cluster", "default="+peers)
 
@@ -139,7 +140,7 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 		os.WriteFile(c.path("audit.yaml"), []byte(auditPolicy), 0o600),
 		os.WriteFile(c.path("tokens.csv"), fmt.Appendf(nil, "%s,admin,admin,system:masters\n%s,wheelhouse,wheelhouse,system:masters\n", admin, operator), 0o600),
 		c.WriteKubeconfig(c.Kubeconfig, admin), c.WriteKubeconfig(c.AuditedKubeconfig, operator),
-		etcd.Start(), c.APIServer.Start(),
+		c.etcd.Start(), c.APIServer.Start(),
 	)
 	if err != nil {
 		return err
@@ -152,9 +153,17 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 // otherwise back off for up to a minute, and no Pod would start meanwhile. The
 // stand-in forgets its decrees.
 func (c *Cluster) RestartAPIServer(ctx context.Context) error {
+	c.killAPIServer()
+	return c.resumeAPIServer(ctx)
+}
+
+func (c *Cluster) killAPIServer() {
 	c.APIServer.Kill()
 	c.manager.Kill()
 	c.Kubelet.stop()
+}
+
+func (c *Cluster) resumeAPIServer(ctx context.Context) error {
 	if err := c.APIServer.Start(); err != nil {
 		return err
 	}
