@@ -1,86 +1,95 @@
 package redact
 
 import (
-	"encoding/base64"
-	"encoding/json"
-	"regexp"
+	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
-
-	"sigs.k8s.io/yaml"
 )
 
-// gap is what YAML may make of a space when it folds a long line: any white
-// space, with backslashes in a double-quoted scalar, and all that quoted again.
-var gap = regexp.MustCompile(`(?:\\*\s|\\+n)+`)
+const (
+	// longestEncoded bounds the values that get every form, since those take some
+	// hundred times their size. A longer one is a file, which charts quote, hash or put in base64.
+	longestEncoded = 16 << 10
+	// shortestHash is how much of the start of a hash is recognized.
+	shortestHash = 8
+)
 
 // form is one spelling of a secret.
 type form struct {
 	text string
-	// words are the parts of the text between its gaps.
-	words []string
+	// before and after count the characters beside the text that hold some of the secret's bits.
+	before, after int
+	// rest follows the text, whole or cut short.
+	rest string
+	// foldable is true if YAML may have broken the text's lines at its spaces.
+	foldable bool
 }
 
-func forms(value string) (all []form) {
+// forms returns the spellings of a value: through one template function or a
+// usual pair of them, and then as an error quotes that.
+func forms(value string) map[form]bool {
 	if len(value) < shortest {
 		return nil
 	}
-	quoted := strconv.Quote(value)
-	asJSON, _ := json.Marshal(value) // a string always encodes
-	texts := []string{
-		value, quoted[1 : len(quoted)-1], string(asJSON[1 : len(asJSON)-1]), yamlEscaped(value),
-		strings.ReplaceAll(value, "'", `\'`), strings.ReplaceAll(value, "'", "''"), base64.StdEncoding.EncodeToString([]byte(value)),
+	all := map[form]bool{}
+	add := func(forms ...form) {
+		for _, f := range forms {
+			if len(f.text) >= shortest && !strings.EqualFold(f.text, "true") && !strings.EqualFold(f.text, "false") {
+				all[f] = true
+			}
+		}
 	}
+	texts := encoded([]string{value}, quotings)
 	for line := range strings.Lines(value) {
-		texts = append(texts, strings.TrimSpace(line))
+		texts = append(texts, encoded([]string{strings.TrimSpace(line)}, []encoding{goEscaped})...)
 	}
-	slices.Sort(texts)
-	for _, text := range slices.Compact(texts) {
-		if len(text) < shortest || text == "true" || text == "false" {
-			continue
+	add(inBase64.forms(value)...)
+	add(hashForms(value)...)
+
+	if len(value) <= longestEncoded {
+		plain := distinct(append(decoded(value), value, strings.TrimSpace(value)))
+		for _, text := range plain {
+			add(binaryForms(text)...)
+			if utf8.ValidString(text) {
+				texts = append(texts, encoded([]string{text}, conversions())...)
+			}
 		}
-		f := form{text: text}
-		if strings.Contains(text, " ") {
-			f.words = slices.DeleteFunc(gap.Split(text, -1), func(word string) bool { return word == "" })
-		}
-		all = append(all, f)
+		texts = slices.Concat(texts, encoded(plain, quotings), encoded(plain, escapings))
+		texts = encoded(texts, []encoding{goEscaped, jsonEscaped})
+	}
+	for _, text := range texts {
+		add(form{text: text, foldable: strings.Contains(text, " ")})
 	}
 	return all
 }
 
-// yamlEscaped is a value as YAML writes it between double quotes, or "" where that is as Go does.
-func yamlEscaped(value string) string {
-	if !utf8.ValidString(value) || !strings.ContainsFunc(value, func(r rune) bool { return r > '~' || r < ' ' && r != '\n' }) {
-		return ""
+// binaryForms are the spellings that leave nothing of a value readable.
+func binaryForms(value string) []form {
+	asBase64 := inBase64.encode([]byte(value))
+	all := slices.Concat(inBase32.forms(value), hexForms(value), hashForms(value), hashForms(asBase64), inBase64.forms(asBase64))
+	for _, f := range inBase64.forms(value) {
+		all = append(all, form{text: url.QueryEscape(f.text), before: f.before, after: f.after})
 	}
-	data, _ := yaml.Marshal(value) // what it cannot write, no template has written
-	if text, quoted := strings.CutPrefix(string(data), `"`); quoted {
-		return strings.TrimSuffix(text, "\"\n")
+	// A Secret's data often holds a whole file or URL.
+	for _, text := range encoded([]string{value}, []encoding{goEscaped, jsonEscaped, rawJSONEscaped, url.QueryEscape}) {
+		all = append(all, inBase64.forms(text)...)
 	}
-	return ""
+	return all
 }
 
-func (f form) mayBeIn(text string) bool {
-	if len(f.words) < 2 {
-		return strings.Contains(text, f.text)
+// encoded returns the texts as they are, and in each of the encodings.
+func encoded(texts []string, encodings []encoding) []string {
+	all := distinct(texts)
+	for _, text := range all {
+		for _, encode := range encodings {
+			all = append(all, encode(text))
+		}
 	}
-	return !slices.ContainsFunc(f.words, func(word string) bool { return !strings.Contains(text, word) })
+	return distinct(all)
 }
 
-func (f form) maskIn(text string) string {
-	text = strings.ReplaceAll(text, f.text, mask)
-	if len(f.words) < 2 || !f.mayBeIn(text) {
-		return text
-	}
-	words := make([]string, len(f.words))
-	for i, word := range f.words {
-		words[i] = regexp.QuoteMeta(word)
-	}
-	folded, err := regexp.Compile(strings.Join(words, gap.String()))
-	if err != nil {
-		return text // it is not text, so YAML has not folded it
-	}
-	return folded.ReplaceAllLiteralString(text, mask)
+// distinct also drops the texts that are too short to be masked.
+func distinct(texts []string) []string {
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(texts))), func(text string) bool { return len(text) < shortest })
 }

@@ -5,12 +5,9 @@
 package redact
 
 import (
-	"cmp"
 	"context"
 	"encoding/base64"
 	"regexp"
-	"slices"
-	"strings"
 	"sync"
 )
 
@@ -27,14 +24,16 @@ var yamlExcerpt = regexp.MustCompile("`[^`]*\\.\\.\\.`")
 type key struct{}
 
 type secrets struct {
-	mu sync.Mutex
-	// values have their forms once a text has needed them.
-	values map[string][]form
+	mu    sync.Mutex
+	noted map[string]bool
+	// pending values get their forms once a text needs them, which most handlers never have.
+	pending []string
+	matcher matcher
 }
 
 // With returns a context in which secrets can be noted.
 func With(ctx context.Context) context.Context {
-	return context.WithValue(ctx, key{}, &secrets{values: map[string][]form{}})
+	return context.WithValue(ctx, key{}, &secrets{noted: map[string]bool{}})
 }
 
 // Note remembers a secret value.
@@ -42,8 +41,8 @@ func Note(ctx context.Context, value string) {
 	if s, ok := ctx.Value(key{}).(*secrets); ok {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if _, noted := s.values[value]; !noted {
-			s.values[value] = nil
+		if !s.noted[value] {
+			s.noted[value], s.pending = true, append(s.pending, value)
 		}
 	}
 }
@@ -62,7 +61,7 @@ func NoteSecret(ctx context.Context, secret map[string]any) {
 	}
 }
 
-// Text masks the noted secrets, as they are and as templates and errors commonly encode them.
+// Text masks the noted secrets, as they are and as template functions and errors encode them.
 func Text(ctx context.Context, text string) string {
 	s, ok := ctx.Value(key{}).(*secrets)
 	if !ok {
@@ -70,26 +69,16 @@ func Text(ctx context.Context, text string) string {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.values) == 0 {
+	if len(s.noted) == 0 {
 		return text
 	}
-	var found []form
-	for value := range s.values {
-		if s.values[value] == nil {
-			s.values[value] = forms(value)
-		}
-		for _, f := range s.values[value] {
-			if f.mayBeIn(text) {
-				found = append(found, f)
-			}
+	for _, value := range s.pending {
+		for f := range forms(value) {
+			s.matcher.add(f)
 		}
 	}
-	// A long secret may hold a short one.
-	slices.SortFunc(found, func(a, b form) int { return cmp.Or(len(b.text)-len(a.text), strings.Compare(a.text, b.text)) })
-	for _, f := range found {
-		text = f.maskIn(text)
-	}
-	return yamlExcerpt.ReplaceAllString(text, mask)
+	s.pending = nil
+	return yamlExcerpt.ReplaceAllString(s.matcher.mask(text), mask)
 }
 
 // Error masks an error's text. errors.Is and errors.As still see through it.
