@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/bus"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
 
 // Settings are the flags of `wheelhouse serve`. Every service accepts them all.
@@ -28,6 +29,8 @@ type Settings struct {
 	HelmTimeout        time.Duration
 	RenderTimeout      time.Duration
 	RenderMemory       resource.QuantityValue
+	DataLoss           string
+	TakeOverQuiet      time.Duration
 	MaxHistory         int
 	PendingTimeout     time.Duration
 	SelfUpdateCooldown time.Duration
@@ -71,6 +74,8 @@ func (s *Settings) Bind(f *pflag.FlagSet) {
 	f.DurationVar(&s.RenderTimeout, "render-timeout", 30*time.Second, "how long a chart may take to render; a service config's shorter timeout wins")
 	s.RenderMemory.Quantity = resource.MustParse("512Mi")
 	f.Var(&s.RenderMemory, "render-memory", "how much memory a chart may take to render; all renders together take up to 512Mi more")
+	f.StringVar(&s.DataLoss, "data-loss", string(api.DataLossAsk), "whether a change that destroys data waits for approval, where a service config does not say: ask or allow")
+	f.DurationVar(&s.TakeOverQuiet, "take-over-quiet", 3*time.Second, "how long no service config or patch must have been written before a release that was just found is changed")
 	f.IntVar(&s.MaxHistory, "max-history", 2, "Helm revisions kept per release; 0 keeps all")
 	f.DurationVar(&s.PendingTimeout, "pending-timeout", 5*time.Minute, "how long after its last heartbeat a pending release is recovered")
 	f.DurationVar(&s.SelfUpdateCooldown, "self-update-cooldown", time.Minute, "how long no other release is written after shturval-services was")
@@ -106,6 +111,8 @@ func (s *Settings) check() (level slog.Level, err error) {
 		{(s.NATSLogin.Cert == "") == (s.NATSLogin.Key == ""), "--nats-cert and --nats-key go together; pass both, or neither"},
 		{s.NATSURL != "" || s.NATSLogin == bus.Login{}, "--nats-creds, --nats-ca and --nats-cert are for an outside NATS; pass --nats-url too"},
 		{s.MaxHistory >= 0, "--max-history must be 0 or more"},
+		{s.DataLoss == string(api.DataLossAsk) || s.DataLoss == string(api.DataLossAllow), "--data-loss must be ask or allow"},
+		{s.TakeOverQuiet >= 0, "--take-over-quiet must be 0 or more"},
 		{s.AckWait >= time.Second, "--ack-wait must be 1s or more"},
 		{s.HelmTimeout > 0, "--helm-timeout must be more than 0"},
 		{s.RenderTimeout > 0, "--render-timeout must be more than 0"},

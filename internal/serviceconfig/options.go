@@ -24,6 +24,7 @@ type Options struct {
 	SkipPreflight        bool
 	TakeOwnership        bool
 	Rollback             bool
+	AllowDataLoss        bool
 }
 
 const knownArgs = "timeout, no-hooks, skip-crds, skip-schema-validation, history-max, description, take-ownership, atomic, wait, wait-for-jobs, create-namespace"
@@ -68,6 +69,9 @@ func ParseOptions(spec *api.ServiceConfigSpec, o Options) (Options, error) {
 	}
 	if spec.OnFailure != "" {
 		o.Rollback = spec.OnFailure == api.OnFailureRollback
+	}
+	if spec.DataLoss != "" {
+		o.AllowDataLoss = spec.DataLoss == api.DataLossAllow
 	}
 	o.CRDs = cmp.Or(spec.CRDs, api.CRDsUpdate)
 	if skipCRDs && spec.CRDs == "" {

@@ -32,6 +32,9 @@ func Readiness(ssc *api.ShturvalServiceConfig) Verdict {
 	if ssc.DeletionTimestamp != nil {
 		return Verdict{Reason: api.ReasonServiceUninstalling, Message: "The service config is being deleted"}
 	}
+	if request := RequestsOf(ssc); request.Suspended && s.AppliedMode != api.ModeManual {
+		return suspended(ssc, request)
+	}
 	if v, failed := failing(api.ConditionPatch); failed {
 		return v
 	}
@@ -42,6 +45,10 @@ func Readiness(ssc *api.ShturvalServiceConfig) Verdict {
 		return v
 	}
 	switch {
+	case s.AppliedMode == api.ModeAuto && RequestsOf(ssc).Holds():
+		return progressing("A rollback or an abort has been asked for")
+	case meta.IsStatusConditionTrue(s.Conditions, api.ConditionSuspended):
+		return progressing("The release is being resumed")
 	case s.InstalledRevision != s.AppliedRevision:
 		return progressing("The new input is being carried out")
 	case s.AppliedMode == api.ModeManual:
@@ -57,6 +64,34 @@ func Readiness(ssc *api.ShturvalServiceConfig) Verdict {
 		return progressing("The release's health is being checked")
 	}
 	return Verdict{Ready: true, Reason: api.ReasonReady, Message: "Version " + s.CurrentVersion + " is installed and healthy"}
+}
+
+// suspended goes by health alone, since no input is carried out.
+func suspended(ssc *api.ShturvalServiceConfig, request Requests) Verdict {
+	s := &ssc.Status
+	v := Verdict{Reason: api.ReasonSuspended, Message: request.Suspension()}
+	switch healthy := meta.FindStatusCondition(s.Conditions, api.ConditionHealthy); {
+	case meta.IsStatusConditionPresentAndEqual(s.Conditions, api.ConditionInstall, metav1.ConditionUnknown):
+		v.Message += ". The operation under way is being stopped"
+	case s.HelmRevision == 0:
+		v.Message += ". Nothing is installed"
+	case healthy == nil || s.JudgedHelmRevision != s.HelmRevision:
+		v.Message += ". The release's health is being checked"
+	case healthy.Status != metav1.ConditionTrue:
+		v.Reason, v.Message = healthy.Reason, healthy.Message
+	default:
+		v.Ready, v.Message = true, v.Message+". Version "+s.CurrentVersion+" is healthy"
+		if ChangeWaits(ssc) {
+			v.Message += ", and a change waits"
+		}
+	}
+	return v
+}
+
+// ChangeWaits reports whether a service config has input that has not been carried out, as far as its status shows.
+func ChangeWaits(ssc *api.ShturvalServiceConfig) bool {
+	s := &ssc.Status
+	return s.AppliedGeneration != ssc.Generation || s.InstalledRevision != s.AppliedRevision || !meta.IsStatusConditionTrue(s.Conditions, api.ConditionInstall)
 }
 
 // SetReady writes the verdict into the status. Only the health-prober calls it.

@@ -89,9 +89,11 @@ func Target(service *kube.Client, _ *api.ShturvalServiceConfig) kube.Target {
 }
 
 // SameInput reports whether two versions of a service config ask for the same.
-// A deletion moves the generation, and a patch the applied revision.
+// A deletion moves the generation, and a patch the applied revision. The
+// annotations by which a person stops a release move neither.
 func SameInput(a, b *api.ShturvalServiceConfig) bool {
-	return a.UID == b.UID && a.Generation == b.Generation && a.Status.AppliedRevision == b.Status.AppliedRevision
+	return a.UID == b.UID && a.Generation == b.Generation && a.Status.AppliedRevision == b.Status.AppliedRevision &&
+		RequestsOf(a) == RequestsOf(b)
 }
 
 // SetFinalizer adds or removes the finalizer of a service config or a repository, and updates obj.

@@ -77,6 +77,43 @@ type Metadata struct {
 	Was string `json:"was,omitempty"`
 	// Deleting is true once an uninstall is past its pre-delete hooks.
 	Deleting bool `json:"deleting,omitempty"`
+
+	// Patches names the patches that went into the revision.
+	Patches []string `json:"patches,omitempty"`
+	// EnabledBy is the patch without which the mode would be absent.
+	EnabledBy string `json:"enabledBy,omitempty"`
+	// Adopted is true when the owner found the revision, and did not make it.
+	Adopted bool `json:"adopted,omitempty"`
+	// Healthy is true once a revision with a Fallback has been healthy, which ends its trial.
+	Healthy bool `json:"healthy,omitempty"`
+	// LastHealthy is the newest revision before this one that was healthy.
+	LastHealthy int `json:"lastHealthy,omitempty"`
+	// Hold is set on the revision that a person rolled back to, or aborted.
+	Hold Hold `json:"hold,omitzero"`
+	// Hooks are the Jobs and Pods of hooks that this attempt, or a failed one before it, has left, as inventory entries.
+	Hooks []string `json:"hooks,omitempty"`
+	// PreInstalled identifies the pre-install hooks that this attempt, or one before it, has completed.
+	PreInstalled string `json:"preInstalled,omitempty"`
+	// Loop counts the upgrades in a row that the one before caused by rewriting a valuesFrom object.
+	Loop int `json:"loop,omitempty"`
+	// KnowsSecrets is true when Body.Secrets is complete.
+	KnowsSecrets bool `json:"knowsSecrets,omitempty"`
+	// KnowsCRDs is true when the chart in the record and Body.CRDs have all of the crds/ folders.
+	KnowsCRDs bool `json:"knowsCRDs,omitempty"`
+}
+
+// Hold keeps a release where a person's request put it. Its JSON is stored.
+type Hold struct {
+	// Rollback and Abort are the values of the annotations that were carried out.
+	Rollback string `json:"rollback,omitempty"`
+	Abort    string `json:"abort,omitempty"`
+	// Target is the revision that the rollback returns to.
+	Target int `json:"target,omitempty"`
+	// Spec is a digest of the chart's name and version as they were written, and
+	// Input is what was asked for. The hold ends when one of them changes. A part
+	// that could not be read at the time is filled in once it can.
+	Spec  string `json:"spec,omitempty"`
+	Input Input  `json:"input,omitzero"`
 }
 
 // Record is the metadata of one revision.
@@ -190,12 +227,44 @@ func (h History) NeedsInstall() bool {
 	return len(h.Live()) == 0 || h.Deployed() == nil && h.Last().Metadata.Install
 }
 
+// LastHealthy is the newest kept revision that is known to have been healthy, or
+// nil. judged is the one that the status names, or 0. A revision that ran before
+// wheelhouse came counts until one has been judged.
+func (h History) LastHealthy(judged int) *Record {
+	for _, r := range slices.Backward(h) {
+		if r.ran() && (r.Revision == judged || r.Metadata.Healthy) {
+			return r
+		}
+		judged = max(judged, r.Metadata.LastHealthy)
+	}
+	if i := slices.IndexFunc(h, func(r *Record) bool { return !r.Metadata.DeployedAt.IsZero() || r.Metadata.Install }); i != 0 && judged == 0 {
+		if i < 0 {
+			i = len(h)
+		}
+		return h[:i].Deployed()
+	}
+	return nil
+}
+
 // Surplus returns the oldest records beyond a limit; a limit of 0 keeps all. It
-// spares the newest record, the deployed one and the newest one's fallback.
-func (h History) Surplus(limit int) History {
+// spares the newest record, the deployed one, the last healthy one, and those
+// that a rollback may need. judged is as for LastHealthy.
+func (h History) Surplus(limit, judged int) History {
+	if limit == 0 || len(h) <= limit {
+		return nil
+	}
+	last := h.Last()
+	spared := History{last, h.Deployed(), h.LastHealthy(judged), h.Find(last.Metadata.Fallback)}
+	if last.Status != Deployed {
+		spared = append(spared, h.Find(last.Metadata.Hold.Target))
+	}
+	// A revision may fail long after it was healthy, and a person then returns to the one before.
+	if limit > 1 {
+		spared = append(spared, h.Find(last.Metadata.LastHealthy))
+	}
 	var surplus History
 	for _, r := range h {
-		if limit > 0 && len(h)-len(surplus) > limit && r != h.Last() && r != h.Deployed() && r.Revision != h.Last().Metadata.Fallback {
+		if len(h)-len(surplus) > limit && !slices.Contains(spared, r) {
 			surplus = append(surplus, r)
 		}
 	}

@@ -1,21 +1,18 @@
 package storage
 
 import (
-	"bytes"
-	"compress/gzip"
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -23,71 +20,6 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
-
-const (
-	keyRelease   = "release"
-	keyAPIs      = "wheelhouse-apis"
-	keyLeftovers = "wheelhouse-leftovers"
-	// headroom is for what the end of an operation adds to a record.
-	headroom = 4 << 10
-)
-
-// Body is the content of a record.
-type Body struct {
-	// Payload is the release, as Helm encodes it.
-	Payload []byte
-	// APIs are the served APIs that the manifest was rendered with, if the chart asks.
-	APIs []string
-	// Leftovers are the objects of failed attempts before this one, as inventory
-	// entries. Those attempts' own records may be pruned before the objects are.
-	Leftovers []string
-}
-
-func (b Body) data() map[string][]byte {
-	data := map[string][]byte{}
-	for key, value := range map[string][]byte{keyRelease: b.Payload, keyAPIs: pack(b.APIs), keyLeftovers: pack(b.Leftovers)} {
-		if value != nil {
-			data[key] = value
-		}
-	}
-	return data
-}
-
-// CheckSize refuses a body that a Secret cannot hold.
-func (b Body) CheckSize() error {
-	size := headroom
-	for _, value := range b.data() {
-		size += len(value)
-	}
-	if size > corev1.MaxSecretSize {
-		return fmt.Errorf("the Helm record would take %d KiB, over the limit of 1 MiB (%d bytes) for a Secret; leave large files out of the chart with .helmignore",
-			size>>10, corev1.MaxSecretSize)
-	}
-	return nil
-}
-
-func pack(lines []string) []byte {
-	if len(lines) == 0 {
-		return nil
-	}
-	var out bytes.Buffer
-	w, _ := gzip.NewWriterLevel(&out, gzip.BestSpeed) // neither the level nor a buffer can fail
-	_, _ = io.WriteString(w, strings.Join(lines, "\n"))
-	_ = w.Close()
-	return out.Bytes()
-}
-
-func unpack(data []byte) []string {
-	r, err := gzip.NewReader(bytes.NewReader(data))
-	if err != nil {
-		return nil
-	}
-	text, err := io.ReadAll(io.LimitReader(r, 16<<20))
-	if err != nil {
-		return nil
-	}
-	return strings.Split(string(text), "\n")
-}
 
 // Store is the records of one release.
 type Store struct {
@@ -167,7 +99,7 @@ func (s Store) Load(ctx context.Context, r *Record) (Body, error) {
 	if err := s.Target.Get(ctx, client.ObjectKey{Namespace: s.Release.Namespace, Name: s.name(r.Revision)}, &secret); err != nil {
 		return Body{}, s.failure("read", r.Revision, err)
 	}
-	return Body{Payload: secret.Data[keyRelease], APIs: unpack(secret.Data[keyAPIs]), Leftovers: unpack(secret.Data[keyLeftovers])}, nil
+	return bodyOf(secret.Data), nil
 }
 
 // Save writes r's status, metadata and holder, and the parts of body that are set,

@@ -9,6 +9,7 @@ const (
 	ConditionUninstall       = "Uninstall"
 	ConditionPatch           = "Patch"
 	ConditionUpdateNamespace = "UpdateNamespace"
+	ConditionSuspended       = "Suspended"
 	ConditionAccepted        = "Accepted"
 	ConditionApplied         = "Applied"
 )
@@ -19,6 +20,8 @@ const (
 	ReasonProgressing  = "Progressing"
 	ReasonManual       = "Manual"
 	ReasonAbsent       = "Absent"
+	ReasonSuspended    = "Suspended"
+	ReasonRollingBack  = "RollingBack"
 	ReasonInstalling   = "Installing"
 	ReasonUpgrading    = "Upgrading"
 	ReasonInstalled    = "Installed"
@@ -57,6 +60,9 @@ const (
 	ReasonReleaseMoved              = "ReleaseMoved"
 	ReasonWaitingSelfUpdate         = "WaitingSelfUpdate"
 	ReasonWaitingApproval           = "WaitingApproval"
+	ReasonWaitingTakeOver           = "WaitingTakeOver"
+	ReasonReleaseAborted            = "ReleaseAborted"
+	ReasonUpgradeLoop               = "UpgradeLoop"
 
 	// Sync.
 	ReasonGitOpsEngineNotReady  = "GitOpsEngineNotReady"

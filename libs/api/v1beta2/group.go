@@ -35,6 +35,14 @@ const (
 	AnnotationReconcile = "wheelhouse.dev/reconcile"
 	// AnnotationApprove names, on a service config, the id of the plan that may be carried out.
 	AnnotationApprove = "wheelhouse.dev/approve"
+	// AnnotationSuspend stops every write to a service config's release while it is there. Its value is the reason.
+	AnnotationSuspend = "wheelhouse.dev/suspend"
+	// AnnotationRollback asks for a rollback, as "REVISION@TOKEN", and holds the
+	// release there. Each new token is a new request. wheelhouse removes it when the hold ends.
+	AnnotationRollback = "wheelhouse.dev/rollback"
+	// AnnotationAbort ends the operation under way with its hook, and holds the
+	// release. Each new value is a new request. wheelhouse removes it when the hold ends.
+	AnnotationAbort = "wheelhouse.dev/abort"
 	// SelfName is the name of the service config that updates wheelhouse itself.
 	SelfName = "shturval-services"
 )

@@ -103,6 +103,10 @@ type ServiceConfigSpec struct {
 	// auto (the default) carries a change out at once. manual holds an install,
 	// an upgrade or mode absent until the annotation wheelhouse.dev/approve names its plan.
 	Approval ApprovalPolicy `json:"approval,omitempty"`
+	// ask holds a change that would destroy data, such as an upgrade that drops
+	// a claim, until it is approved; allow does not. The default is the --data-loss flag.
+	DataLoss DataLossPolicy `json:"dataLoss,omitempty"`
+
 	// Health rules for kinds whose status does not follow the conventions.
 	// +kubebuilder:validation:MaxItems=64
 	HealthChecks []HealthCheck `json:"healthChecks,omitempty"`

@@ -20,6 +20,10 @@ type PreflightPolicy string
 // +kubebuilder:validation:Enum=auto;manual
 type ApprovalPolicy string
 
+// DataLossPolicy says whether a change that destroys data waits for a person.
+// +kubebuilder:validation:Enum=ask;allow
+type DataLossPolicy string
+
 // The values of the policies. The first of each is the default.
 const (
 	CRDsUpdate CRDPolicy = "update"
@@ -37,6 +41,9 @@ const (
 
 	ApprovalAuto   ApprovalPolicy = "auto"
 	ApprovalManual ApprovalPolicy = "manual"
+
+	DataLossAsk   DataLossPolicy = "ask"
+	DataLossAllow DataLossPolicy = "allow"
 )
 
 // ValuesSource is one key of a Secret or a ConfigMap.

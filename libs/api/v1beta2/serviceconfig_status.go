@@ -58,6 +58,13 @@ type ServiceConfigStatus struct {
 	Contested []ContestedField `json:"contested,omitempty"`
 	// The id of the plan that waits for approval.
 	PendingPlan string `json:"pendingPlan,omitempty"`
+	// Identifies the input and the annotations for which Install or Uninstall was last made false.
+	BlockedInput string `json:"blockedInput,omitempty"`
+	// Objects that the waiting upgrade can only create anew, as in the inventory.
+	// Drift repair does not bring them back once they are deleted.
+	AwaitingReplacement []string `json:"awaitingReplacement,omitempty"`
+	// Changes that failed before they made a Helm record. The next record takes them over.
+	UnrecordedChanges []Change `json:"unrecordedChanges,omitempty"`
 	// On shturval-services alone: until when no other release is written.
 	SelfUpdateUntil *metav1.MicroTime `json:"selfUpdateUntil,omitempty"`
 

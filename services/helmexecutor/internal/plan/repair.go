@@ -7,11 +7,11 @@ import (
 	"reflect"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/objectdiff"
 	"github.com/wheelhouse-operator/wheelhouse/internal/redact"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	apiv1 "github.com/wheelhouse-operator/wheelhouse/proto/wheelhouse/api/v1"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/apply"
-	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/plan/objectdiff"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/release"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/state"
 )

@@ -5,9 +5,9 @@ import (
 	"context"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/objectdiff"
 	"github.com/wheelhouse-operator/wheelhouse/internal/redact"
 	apiv1 "github.com/wheelhouse-operator/wheelhouse/proto/wheelhouse/api/v1"
-	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/plan/objectdiff"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/release"
 )
 

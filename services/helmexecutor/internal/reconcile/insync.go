@@ -3,6 +3,7 @@ package reconcile
 import (
 	"context"
 	"fmt"
+	"reflect"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
 	"github.com/wheelhouse-operator/wheelhouse/internal/host"
@@ -21,7 +22,7 @@ func recordInSync(ctx context.Context, c change, events *host.Events) error {
 		// The input has moved on, so what was rejected may be tried again.
 		m.Rejected, m.Failure, m.Fallback = storage.Input{}, "", 0
 	}
-	if m != deployed.Metadata {
+	if !reflect.DeepEqual(m, deployed.Metadata) {
 		var baseline storage.Body
 		if d.Adopted {
 			baseline.APIs = d.APIs

@@ -206,7 +206,7 @@ func (op *Operation) write(ctx context.Context) error {
 // PruneHistory prunes the history, and marks the revisions before the deployed one as
 // superseded. It writes nothing when that is so already.
 func (r *Release) PruneHistory(ctx context.Context) error {
-	surplus := r.History.Surplus(r.Options.MaxHistory)
+	surplus := r.History.Surplus(r.Options.MaxHistory, 0)
 	if err := r.Store.Delete(ctx, surplus); err != nil {
 		return err
 	}
