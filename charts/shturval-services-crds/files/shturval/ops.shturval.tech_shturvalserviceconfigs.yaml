@@ -97,6 +97,14 @@ spec:
                   secrets in valuesFrom.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              dataLoss:
+                description: |-
+                  ask holds a change that would destroy data, such as an upgrade that drops
+                  a claim, until it is approved; allow does not. The default is the --data-loss flag.
+                enum:
+                - ask
+                - allow
+                type: string
               deletionPolicy:
                 description: 'What deleting this object does to its release: uninstall
                   (the default) or orphan.'
@@ -430,6 +438,17 @@ spec:
               appliedServiceClass:
                 description: The class that was copied to the label shturval.tech/class.
                 type: string
+              awaitingReplacement:
+                description: |-
+                  Objects that the waiting upgrade can only create anew, as in the inventory.
+                  Drift repair does not bring them back once they are deleted.
+                items:
+                  type: string
+                type: array
+              blockedInput:
+                description: Identifies the input and the annotations for which Install
+                  or Uninstall was last made false.
+                type: string
               conditions:
                 description: 'Ready sums up the others: Patch, UpdateNamespace, Install,
                   Sync, Healthy and Uninstall.'
@@ -596,6 +615,73 @@ spec:
                   to live. If one of them goes, it is not taken to have completed.
                 items:
                   type: string
+                type: array
+              unrecordedChanges:
+                description: Changes that failed before they made a Helm record. The
+                  next record takes them over.
+                items:
+                  description: Change is one entry of a release's history.
+                  properties:
+                    action:
+                      description: Install, Upgrade or Rollback.
+                      type: string
+                    attempts:
+                      description: How many revisions were tried, if more than one.
+                      type: integer
+                    causes:
+                      description: The edits that caused it.
+                      items:
+                        description: ChangeCause is an edit that caused a change.
+                        properties:
+                          by:
+                            description: The user, where admission saw the edit, or
+                              else the field manager.
+                            type: string
+                          gone:
+                            description: True when the object was deleted, or no longer
+                              applies.
+                            type: boolean
+                          object:
+                            description: The object, such as "SSP shop-sale" or "Secret
+                              shop/db".
+                            type: string
+                        required:
+                        - object
+                        type: object
+                      type: array
+                    id:
+                      description: The same for every attempt at one change.
+                      type: string
+                    message:
+                      description: Why it failed, was stopped or was rolled back.
+                      type: string
+                    morePaths:
+                      description: How many more values changed.
+                      type: integer
+                    outcome:
+                      description: Pending, Deployed, Healthy, Failed or Stopped.
+                      type: string
+                    paths:
+                      description: The paths of the first few values that changed.
+                      items:
+                        type: string
+                      type: array
+                    revision:
+                      description: The Helm revision of the last attempt, if it made
+                        one.
+                      type: integer
+                    time:
+                      description: When the first attempt began.
+                      format: date-time
+                      type: string
+                    version:
+                      description: The chart's version.
+                      type: string
+                  required:
+                  - action
+                  - outcome
+                  - time
+                  type: object
                 type: array
             type: object
         required:
@@ -686,6 +772,14 @@ spec:
                   secrets in valuesFrom.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              dataLoss:
+                description: |-
+                  ask holds a change that would destroy data, such as an upgrade that drops
+                  a claim, until it is approved; allow does not. The default is the --data-loss flag.
+                enum:
+                - ask
+                - allow
+                type: string
               deletionPolicy:
                 description: 'What deleting this object does to its release: uninstall
                   (the default) or orphan.'
@@ -1019,6 +1113,17 @@ spec:
               appliedServiceClass:
                 description: The class that was copied to the label shturval.tech/class.
                 type: string
+              awaitingReplacement:
+                description: |-
+                  Objects that the waiting upgrade can only create anew, as in the inventory.
+                  Drift repair does not bring them back once they are deleted.
+                items:
+                  type: string
+                type: array
+              blockedInput:
+                description: Identifies the input and the annotations for which Install
+                  or Uninstall was last made false.
+                type: string
               conditions:
                 description: 'Ready sums up the others: Patch, UpdateNamespace, Install,
                   Sync, Healthy and Uninstall.'
@@ -1185,6 +1290,73 @@ spec:
                   to live. If one of them goes, it is not taken to have completed.
                 items:
                   type: string
+                type: array
+              unrecordedChanges:
+                description: Changes that failed before they made a Helm record. The
+                  next record takes them over.
+                items:
+                  description: Change is one entry of a release's history.
+                  properties:
+                    action:
+                      description: Install, Upgrade or Rollback.
+                      type: string
+                    attempts:
+                      description: How many revisions were tried, if more than one.
+                      type: integer
+                    causes:
+                      description: The edits that caused it.
+                      items:
+                        description: ChangeCause is an edit that caused a change.
+                        properties:
+                          by:
+                            description: The user, where admission saw the edit, or
+                              else the field manager.
+                            type: string
+                          gone:
+                            description: True when the object was deleted, or no longer
+                              applies.
+                            type: boolean
+                          object:
+                            description: The object, such as "SSP shop-sale" or "Secret
+                              shop/db".
+                            type: string
+                        required:
+                        - object
+                        type: object
+                      type: array
+                    id:
+                      description: The same for every attempt at one change.
+                      type: string
+                    message:
+                      description: Why it failed, was stopped or was rolled back.
+                      type: string
+                    morePaths:
+                      description: How many more values changed.
+                      type: integer
+                    outcome:
+                      description: Pending, Deployed, Healthy, Failed or Stopped.
+                      type: string
+                    paths:
+                      description: The paths of the first few values that changed.
+                      items:
+                        type: string
+                      type: array
+                    revision:
+                      description: The Helm revision of the last attempt, if it made
+                        one.
+                      type: integer
+                    time:
+                      description: When the first attempt began.
+                      format: date-time
+                      type: string
+                    version:
+                      description: The chart's version.
+                      type: string
+                  required:
+                  - action
+                  - outcome
+                  - time
+                  type: object
                 type: array
             type: object
         required:

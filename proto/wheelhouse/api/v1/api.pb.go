@@ -32,6 +32,8 @@ const (
 	Action_ACTION_UNINSTALL   Action = 4
 	// Drift repair would write objects, with no new revision.
 	Action_ACTION_REPAIR Action = 5
+	// A new revision returns to an earlier one.
+	Action_ACTION_ROLLBACK Action = 6
 )
 
 // Enum value maps for Action.
@@ -43,6 +45,7 @@ var (
 		3: "ACTION_UPGRADE",
 		4: "ACTION_UNINSTALL",
 		5: "ACTION_REPAIR",
+		6: "ACTION_ROLLBACK",
 	}
 	Action_value = map[string]int32{
 		"ACTION_UNSPECIFIED": 0,
@@ -51,6 +54,7 @@ var (
 		"ACTION_UPGRADE":     3,
 		"ACTION_UNINSTALL":   4,
 		"ACTION_REPAIR":      5,
+		"ACTION_ROLLBACK":    6,
 	}
 )
 
@@ -139,7 +143,9 @@ type PlanRequest struct {
 	Names []string `protobuf:"bytes,1,rep,name=names,proto3" json:"names,omitempty"`
 	// Objects as JSON, which stand in for the cluster's: service configs,
 	// patches, repositories, and the Secrets and ConfigMaps that they name.
-	Manifests     [][]byte `protobuf:"bytes,2,rep,name=manifests,proto3" json:"manifests,omitempty"`
+	Manifests [][]byte `protobuf:"bytes,2,rep,name=manifests,proto3" json:"manifests,omitempty"`
+	// Plan the service configs as if they had been resumed: with no suspension, and no hold of a rollback or an abort.
+	Resume        bool `protobuf:"varint,3,opt,name=resume,proto3" json:"resume,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -188,6 +194,13 @@ func (x *PlanRequest) GetManifests() [][]byte {
 	return nil
 }
 
+func (x *PlanRequest) GetResume() bool {
+	if x != nil {
+		return x.Resume
+	}
+	return false
+}
+
 // PlanResponse is the plan of one release.
 type PlanResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -201,14 +214,16 @@ type PlanResponse struct {
 	ToVersion   string `protobuf:"bytes,6,opt,name=to_version,json=toVersion,proto3" json:"to_version,omitempty"`
 	// What an approval names. It is empty when there is nothing to approve.
 	Id string `protobuf:"bytes,7,opt,name=id,proto3" json:"id,omitempty"`
-	// True when spec.approval is manual, and this plan is not approved.
+	// True when this plan waits for an approval that it does not have.
 	NeedsApproval bool            `protobuf:"varint,8,opt,name=needs_approval,json=needsApproval,proto3" json:"needs_approval,omitempty"`
 	Objects       []*ObjectChange `protobuf:"bytes,9,rep,name=objects,proto3" json:"objects,omitempty"`
 	// The hooks that would run, in order.
 	Hooks []*Hook `protobuf:"bytes,10,rep,name=hooks,proto3" json:"hooks,omitempty"`
 	// Why the action would not be carried out.
-	Refusal       string   `protobuf:"bytes,11,opt,name=refusal,proto3" json:"refusal,omitempty"`
-	Notes         []string `protobuf:"bytes,12,rep,name=notes,proto3" json:"notes,omitempty"`
+	Refusal string   `protobuf:"bytes,11,opt,name=refusal,proto3" json:"refusal,omitempty"`
+	Notes   []string `protobuf:"bytes,12,rep,name=notes,proto3" json:"notes,omitempty"`
+	// What the action would destroy, one sentence each.
+	DataLoss      []string `protobuf:"bytes,13,rep,name=data_loss,json=dataLoss,proto3" json:"data_loss,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -323,6 +338,13 @@ func (x *PlanResponse) GetRefusal() string {
 func (x *PlanResponse) GetNotes() []string {
 	if x != nil {
 		return x.Notes
+	}
+	return nil
+}
+
+func (x *PlanResponse) GetDataLoss() []string {
+	if x != nil {
+		return x.DataLoss
 	}
 	return nil
 }
@@ -884,10 +906,11 @@ var File_wheelhouse_api_v1_api_proto protoreflect.FileDescriptor
 
 const file_wheelhouse_api_v1_api_proto_rawDesc = "" +
 	"\n" +
-	"\x1bwheelhouse/api/v1/api.proto\x12\x11wheelhouse.api.v1\"A\n" +
+	"\x1bwheelhouse/api/v1/api.proto\x12\x11wheelhouse.api.v1\"Y\n" +
 	"\vPlanRequest\x12\x14\n" +
 	"\x05names\x18\x01 \x03(\tR\x05names\x12\x1c\n" +
-	"\tmanifests\x18\x02 \x03(\fR\tmanifests\"\x98\x03\n" +
+	"\tmanifests\x18\x02 \x03(\fR\tmanifests\x12\x16\n" +
+	"\x06resume\x18\x03 \x01(\bR\x06resume\"\xb5\x03\n" +
 	"\fPlanResponse\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\arelease\x18\x02 \x01(\tR\arelease\x121\n" +
@@ -902,7 +925,8 @@ const file_wheelhouse_api_v1_api_proto_rawDesc = "" +
 	"\x05hooks\x18\n" +
 	" \x03(\v2\x17.wheelhouse.api.v1.HookR\x05hooks\x12\x18\n" +
 	"\arefusal\x18\v \x01(\tR\arefusal\x12\x14\n" +
-	"\x05notes\x18\f \x03(\tR\x05notes\"\xeb\x01\n" +
+	"\x05notes\x18\f \x03(\tR\x05notes\x12\x1b\n" +
+	"\tdata_loss\x18\r \x03(\tR\bdataLoss\"\xeb\x01\n" +
 	"\fObjectChange\x12\x16\n" +
 	"\x06object\x18\x01 \x01(\tR\x06object\x12\x1f\n" +
 	"\vapi_version\x18\x02 \x01(\tR\n" +
@@ -939,14 +963,15 @@ const file_wheelhouse_api_v1_api_proto_rawDesc = "" +
 	"\x04mode\x18\x05 \x01(\tR\x04mode\x12\x14\n" +
 	"\x05ready\x18\x06 \x01(\bR\x05ready\x12\x14\n" +
 	"\x05state\x18\a \x01(\tR\x05state\x12\x18\n" +
-	"\amessage\x18\b \x01(\tR\amessage*\x82\x01\n" +
+	"\amessage\x18\b \x01(\tR\amessage*\x97\x01\n" +
 	"\x06Action\x12\x16\n" +
 	"\x12ACTION_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vACTION_NONE\x10\x01\x12\x12\n" +
 	"\x0eACTION_INSTALL\x10\x02\x12\x12\n" +
 	"\x0eACTION_UPGRADE\x10\x03\x12\x14\n" +
 	"\x10ACTION_UNINSTALL\x10\x04\x12\x11\n" +
-	"\rACTION_REPAIR\x10\x05*h\n" +
+	"\rACTION_REPAIR\x10\x05\x12\x13\n" +
+	"\x0fACTION_ROLLBACK\x10\x06*h\n" +
 	"\tOperation\x12\x19\n" +
 	"\x15OPERATION_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10OPERATION_CREATE\x10\x01\x12\x14\n" +
