@@ -16,7 +16,6 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
-	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/status"
 )
 
 const (
