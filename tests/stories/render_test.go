@@ -45,7 +45,7 @@ func TestARunawayRenderFailsAlone(t *testing.T) {
 
 	for kind, says := range map[string][]string{
 		"hoard":   {"limit of 128Mi", "--render-memory"},
-		"recurse": {"stack limit", "tpl"},
+		"recurse": {"limit of", "--render-memory"},
 		"spin":    nil,
 	} {
 		since := time.Now()
