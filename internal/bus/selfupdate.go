@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 )
 
 const selfUpdateKey = "state"
@@ -118,9 +120,10 @@ func (l *SelfUpdateLock) update(ctx context.Context, change func(*selfUpdateStat
 	defer l.Bus.selfUpdateMu.Unlock()
 	err := l.Bus.withBuckets(ctx, func(ctx context.Context, kv *buckets) error {
 		return swap(ctx, kv.selfUpdate, selfUpdateKey, seed, func(s *selfUpdateState) bool {
-			now := time.Now()
+			now := kube.Now()
 			s.dropExpired(now)
-			return change(s, now)
+			shortened := s.shorten(now, l.Bus.lockTTL(), l.MaxWait+l.WriterLease+l.Cooldown)
+			return change(s, now) || shortened
 		})
 	})
 	if err != nil {

@@ -3,6 +3,8 @@ package bus
 import (
 	"maps"
 	"time"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 )
 
 // selfUpdateState is the record of the self-update lock. Every entry ends by itself,
@@ -26,6 +28,25 @@ func (s *selfUpdateState) dropExpired(now time.Time) {
 	if !s.WaitingUntil.After(now) {
 		s.WaitingSince, s.WaitingUntil = time.Time{}, time.Time{}
 	}
+}
+
+// shorten ends every entry no later than one written now could end, and reports
+// whether it changed any. A later end was written by a clock that is ahead.
+func (s *selfUpdateState) shorten(now time.Time, longestRead, longestClosed time.Duration) (changed bool) {
+	bound := func(t time.Time, longest time.Duration) time.Time {
+		// Two processes may each be off by the tolerance.
+		if t.Sub(now) <= longest+2*kube.ClockTolerance {
+			return t
+		}
+		changed = true
+		return now.Add(longest)
+	}
+	for token, expiry := range s.Readers {
+		s.Readers[token] = bound(expiry, longestRead)
+	}
+	s.ClosedUntil = bound(s.ClosedUntil, longestClosed)
+	s.WaitingSince, s.WaitingUntil = bound(s.WaitingSince, 0), bound(s.WaitingUntil, writerPatience)
+	return changed
 }
 
 // closedFor is how long readers stay out, as far as is known now. A waiting

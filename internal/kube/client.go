@@ -67,6 +67,7 @@ func NewClient(base *rest.Config, service string) (*Client, error) {
 	config.QPS = -1
 	// A warning may quote an object's values.
 	config.WarningHandler = rest.NoWarnings{}
+	config.Wrap(readClock)
 	config.Wrap(fence.Transport)
 	return newClient(config)
 }

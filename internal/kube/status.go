@@ -107,6 +107,7 @@ func RetryOnConflict(step func() error) error {
 func SetCondition(conditions *[]metav1.Condition, generation int64, kind string, status metav1.ConditionStatus, reason, message string) {
 	meta.SetStatusCondition(conditions, metav1.Condition{
 		Type: kind, Status: status, Reason: reason, Message: Printable(message), ObservedGeneration: generation,
+		LastTransitionTime: metav1.NewTime(Now()),
 	})
 }
 

@@ -7,7 +7,6 @@ package healthprober
 
 import (
 	"context"
-	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -52,7 +51,7 @@ func (p prober) handle(ctx context.Context, name string) (err error) {
 			return ctx.Err()
 		}
 	}
-	if left := graceLeft(ssc, found, time.Now()); left > 0 {
+	if left := graceLeft(ssc, found, kube.Now()); left > 0 {
 		return bus.RetryAfter(left)
 	}
 	after := ssc.DeepCopy()

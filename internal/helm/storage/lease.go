@@ -30,12 +30,12 @@ var (
 )
 
 // DeadIn is how long until the operation on a busy record counts as dead: zero
-// or less if it does now. This process need not wait to know of its own.
+// or less if it does now. This process need not wait to know of its own. now is kube.Now.
 func (s Store) DeadIn(r *Record, now time.Time) time.Duration {
 	if _, alive := running.Load(r.Holder); !alive && strings.HasPrefix(r.Holder, process) {
 		return 0
 	}
-	return r.Heartbeat.Add(s.PendingTimeout).Sub(now)
+	return r.lastAlive(now).Add(s.PendingTimeout).Sub(now)
 }
 
 // Lease is the right to work on a release. It lasts while the record carries its token.
@@ -101,7 +101,7 @@ func lapsed(err error) bool { return apierrors.IsInvalid(err) || apierrors.IsNot
 func (l *Lease) beat(ctx context.Context) error {
 	now := time.Now()
 	_, err := l.store.patch(ctx, l.record.Revision, []kube.PatchOp{
-		l.holds(), {Op: "add", Path: annotationPath(annotationHeartbeat), Value: now.UTC().Format(time.RFC3339Nano)},
+		l.holds(), {Op: "add", Path: annotationPath(annotationHeartbeat), Value: kube.Now().UTC().Format(time.RFC3339Nano)},
 	})
 	if lapsed(err) {
 		l.cancel(errLeaseLost)

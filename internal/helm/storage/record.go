@@ -125,7 +125,7 @@ type Record struct {
 	Foreign bool
 	// Holder is the token of the operation that is working on the record, if any.
 	Holder string
-	// Heartbeat is the last sign of life of whoever wrote the record.
+	// Heartbeat is the last sign of life of whoever wrote the record, by that writer's clock.
 	Heartbeat time.Time
 
 	meta metav1.ObjectMeta
@@ -144,7 +144,6 @@ func parse(meta metav1.ObjectMeta) (*Record, bool) {
 	if err != nil {
 		return nil, false
 	}
-	meta.ManagedFields = nil
 	r := &Record{
 		Revision: revision, Status: meta.Labels["status"], Holder: meta.Annotations[annotationHolder],
 		Heartbeat: meta.CreationTimestamp.Time, meta: meta,

@@ -137,7 +137,7 @@ func (s Store) patch(ctx context.Context, revision int, ops []kube.PatchOp) (*me
 // stamped is the record's metadata with its fields written in, and the time under the given label.
 func (r *Record) stamped(timeLabel string) metav1.ObjectMeta {
 	meta := metav1.ObjectMeta{Labels: maps.Clone(r.meta.Labels), Annotations: maps.Clone(r.meta.Annotations)}
-	now := time.Now()
+	now := kube.Now()
 	metav1.SetMetaDataLabel(&meta, "status", r.Status)
 	metav1.SetMetaDataLabel(&meta, timeLabel, strconv.FormatInt(now.Unix(), 10))
 	metadata, _ := json.Marshal(r.Metadata) // plain fields always encode

@@ -39,6 +39,11 @@ func NewLock(b *bus.Bus, c *kube.Client, log *slog.Logger, timing Timing) *Lock 
 		if self == nil || self.Status.SelfUpdateUntil == nil {
 			return time.Time{}, err
 		}
+		// The time may be by a clock that was ahead, and no update asks for longer than this.
+		longest := timing.HelmTimeout + timing.PendingTimeout + timing.Cooldown
+		if written := kube.WrittenBefore(self); !written.IsZero() && self.Status.SelfUpdateUntil.Sub(written) > longest {
+			return written.Add(longest), nil
+		}
 		return self.Status.SelfUpdateUntil.Time, nil
 	}
 	return &Lock{timing: timing, log: log, onBus: &bus.SelfUpdateLock{
@@ -90,7 +95,7 @@ func (l *Lock) Run(ctx context.Context, w *status.Writer, condition string, writ
 	// The update may replace the bus, and a new bucket is seeded from the status.
 	// It cannot be renewed there, so it allows for one hook and then a recovery.
 	lockFor := func(d time.Duration) status.Change {
-		until := metav1.NewMicroTime(time.Now().Add(d + l.timing.Cooldown))
+		until := metav1.NewMicroTime(kube.Now().Add(d + l.timing.Cooldown))
 		return func(s *api.ServiceConfigStatus) { s.SelfUpdateUntil = &until }
 	}
 	if err := w.Patch(ctx, lockFor(l.timing.HelmTimeout+l.timing.PendingTimeout)); err != nil {
