@@ -14,6 +14,7 @@ import (
 // CloudControl are the settings that the watcher shares with the Cloud Control modules.
 type CloudControl struct {
 	Secrets, TicketKeys, ServerSide Module
+	SecretsRetention                time.Duration
 	PrimaryHeartbeat                Heartbeat
 	ServerSideKinds                 ssmdef.Kinds
 	ServerSideNamespaces            []string
@@ -27,6 +28,7 @@ type Module struct {
 
 func (c *CloudControl) bind(f *pflag.FlagSet) {
 	c.Secrets.bind(f, "secrets", "secretdef")
+	f.DurationVar(&c.SecretsRetention, "secrets-retention", 24*time.Hour, "how long the values of a generated Secret are kept after it has gone")
 	c.TicketKeys.bind(f, "stek", "stekdef")
 	c.ServerSide.bind(f, "serverside", "ssmdef")
 	c.PrimaryHeartbeat.Duration = 5 * time.Second

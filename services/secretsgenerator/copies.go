@@ -11,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/definition"
 	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/secretdef"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 )
@@ -54,56 +53,12 @@ func names(configMap *corev1.ConfigMap, secret string) bool {
 	return defines(secrets, secret)
 }
 
-// deleteUnlessNamed deletes a Secret or its copy, unless the Secret is on its
-// way to another definition, which needs the values.
-func (g generator) deleteUnlessNamed(ctx context.Context, secret *corev1.Secret, original secretdef.Original) (deleted bool, _ error) {
+// named reports whether any definition in its namespace names a Secret, which may be on its way there.
+func (g generator) named(ctx context.Context, original secretdef.Original) (bool, error) {
 	label := g.Settings.CloudControl.Secrets.Label
 	var all corev1.ConfigMapList
 	if err := g.Kube.List(ctx, &all, client.InNamespace(original.Namespace), client.MatchingLabels{label.Key: label.Value}); err != nil {
 		return false, fmt.Errorf("list the definitions in the namespace %s: %w", original.Namespace, err)
 	}
-	if slices.ContainsFunc(all.Items, func(configMap corev1.ConfigMap) bool { return names(&configMap, original.Name) }) {
-		return false, nil
-	}
-	return true, g.Kube.DeleteAsRead(ctx, secret)
-}
-
-// sweep takes the name of a copy. It deletes a Secret that was dropped from its
-// definition under the policy Delete, and a copy that nothing can need again.
-func (g generator) sweep(ctx context.Context, name string) error {
-	kept, err := kube.Lookup[corev1.Secret](ctx, g.Kube, g.Settings.Namespace, name)
-	if err != nil || kept == nil {
-		return err
-	}
-	original, ok := secretdef.OriginalOf(kept)
-	if !ok {
-		return nil
-	}
-	home, err := kube.Lookup[corev1.Namespace](ctx, g.Kube, "", original.Namespace)
-	if err != nil {
-		return err
-	}
-	if home == nil || secretdef.CopyName(home.UID, original.Name) != name {
-		return g.Kube.DeleteAsRead(ctx, kept)
-	}
-	configMap, claimed, err := g.claim(ctx, original)
-	if err != nil || claimed {
-		return err
-	}
-	live, err := kube.Lookup[corev1.Secret](ctx, g.Kube, original.Namespace, original.Name)
-	switch {
-	case err != nil:
-		return err
-	case live == nil || definition.OwnerOf(live).Item != secretdef.Item:
-		_, err := g.deleteUnlessNamed(ctx, kept, original)
-		return err
-	case configMap == nil || !g.Settings.CloudControl.Secrets.Label.Selects(configMap) || !definition.Tied(live, configMap) || live.DeletionTimestamp != nil:
-		return nil
-	}
-	// The deletion is another event, which takes the copy.
-	if deleted, err := g.deleteUnlessNamed(ctx, live, original); err != nil || !deleted {
-		return err
-	}
-	g.Events.Normal(ctx, configMap, "Deleted", "Deleted Secret "+live.Name+", which is no longer defined")
-	return nil
+	return slices.ContainsFunc(all.Items, func(configMap corev1.ConfigMap) bool { return names(&configMap, original.Name) }), nil
 }

@@ -20,9 +20,14 @@ import (
 type facts struct {
 	configMap               *corev1.ConfigMap
 	wanted                  secretdef.Secret
+	namespaceUID            types.UID
 	copyNamespace, copyName string
 
 	live, kept *corev1.Secret // nil when absent
+	// earlier has the Secret's other copies if needsEarlier, the last used first.
+	earlier []*corev1.Secret
+	// arrival is the earlier copy that caused this look, or nil.
+	arrival *corev1.Secret
 	// legacy has the Secrets of legacyNeeded, with nil for one that does not exist.
 	legacy map[string]*corev1.Secret
 	// rival is another definition that is about to restore the Secret.
@@ -36,6 +41,13 @@ type plan struct {
 	// noLegacy says which legacy sources were missing, so that a value was generated.
 	noLegacy []string
 	warnings []string
+	// dropped has the keys that the Secret loses, and writtenBefore its annotationWritten until then.
+	dropped       map[string][]byte
+	writtenBefore string
+}
+
+func (f facts) original() secretdef.Original {
+	return secretdef.Original{NamespacedName: types.NamespacedName{Namespace: f.configMap.Namespace, Name: f.wanted.Name}, Definition: f.configMap.Name}
 }
 
 func valueIn(secret *corev1.Secret, key string) (value []byte, ok bool) {
@@ -49,9 +61,8 @@ func valueIn(secret *corev1.Secret, key string) (value []byte, ok bool) {
 func (f facts) legacyNeeded() []string {
 	var needed []string
 	for _, e := range f.wanted.Entries {
-		_, isLive := valueIn(f.live, e.Key)
-		_, isKept := valueIn(f.kept, e.Key)
-		if e.Legacy != nil && e.Static == nil && !isLive && !isKept && !slices.Contains(needed, e.Legacy.Secret) {
+		_, isEarlier := f.earlierValue(e.Key)
+		if e.Legacy != nil && e.Static == nil && !f.has(e.Key) && !isEarlier && !slices.Contains(needed, e.Legacy.Secret) {
 			needed = append(needed, e.Legacy.Secret)
 		}
 	}
@@ -72,6 +83,7 @@ func decide(f facts, generate func(*secretdef.Generator) []byte) (plan, error) {
 
 	anew := strings.FieldsFunc(p.secret.Annotations[secretdef.AnnotationRegenerate], func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 	delete(p.secret.Annotations, secretdef.AnnotationRegenerate)
+	var provisional []string
 	for _, e := range f.wanted.Entries {
 		value, how, err := f.valueOf(e, slices.Contains(anew, e.Key), generate)
 		if err != nil {
@@ -80,6 +92,9 @@ func decide(f facts, generate func(*secretdef.Generator) []byte) (plan, error) {
 		p.secret.Data[e.Key] = value
 		if how != unchanged {
 			p.changes[how] = append(p.changes[how], e.Key)
+		}
+		if how != regenerated && how != imported && e.Static == nil && (!f.has(e.Key) || f.provisional(e.Key)) {
+			provisional = append(provisional, e.Key)
 		}
 		if how == generated && e.Legacy != nil {
 			p.noLegacy = append(p.noLegacy, f.whyNoLegacy(*e.Legacy))
@@ -90,12 +105,13 @@ func decide(f facts, generate func(*secretdef.Generator) []byte) (plan, error) {
 			p.warnings = append(p.warnings, fmt.Sprintf("%s names %.80q, which is not a generated key; annotate again with one that is", secretdef.AnnotationRegenerate, key))
 		}
 	}
-	if dropped := followDefinition(p.secret, f.wanted); len(dropped) > 0 {
-		p.changes[removed] = dropped
+	p.writtenBefore = p.secret.Annotations[annotationWritten]
+	if p.dropped = followDefinition(p.secret, f.wanted); len(p.dropped) > 0 {
+		p.changes[removed] = slices.Sorted(maps.Keys(p.dropped))
 	}
 	definition.Tie(&p.secret.ObjectMeta, f.configMap, f.wanted.Delete)
 	owner.Mark(&p.secret.ObjectMeta)
-	p.kept = f.copyOf(p.secret)
+	p.kept = f.copyOf(p.secret, provisional)
 	return p, nil
 }
 
@@ -114,10 +130,11 @@ func (f facts) start(owner definition.Owner) (*corev1.Secret, error) {
 		secret, former = f.live.DeepCopy(), definition.OwnerOf(f.live)
 	case f.rival != "":
 		return nil, fmt.Errorf("the Secret belongs to the %s of ConfigMap %s; choose another name", secretdef.Item, f.rival)
-	case f.kept != nil:
-		secret.Data, secret.Type = maps.Clone(f.kept.Data), corev1.SecretType(f.kept.Annotations[annotationType])
-		secret.Annotations = map[string]string{annotationWritten: f.kept.Annotations[annotationWritten]}
-		original, _ := secretdef.OriginalOf(f.kept)
+	case f.remembered() != nil:
+		kept := f.remembered()
+		secret.Data, secret.Type = maps.Clone(kept.Data), corev1.SecretType(kept.Annotations[annotationType])
+		secret.Annotations = map[string]string{annotationWritten: kept.Annotations[annotationWritten]}
+		original, _ := secretdef.OriginalOf(kept)
 		former = definition.Owner{Item: secretdef.Item, Name: original.Definition}
 	}
 	if former != owner {
@@ -135,6 +152,7 @@ func (f facts) start(owner definition.Owner) (*corev1.Secret, error) {
 func (f facts) valueOf(e secretdef.Entry, anew bool, generate func(*secretdef.Generator) []byte) ([]byte, change, error) {
 	live, isLive := valueIn(f.live, e.Key)
 	kept, isKept := valueIn(f.kept, e.Key)
+	earlier, isEarlier := f.earlierValue(e.Key)
 	switch {
 	case e.Static != nil && isLive && string(live) == *e.Static:
 		return live, unchanged, nil
@@ -142,10 +160,14 @@ func (f facts) valueOf(e secretdef.Entry, anew bool, generate func(*secretdef.Ge
 		return []byte(*e.Static), set, nil
 	case anew && e.Generator != nil:
 		return generate(e.Generator), regenerated, nil
+	case isEarlier && f.givesWay(e.Key, earlier):
+		return earlier, replaced, nil
 	case isLive:
 		return live, unchanged, nil
 	case isKept:
 		return kept, restored, nil
+	case isEarlier:
+		return earlier, restored, nil
 	case e.Legacy == nil:
 		return generate(e.Generator), generated, nil
 	}
@@ -169,13 +191,17 @@ func (f facts) whyNoLegacy(legacy secretdef.Legacy) string {
 	return fmt.Sprintf("the legacy Secret %s has no key %s", legacy.Secret, legacy.Key)
 }
 
-func (f facts) copyOf(secret *corev1.Secret) *corev1.Secret {
+func (f facts) copyOf(secret *corev1.Secret, provisional []string) *corev1.Secret {
 	kept := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: f.copyNamespace, Name: f.copyName}, Type: corev1.SecretTypeOpaque}
 	if f.kept != nil {
 		kept = f.kept.DeepCopy()
 	}
 	kept.Data = maps.Clone(secret.Data)
-	secretdef.Original{NamespacedName: types.NamespacedName{Namespace: secret.Namespace, Name: secret.Name}, Definition: f.configMap.Name}.Mark(&kept.ObjectMeta)
+	f.original().Mark(&kept.ObjectMeta)
+	secretdef.MarkUsed(&kept.ObjectMeta)
+	if kept.Annotations[annotationProvisional] = strings.Join(provisional, ","); len(provisional) == 0 {
+		delete(kept.Annotations, annotationProvisional)
+	}
 	kept.Annotations[annotationType], kept.Annotations[annotationWritten] = string(secret.Type), secret.Annotations[annotationWritten]
 	return kept
 }

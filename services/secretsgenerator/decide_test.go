@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -114,6 +115,55 @@ func TestADefinitionRemovesOnlyWhatItWrote(t *testing.T) {
 				t.Errorf("%s, look %d: b is in the Secret: %t, in the copy: %t, want %t", tt.name, look, inSecret, inCopy, tt.stays)
 			}
 			f.live, f.kept = p.secret, p.kept
+		}
+	}
+}
+
+func TestAnEarlierCopyReplacesOnlyValuesThatAreNew(t *testing.T) {
+	for name, tt := range map[string]struct {
+		late   time.Duration
+		meddle func(live *corev1.Secret)
+		want   string
+	}{
+		"soon after":              {time.Minute, func(*corev1.Secret) {}, "old"},
+		"long after":              {time.Hour, func(*corev1.Secret) {}, "new"},
+		"after an edit by hand":   {time.Minute, func(live *corev1.Secret) { live.Data["a"] = []byte("mine") }, "mine"},
+		"after a regeneration":    {time.Minute, func(live *corev1.Secret) { live.Annotations[secretdef.AnnotationRegenerate] = "a" }, "new"},
+		"after the key's removal": {time.Minute, func(live *corev1.Secret) { delete(live.Data, "a") }, "old"},
+	} {
+		f, p := factsFor(t, "{key: a, generator: hex}"), plan{}
+		look := func() {
+			var err error
+			if p, err = decide(f, func(*secretdef.Generator) []byte { return []byte("new") }); err != nil {
+				t.Fatal(err)
+			}
+			f.live, f.kept = p.secret, p.kept
+		}
+		look()
+		tt.meddle(f.live)
+		look()
+		f.arrival = holding("old")
+		f.arrival.CreationTimestamp, f.earlier = metav1.NewTime(f.kept.CreationTimestamp.Add(tt.late)), []*corev1.Secret{f.arrival}
+		look()
+		if got := string(p.secret.Data["a"]); got != tt.want || string(p.kept.Data["a"]) != got || (len(f.passedOver(p.secret)) == 0) != (got == "old") {
+			t.Errorf("%s: a is %q, want %q; passed over: %q", name, got, tt.want, f.passedOver(p.secret))
+		}
+	}
+}
+
+func TestNoStoredTimeEndsACopyAtOnceOrKeepsItForEver(t *testing.T) {
+	const year = 8760 * time.Hour
+	seen := time.Unix(2e9, 0)
+	for name, tt := range map[string]struct{ marked, created, want time.Duration }{
+		"just marked":              {0, -year, 24 * time.Hour},
+		"marked before a restart":  {-4 * time.Hour, -year, 20 * time.Hour},
+		"restored with its mark":   {-year, 0, 24 * time.Hour},
+		"marked by a slow clock":   {-year, -year, time.Hour},
+		"marked by a fast clock":   {year, -year, 24 * time.Hour},
+		"created by a fast server": {0, year, 24 * time.Hour},
+	} {
+		if got := expiry(seen.Add(tt.marked), seen.Add(tt.created), seen, 24*time.Hour).Sub(seen); got != tt.want {
+			t.Errorf("%s: it goes after %s, want %s", name, got, tt.want)
 		}
 	}
 }

@@ -13,6 +13,7 @@ const (
 	unchanged   change = ""
 	adopted     change = "Adopted"
 	restored    change = "Restored"
+	replaced    change = "Replaced"
 	imported    change = "Imported"
 	generated   change = "Generated"
 	regenerated change = "Regenerated"
@@ -31,6 +32,7 @@ func (p plan) news() []notice {
 	}{
 		{adopted, "Adopted %s with Secret %s"},
 		{restored, "Restored %s of Secret %s from the kept copy"},
+		{replaced, "Replaced the new value of %s in Secret %s with that of a kept copy, which was restored after the definition; restart the Pods that have read it"},
 		{imported, "Copied the legacy value of %s into Secret %s"},
 		{generated, "Generated %s in Secret %s"},
 		{regenerated, "Generated %s anew in Secret %s, on request"},

@@ -26,8 +26,9 @@ type written struct {
 }
 
 // followDefinition sets a Secret's labels and annotations, and takes away what
-// the definition has dropped. It returns the keys that it removed.
-func followDefinition(secret *corev1.Secret, wanted secretdef.Secret) (removed []string) {
+// the definition has dropped. It returns the keys that it removed, with their values.
+func followDefinition(secret *corev1.Secret, wanted secretdef.Secret) (removed map[string][]byte) {
+	removed = map[string][]byte{}
 	var before written
 	_ = json.Unmarshal([]byte(secret.Annotations[annotationWritten]), &before) // without the record, nothing is removed
 	now := written{Labels: slices.Sorted(maps.Keys(wanted.Labels)), Annotations: slices.Sorted(maps.Keys(wanted.Annotations))}
@@ -38,8 +39,8 @@ func followDefinition(secret *corev1.Secret, wanted secretdef.Secret) (removed [
 		switch _, present := secret.Data[key]; {
 		case !present || slices.Contains(now.Keys, key):
 		case wanted.Delete:
+			removed[key] = secret.Data[key]
 			delete(secret.Data, key)
-			removed = append(removed, key)
 		default:
 			now.Keys = append(now.Keys, key)
 		}

@@ -22,6 +22,8 @@ type facts struct {
 	set          stekdef.Set
 	live, source *corev1.Secret // nil when absent
 	now          time.Time
+	// seen is when this process first saw the keys of live as they are.
+	seen time.Time
 }
 
 // step is also the reason of the Event that reports it.
@@ -93,13 +95,14 @@ func (p *plan) rotate(f facts, newKey func(int) []byte) files {
 		size = len(keys.current) // HAProxy wants all alike, and a user's own may be short
 	}
 
+	earliest := f.seen.Add(s.leastWait(set))
 	switch {
 	case !readable:
 		if p.step = replace; len(p.secret.Data) == 0 {
 			p.step = create
 		}
 		keys, s = ring{current: newKey(size)}, schedule{began: f.now, promoted: f.now}
-	case f.now.Before(s.due(set)):
+	case f.now.Before(s.due(set)), f.now.Before(earliest):
 	case set.Format == stekdef.DnsdistGnuTLS:
 		p.step, keys, s = promote, ring{current: newKey(size)}, schedule{began: f.now, promoted: f.now, rotations: s.rotations + 1}
 	case s.staged:
@@ -111,5 +114,8 @@ func (p *plan) rotate(f facts, newKey func(int) []byte) files {
 	}
 	p.due = s.due(set)
 	s.write(annotations, p.due)
+	if p.step == rest && earliest.After(p.due) {
+		p.due = earliest
+	}
 	return keys.files(set, func() []byte { return newKey(size) })
 }

@@ -112,6 +112,30 @@ func TestOddStates(t *testing.T) {
 	}
 }
 
+func TestAStepThatEndsSessionsWaitsUntilThisProcessHasSeenTheKeys(t *testing.T) {
+	for name, tt := range map[string]struct {
+		format       stekdef.Format
+		keep, before int // before is the number of steps so far
+		want         step
+	}{
+		"a staging":                    {stekdef.Dnsdist, 5, 1, stage},
+		"a promotion":                  {stekdef.Dnsdist, 5, 2, rest},
+		"a staging that drops the old": {stekdef.Dnsdist, 2, 3, rest},
+		"GnuTLS":                       {stekdef.DnsdistGnuTLS, 5, 1, rest},
+	} {
+		f := factsFor(tt.format, tt.keep)
+		for range tt.before {
+			p, _ := decide(f, randomKey)
+			f.live, f.now = p.secret, f.now.Add(999*time.Hour)
+		}
+		f.seen = f.now
+		p, _ := decide(f, randomKey)
+		if p.step != tt.want || p.step == rest && !p.due.Equal(f.now.Add(f.set.Propagation)) {
+			t.Errorf("%s: step %q, due in %s", name, p.step, p.due.Sub(f.now))
+		}
+	}
+}
+
 func TestOwnKeysAreChecked(t *testing.T) {
 	raw := func(n int) []byte { return bytes.Repeat([]byte("k"), n) }
 	lines := func(size, count int) []byte {

@@ -11,6 +11,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -21,7 +22,9 @@ import (
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/bus"
 	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/definition"
+	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/firstseen"
 	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/stekdef"
+	"github.com/wheelhouse-operator/wheelhouse/internal/digest"
 	"github.com/wheelhouse-operator/wheelhouse/internal/host"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/redact"
@@ -31,15 +34,30 @@ import (
 // Service is the stek-rotator.
 func Service() host.Service {
 	return host.Service{Name: "stek-rotator", Run: func(ctx context.Context, env *host.Env) error {
+		r := rotator{Env: env, keys: firstseen.New()}
 		env.Consume(ctx, bus.Worker{Queue: bus.QueueTicketKeys, Handle: func(ctx context.Context, key bus.Key) error {
 			ctx = redact.With(ctx)
-			return redact.Error(ctx, kube.RetryOnConflict(func() error { return rotator{env}.handle(ctx, key.Namespace, key.Name) }))
+			return redact.Error(ctx, kube.RetryOnConflict(func() error { return r.handle(ctx, key.Namespace, key.Name) }))
 		}})
 		return nil
 	}}
 }
 
-type rotator struct{ *host.Env }
+type rotator struct {
+	*host.Env
+	keys firstseen.Times
+}
+
+// firstSeen is when this process first saw a Secret with the keys that it has.
+func (r rotator) firstSeen(secret *corev1.Secret) time.Time {
+	state := [][]byte{[]byte(secret.UID)}
+	for _, name := range slices.Sorted(maps.Keys(secret.Data)) {
+		if isKeyFile(name) {
+			state = append(state, secret.Data[name])
+		}
+	}
+	return r.keys.Of(digest.Of(state...))
+}
 
 // handle takes the name of a definition, which need not exist. Its Secrets go
 // with it, by garbage collection.
@@ -98,6 +116,9 @@ func (r rotator) keep(ctx context.Context, f facts) (next time.Time, err error) 
 			return next, err
 		}
 	}
+	if f.live != nil {
+		f.seen = r.firstSeen(f.live)
+	}
 	f.now = time.Now()
 	p, err := decide(f, randomKey)
 	if err != nil {
@@ -113,6 +134,7 @@ func (r rotator) keep(ctx context.Context, f facts) (next time.Time, err error) 
 	if err := r.Kube.Save(ctx, p.secret); err != nil {
 		return next, fmt.Errorf("write the Secret: %w", err)
 	}
+	r.firstSeen(p.secret)
 	if message := fmt.Sprintf(messages[p.step], f.set.Name); p.step == replace {
 		r.Events.Warning(ctx, f.configMap, string(p.step), message)
 	} else if p.step != rest {

@@ -62,6 +62,19 @@ func (s schedule) due(set stekdef.Set) time.Time {
 	return next
 }
 
+// leastWait is how long a process must itself have seen the keys before it takes
+// the next step. The stored times may come from a wrong clock or from a backup,
+// and then say nothing about how long the servers have had these keys.
+func (s schedule) leastWait(set stekdef.Set) time.Duration {
+	switch {
+	case set.Format == stekdef.DnsdistGnuTLS:
+		return min(set.Propagation, set.RotateEvery) // each step ends all sessions
+	case s.staged || set.Keep == 2:
+		return set.Propagation
+	}
+	return 0
+}
+
 func (s schedule) write(annotations map[string]string, due time.Time) {
 	for key, t := range map[string]time.Time{annotationBegan: s.began, annotationPromoted: s.promoted, stekdef.AnnotationDue: due} {
 		annotations[key] = t.UTC().Format(time.RFC3339Nano)

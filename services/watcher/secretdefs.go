@@ -28,6 +28,8 @@ type keptCopy struct {
 	secretdef.Original
 	// untouched is true while nobody but the generator has written it.
 	untouched bool
+	// unused is true while it waits for the end of its retention time.
+	unused bool
 }
 
 func (k *keptCopy) refs() []kube.Ref {
@@ -77,7 +79,8 @@ func readSecretDef(configMap *corev1.ConfigMap, into *defined) error {
 
 func (s *secretDefs) summarizeCopy(obj metav1.Object) *keptCopy {
 	if original, ok := secretdef.OriginalOf(obj); ok && obj.GetNamespace() == s.Settings.Namespace {
-		return &keptCopy{original, onlyWrittenBy(obj, secretsGenerator)}
+		_, unused := secretdef.UnusedSince(obj)
+		return &keptCopy{original, onlyWrittenBy(obj, secretsGenerator), unused}
 	}
 	return nil
 }
@@ -104,12 +107,15 @@ func (s *secretDefs) checkCopy(name string, cause eventsv1.Cause) {
 		return // the first resync comes back to it
 	}
 	kept := s.copies[types.NamespacedName{Namespace: s.Settings.Namespace, Name: name}]
+	if kept.unused && cause == heartbeat {
+		return // the generator has set its own timer
+	}
 	ref := secretRef(kept.Namespace, kept.Name)
 	home, secret := s.namespaces[types.NamespacedName{Name: kept.Namespace}], s.outputs[ref]
 	def := s.known[types.NamespacedName{Namespace: kept.Namespace, Name: kept.Definition}]
 	homeless := home == nil || secretdef.CopyName(*home, kept.Name) != name
 	claimed := def != nil && (def.broken || slices.Contains(def.writes, ref))
-	if homeless || !claimed && (secret == nil || secret.tied && def != nil) {
+	if homeless || kept.unused || !claimed && (secret == nil || secret.tied && def != nil) {
 		s.send(bus.Key{Kind: "Secret", Namespace: s.Settings.Namespace, Name: name}, cause)
 	}
 }

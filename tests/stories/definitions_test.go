@@ -1,6 +1,7 @@
 package stories
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -60,6 +61,12 @@ func (s *story) secretValue(name, key string, not ...string) (value string) {
 		return nil
 	})
 	return value
+}
+
+// secretGets waits for a value.
+func (s *story) secretGets(name, key, want string) {
+	s.Helper()
+	s.gets("Secret "+name, "data."+key, base64.StdEncoding.EncodeToString([]byte(want)))
 }
 
 func (s *story) secretHolds(name, key, want string) {

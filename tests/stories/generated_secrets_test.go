@@ -124,7 +124,7 @@ func TestAValueIsRegeneratedOnRequestAlone(t *testing.T) {
 }
 
 func TestDeletionPoliciesAndTheEndOfCopies(t *testing.T) {
-	s := withNamespace(together(t))
+	s := withNamespace(alone(t, cluster.Layout{Flags: []string{"--secrets-retention", "1s"}}))
 	const two = `entries: [{key: a, generator: hex}, {key: b, generator: hex}]`
 	const later = `{kept: {entries: [{key: a, generator: hex}]}, tied: {deletionPolicy: Delete, entries: [{key: a, generator: hex}]}}`
 	s.define("@-def", "secretdef", `{kept: {labels: {x: z}, `+two+`}, tied: {deletionPolicy: Delete, `+two+`}, dropped: {deletionPolicy: Delete, `+two+`}}`)
@@ -136,6 +136,7 @@ func TestDeletionPoliciesAndTheEndOfCopies(t *testing.T) {
 	s.gets("Secret tied", "data.b", "")
 	s.gets("Secret kept", "metadata.labels.x", "")
 	s.secretHolds("kept", "b", b)
+	s.copiesAre("tied", 1)
 
 	s.delete("ConfigMap @-def")
 	s.goes("Secret tied")
@@ -175,7 +176,7 @@ func TestASecretKeepsItsValuesOnItsWayToAnotherDefinition(t *testing.T) {
 
 	stay := s.keeps("Secret moved", s.copyOf("moved"))
 	s.define("@-old", "secretdef", "{}")
-	s.goes(s.copyOf("dropped"))
+	s.unused(s.copyOf("dropped"))
 	sweptTwice()
 	stay()
 

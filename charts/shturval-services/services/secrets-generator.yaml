@@ -6,4 +6,4 @@ sharedFlags:
 rules:
   - {apiGroups: [""], resources: [configmaps], verbs: [get, list]}
   - {apiGroups: [""], resources: [namespaces], verbs: [get]}
-  - {apiGroups: [""], resources: [secrets], verbs: [get, create, update, delete]}
+  - {apiGroups: [""], resources: [secrets], verbs: [get, list, create, update, delete]}

@@ -2,6 +2,7 @@ package secretdef
 
 import (
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -16,6 +17,10 @@ const (
 	// LabelCopy is "true" on a kept copy.
 	LabelCopy = definition.Prefix + "kept-copy"
 
+	// labelOriginal is a digest of annotationOriginal, to list by. A copy may lack it.
+	labelOriginal = definition.Prefix + "copy-of"
+
+	annotationUnused     = definition.Prefix + "unused-since"
 	annotationOriginal   = definition.Prefix + "copy-of"
 	annotationDefinition = definition.Prefix + "copy-for"
 )
@@ -27,8 +32,8 @@ type Original struct {
 	Definition string
 }
 
-// CopyName is the name of a Secret's kept copy. It comes from the namespace's
-// UID, so a later namespace of the same name inherits nothing.
+// CopyName is the name of a Secret's current kept copy. It comes from the
+// namespace's UID, so a copy from a backup can be loaded beside it.
 func CopyName(namespace types.UID, secret string) string {
 	return definition.CopyPrefix + digest.Of(string(namespace), secret)
 }
@@ -36,8 +41,34 @@ func CopyName(namespace types.UID, secret string) string {
 // Mark makes an object the kept copy of this Secret.
 func (o Original) Mark(kept *metav1.ObjectMeta) {
 	metav1.SetMetaDataLabel(kept, LabelCopy, "true")
+	if kept.ResourceVersion == "" {
+		metav1.SetMetaDataLabel(kept, labelOriginal, digest.Of(o.String()))
+	}
 	metav1.SetMetaDataAnnotation(kept, annotationOriginal, o.String())
 	metav1.SetMetaDataAnnotation(kept, annotationDefinition, o.Definition)
+}
+
+// Selectors together list all kept copies of this Secret, and maybe those of others.
+func (o Original) Selectors() []string {
+	return []string{labelOriginal + "=" + digest.Of(o.String()), LabelCopy + ",!" + labelOriginal}
+}
+
+// MarkUnused notes on a copy since when nothing has needed it.
+func MarkUnused(kept *metav1.ObjectMeta, since time.Time) {
+	metav1.SetMetaDataAnnotation(kept, annotationUnused, since.UTC().Format(time.RFC3339Nano))
+}
+
+// MarkUsed removes that note, and reports whether there was one.
+func MarkUsed(kept *metav1.ObjectMeta) (changed bool) {
+	_, changed = kept.Annotations[annotationUnused]
+	delete(kept.Annotations, annotationUnused)
+	return changed
+}
+
+// UnusedSince reads the note of MarkUnused.
+func UnusedSince(kept metav1.Object) (since time.Time, unused bool) {
+	since, err := time.Parse(time.RFC3339Nano, kept.GetAnnotations()[annotationUnused])
+	return since, err == nil
 }
 
 // OriginalOf returns the Secret that an object is the kept copy of, if it is one.
