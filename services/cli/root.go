@@ -27,6 +27,7 @@ func Run(args []string) int {
 		statusCommand(), whyCommand(), graphCommand(), connectionsCommand(), lintCommand(),
 		reconcileCommand(), waitCommand(), doctorCommand(), importCommand(), versionCommand(),
 		planCommand(), explainCommand(), approveCommand(),
+		backupCommand(), restoreCommand(),
 	)
 	root.SetArgs(asPlugin(root, os.Args[0], args))
 	if err := root.Execute(); err != nil {

@@ -1,0 +1,176 @@
+package backup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/secretdef"
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
+	"github.com/wheelhouse-operator/wheelhouse/libs/api/openvox/v1alpha1"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+)
+
+// Action is what a restore does with one object.
+type Action string
+
+// The actions.
+const (
+	Create    Action = "create"
+	Overwrite Action = "overwrite"
+	// Present means that the cluster has the object, or one that rightly took its place.
+	Present Action = "present"
+	// Skip leaves out what would be wrong to load, whatever the user asks for.
+	Skip Action = "skip"
+	// Differs leaves out what only the user can decide on.
+	Differs Action = "differs"
+)
+
+// Step is the plan for one object.
+type Step struct {
+	Ref    kube.Ref
+	Action Action
+	// Why names what differs, or why the object is left out.
+	Why string
+
+	saved, live Object
+}
+
+// Writes reports whether the step changes the cluster.
+func (s Step) Writes() bool { return s.Action == Create || s.Action == Overwrite }
+
+// Plan has a step for each object of a backup, in the order of loading.
+type Plan []Step
+
+// Count is the number of steps with an action.
+func (p Plan) Count(action Action) int {
+	return len(slices.DeleteFunc(slices.Clone(p), func(s Step) bool { return s.Action != action }))
+}
+
+// facts are a backup and what the cluster has of it.
+type facts struct {
+	saved    []Object
+	live     map[kube.Ref]Object
+	releases map[api.ReleaseReference]releaseState
+	// releaseOfConfig is the release that each service config of the backup names.
+	releaseOfConfig map[string]api.ReleaseReference
+}
+
+// NewPlan compares a backup with the cluster. It writes nothing.
+func NewPlan(ctx context.Context, c *kube.Client, objects []Object, overwrite bool) (Plan, error) {
+	f := facts{live: map[kube.Ref]Object{}, releases: map[api.ReleaseReference]releaseState{}, releaseOfConfig: map[string]api.ReleaseReference{}}
+	for _, obj := range objects {
+		f.saved = append(f.saved, portable(obj))
+	}
+	sortForLoading(f.saved)
+	if err := checkCRDs(ctx, c, f.saved); err != nil {
+		return nil, err
+	}
+	records, configs := map[api.ReleaseReference][]Object{}, map[api.ReleaseReference]*api.ShturvalServiceConfig{}
+	for _, obj := range f.saved {
+		live, err := c.Read(ctx, kube.RefOf(obj))
+		if err != nil {
+			return nil, err
+		}
+		if live != nil && live.GetDeletionTimestamp() != nil {
+			return nil, fmt.Errorf("%s is being deleted; wait until it has gone, and restore again", idOf(obj))
+		}
+		f.live[idOf(obj)] = live
+		switch roleOf(obj) {
+		case helmRecord:
+			records[releaseOf(obj)] = append(records[releaseOf(obj)], obj)
+		case serviceConfig:
+			release := serviceconfig.WantedRelease(asServiceConfig(obj))
+			if f.releaseOfConfig[obj.GetName()] = release; live != nil && configs[release] == nil {
+				configs[release] = asServiceConfig(live)
+			}
+		}
+	}
+	for release, saved := range records {
+		live, err := recordsOf(ctx, c, release)
+		if err != nil {
+			return nil, err
+		}
+		f.releases[release] = compareRelease(release, saved, live, configs[release])
+	}
+	var plan Plan
+	for _, obj := range f.saved {
+		action, why := f.decide(obj, overwrite)
+		plan = append(plan, Step{Ref: idOf(obj), Action: action, Why: why, saved: obj, live: f.live[idOf(obj)]})
+	}
+	return plan, nil
+}
+
+func checkCRDs(ctx context.Context, c *kube.Client, objects []Object) error {
+	var asked, missing []string
+	setting := ""
+	for _, obj := range objects {
+		if slices.Contains(asked, obj.GetKind()) {
+			continue
+		}
+		asked = append(asked, obj.GetKind())
+		if _, err := c.APIs.Find(ctx, obj.GroupVersionKind()); kube.IsNotServed(err) {
+			if missing = append(missing, obj.GetKind()); obj.GroupVersionKind().Group == v1alpha1.GroupVersion.Group {
+				setting = " with openvox.enabled=true"
+			}
+		} else if err != nil {
+			return err
+		}
+	}
+	if missing != nil {
+		return errors.New("the cluster has no CRD for " + strings.Join(missing, ", ") + "; install the chart shturval-services-crds" + setting + ", and restore again")
+	}
+	return nil
+}
+
+// decide picks the action for one object. It does no I/O.
+func (f facts) decide(obj Object, overwrite bool) (_ Action, why string) {
+	live, role, release := f.live[idOf(obj)], roleOf(obj), releaseOf(obj)
+	switch role {
+	case serviceConfig:
+		release = f.releaseOfConfig[obj.GetName()]
+	case patch:
+		release = f.releaseOfConfig[text(obj, "spec", "shturvalServiceConfigName")]
+	}
+	state := f.releases[release]
+	movedOn := fmt.Sprintf("the release %s %s", place(release), state.movedOn)
+	// The release's present revision says which objects it has, but not what a hook or an earlier revision has left.
+	leftBehind := obj.GetAnnotations()[annotationHookOf] != "" || obj.GetAnnotations()["helm.sh/resource-policy"] == "keep" && live == nil
+	isInput := role == serviceConfig || role == patch
+
+	switch {
+	case role == namespace && live != nil:
+		return Present, ""
+	case state.movedOn != "" && !isInput && !leftBehind && role != namespace:
+		return Skip, movedOn
+	case role == helmRecord && (!state.load || live != nil):
+		return Present, ""
+	case live != nil && (role == keptCopy || role == ticketKeys):
+		// These change by themselves, and older ticket keys would end the sessions of the servers that run.
+		return Present, ""
+	case role == keptCopy:
+		// A copy follows its Secret. Loaded beside one that exists, it could replace that Secret's new values.
+		if original, _ := secretdef.OriginalOf(obj); f.live[kube.CoreRef("Secret", original.Namespace, original.Name).ID()] != nil {
+			return Present, ""
+		}
+		return Create, ""
+	case live == nil && isInput && state.movedOn != "":
+		if why = "it is missing, and may take its release back: " + movedOn; !overwrite {
+			return Differs, why
+		}
+		return Create, why
+	case live == nil:
+		return Create, ""
+	}
+	paths := differences(obj, live)
+	if len(paths) == 0 {
+		return Present, ""
+	}
+	if why = strings.Join(paths, ", "); !overwrite {
+		return Differs, why
+	}
+	return Overwrite, why
+}
