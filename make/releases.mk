@@ -1,7 +1,7 @@
 SEEDS ?= 1,2,3,4,5
 FAULTS ?= 100
 
-.PHONY: demo dev corpus faults soak measure fuzz
+.PHONY: demo dev corpus restore-corpus faults soak measure fuzz
 
 # `go run` would stand between Ctrl-C and the clean-up.
 demo: ## Show wheelhouse on a throwaway cluster; KEEP=1 leaves it up
@@ -16,6 +16,10 @@ dev: ## Run SERVICE from source on a throwaway NATS and cluster
 corpus: parts ## Take every chart in the folder CHARTS through its life
 	@test -d "$(CHARTS)" || { echo "Name a folder of charts: make corpus CHARTS=DIR" >&2; exit 2; }
 	cd tests/stories && WHEELHOUSE_CHARTS="$(abspath $(CHARTS))" go test -count=1 -timeout 60m -run '^TestCorpus$$' -parallel 4
+
+restore-corpus: parts ## Back up the charts in the folder CHARTS, and restore them into a new cluster
+	@test -d "$(CHARTS)" || { echo "Name a folder of charts: make restore-corpus CHARTS=DIR" >&2; exit 2; }
+	cd tests/stories && WHEELHOUSE_RESTORE_CHARTS="$(abspath $(CHARTS))" go test -count=1 -timeout 30m -v -run '^TestRestoreCorpus$$'
 
 faults: parts ## Break things at random: FAULTS faults for each of SEEDS
 	go test -count=1 -timeout 120m -v ./tests/faults -seeds $(SEEDS) -faults $(FAULTS)

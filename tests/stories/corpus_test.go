@@ -164,13 +164,19 @@ func (c *corpusChart) live() error {
 	return nil
 }
 
-func (c *corpusChart) changeAndRepair(spec string, inventory []kube.Ref) {
+// harmlessKey names a map of the chart's values that takes any entry.
+func (c *corpusChart) harmlessKey() string {
 	change := "global"
 	for _, key := range []string{"commonLabels", "podLabels", "podAnnotations"} {
 		if _, ok := c.defaults[key].(map[string]any); ok {
 			change = key
 		}
 	}
+	return change
+}
+
+func (c *corpusChart) changeAndRepair(spec string, inventory []kube.Ref) {
+	change := c.harmlessKey()
 	c.exposeAPI()
 	plan := c.upgradesAsPlanned("@", sscFile("@", spec+"customvalues: {"+change+": {corpus: changed}}"))
 	c.Logf("the plan's %d changes came true", len(plan.Objects))
