@@ -8,6 +8,7 @@ package changelog
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -92,10 +93,10 @@ func Add(changes []api.Change, c api.Change) []api.Change {
 	return changes[max(len(changes)-Length, 0):]
 }
 
-// End gives the last change its outcome, if it is that of the revision.
+// End gives the last change its outcome, if it is that of the revision. An empty message keeps the one that it has.
 func (l Log) End(revision int, outcome, message string) {
 	if n := len(l.Changes) - 1; n >= 0 && l.Changes[n].Revision == revision {
-		l.Changes[n].Outcome, l.Changes[n].Message = outcome, message
+		l.Changes[n].Outcome, l.Changes[n].Message = outcome, cmp.Or(kube.Printable(message), l.Changes[n].Message)
 	}
 }
 

@@ -35,12 +35,18 @@ func (r *Release) AllHooks() []Hook {
 
 // Hooks returns the hooks of a phase, in the order in which they run.
 func (r *Release) Hooks(phase Phase) []Hook {
-	hooks := slices.DeleteFunc(r.AllHooks(), func(h Hook) bool { return !slices.Contains(h.h.Events, release.HookEvent(phase)) })
+	hooks := slices.DeleteFunc(r.AllHooks(), func(h Hook) bool { return !h.RunsOn(phase) })
 	slices.SortStableFunc(hooks, func(a, b Hook) int {
 		return cmp.Or(cmp.Compare(a.h.Weight, b.h.Weight), cmp.Compare(a.h.Name, b.h.Name))
 	})
 	return hooks
 }
+
+// RunsOn reports whether the hook is for a phase.
+func (h Hook) RunsOn(phase Phase) bool { return slices.Contains(h.h.Events, release.HookEvent(phase)) }
+
+// Succeeded reports whether the hook ran for its revision, and ended well.
+func (h Hook) Succeeded() bool { return h.h.LastRun.Phase == release.HookPhaseSucceeded }
 
 // Manifest is the hook's object.
 func (h Hook) Manifest() string { return h.h.Manifest }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"sync"
 
 	"helm.sh/helm/v3/pkg/release"
@@ -28,6 +29,16 @@ func (r *Release) Manifest() string { return r.r.Manifest }
 
 // Values are those that the release was given.
 func (r *Release) Values() map[string]any { return r.r.Config }
+
+// Text is all that the release was given and has rendered.
+func (r *Release) Text() string {
+	parts := []string{r.r.Manifest, r.r.Info.Notes}
+	for _, h := range r.r.Hooks {
+		parts = append(parts, h.Manifest)
+	}
+	values.Strings(r.r.Config, func(text string) { parts = append(parts, text) })
+	return strings.Join(parts, "\n")
+}
 
 // ChartName is the name of the release's chart.
 func (r *Release) ChartName() string { return r.r.Chart.Name() }

@@ -50,6 +50,8 @@ type Result struct {
 	Release *Release
 	// CRDs are those of the chart's crds/ folders.
 	CRDs []*unstructured.Unstructured
+	// OwnCRDs is how many of them, the first ones, are not a subchart's.
+	OwnCRDs int
 }
 
 // Render renders in this process, where nothing bounds or stops a template: ctx
@@ -67,15 +69,11 @@ func Render(ctx context.Context, in Request) (Result, error) {
 		return Result{}, fmt.Errorf("work out the subcharts: %w", err)
 	}
 	var crds []*unstructured.Unstructured
-	for _, file := range loaded.CRDObjects() {
-		if in.SkipCRDs {
-			break
+	var ownCRDs int
+	if !in.SkipCRDs {
+		if crds, ownCRDs, err = crdsOf(loaded); err != nil {
+			return Result{}, err
 		}
-		objects, err := kube.Decode(string(file.File.Data))
-		if err != nil {
-			return Result{}, fmt.Errorf("%s: %w", file.Filename, err)
-		}
-		crds = append(crds, objects...)
 	}
 	brought := kube.KindsOf(crds)
 
@@ -119,7 +117,7 @@ func Render(ctx context.Context, in Request) (Result, error) {
 	if r.Manifest, err = postRender(r.Manifest, in.PostRender); err != nil {
 		return Result{}, fmt.Errorf("spec.postRender: %w", err)
 	}
-	return Result{rendered, crds}, nil
+	return Result{rendered, crds, ownCRDs}, nil
 }
 
 var quotedProgram = regexp.MustCompile(`error during tpl function execution for "(?:\\.|[^"\\])*": `)

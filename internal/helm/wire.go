@@ -61,13 +61,14 @@ type WireResult struct {
 	// the chart that Helm changes when it works out the subcharts.
 	Metadata, Defaults []byte
 	// CRDs are JSON, from which they were read.
-	CRDs [][]byte
+	CRDs    [][]byte
+	OwnCRDs int
 }
 
 // Wire prepares a result for sending.
 func (r Result) Wire() (*WireResult, error) {
 	content := r.Release.r
-	w := &WireResult{Manifest: content.Manifest, Notes: content.Info.Notes, Hooks: content.Hooks, Shape: r.Release.shape}
+	w := &WireResult{Manifest: content.Manifest, Notes: content.Info.Notes, Hooks: content.Hooks, Shape: r.Release.shape, OwnCRDs: r.OwnCRDs}
 	var failed error
 	encode := func(value any) []byte {
 		data, err := json.Marshal(value)
@@ -101,7 +102,7 @@ func (w *WireResult) Result(req Request) (Result, error) {
 	}
 	stored := &chart.Chart{Lock: loaded.Lock, Templates: loaded.Templates, Schema: loaded.Schema, Files: loaded.Files}
 	err = errors.Join(json.Unmarshal(w.Metadata, &stored.Metadata), json.Unmarshal(w.Defaults, &stored.Values))
-	result := Result{Release: &Release{shape: w.Shape, r: &release.Release{
+	result := Result{OwnCRDs: w.OwnCRDs, Release: &Release{shape: w.Shape, r: &release.Release{
 		Name: req.Release.Name, Namespace: req.Release.Namespace, Version: req.Revision, Chart: stored, Config: req.Values,
 		Info: &release.Info{Notes: w.Notes}, Manifest: w.Manifest, Hooks: w.Hooks,
 	}}}

@@ -8,6 +8,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
+// ExecutorManager is the field manager of all writes to releases.
+const ExecutorManager = "wheelhouse-helm-executor"
+
 // LastWrite returns the newest entry of an object's managed fields that holds a
 // field, or anything below it, and that skip does not reject. It may be nil. A
 // step of the path that is a number stands for any item of a list.

@@ -20,6 +20,8 @@ type matcher struct {
 
 type pattern struct {
 	form
+	// value is the secret that it is a form of.
+	value string
 	// words are the parts of a foldable text between its gaps.
 	words []string
 }
@@ -27,8 +29,8 @@ type pattern struct {
 // span is the bytes from start up to end.
 type span struct{ start, end int }
 
-func (m *matcher) add(f form) {
-	p, anchor := pattern{form: f}, f.text
+func (m *matcher) add(f form, value string) {
+	p, anchor := pattern{form: f, value: value}, f.text
 	if f.foldable {
 		p.words = slices.DeleteFunc(gap.Split(f.text, -1), func(word string) bool { return word == "" })
 	}
@@ -63,14 +65,19 @@ func (m *matcher) mask(text string) string {
 	return out.String() + text[done:]
 }
 
-func (m *matcher) find(text string) (spans []span) {
+// candidates are the patterns that a text may hold.
+func (m *matcher) candidates(text string) []pattern {
 	candidates, tried := slices.Clip(m.unkeyed), map[string]bool{}
 	for i := 0; i+shortest <= len(text); i++ {
 		if key := text[i : i+shortest]; m.byKey[key] != nil && !tried[key] {
 			candidates, tried[key] = append(candidates, m.byKey[key]...), true
 		}
 	}
-	for _, p := range candidates {
+	return candidates
+}
+
+func (m *matcher) find(text string) (spans []span) {
+	for _, p := range m.candidates(text) {
 		spans = append(append(spans, p.findExact(text)...), p.findFolded(text)...)
 	}
 	return spans

@@ -7,7 +7,10 @@ package redact
 import (
 	"context"
 	"encoding/base64"
+	"maps"
 	"regexp"
+	"slices"
+	"strings"
 	"sync"
 )
 
@@ -72,13 +75,51 @@ func Text(ctx context.Context, text string) string {
 	if len(s.noted) == 0 {
 		return text
 	}
+	return yamlExcerpt.ReplaceAllString(s.current().mask(text), mask)
+}
+
+// current returns the matcher, with the forms of every noted value. The caller holds the lock.
+func (s *secrets) current() *matcher {
 	for _, value := range s.pending {
 		for f := range forms(value) {
-			s.matcher.add(f)
+			s.matcher.add(f, value)
 		}
 	}
 	s.pending = nil
-	return yamlExcerpt.ReplaceAllString(s.matcher.mask(text), mask)
+	return &s.matcher
+}
+
+// Scope returns a context that collects secrets apart from those that ctx has. end notes them in ctx too.
+func Scope(ctx context.Context) (inner context.Context, end func()) {
+	inner = With(ctx)
+	s := inner.Value(key{}).(*secrets)
+	return inner, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		for value := range s.noted {
+			Note(ctx, value)
+		}
+	}
+}
+
+// Within returns the noted secrets that a text holds in any form, sorted. text is called only if there are any.
+func Within(ctx context.Context, text func() string) []string {
+	s, ok := ctx.Value(key{}).(*secrets)
+	if !ok {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.noted) == 0 {
+		return nil
+	}
+	all, found := text(), map[string]bool{}
+	for _, p := range s.current().candidates(all) {
+		if !found[p.value] && (strings.Contains(all, p.text) || len(p.findFolded(all)) > 0) {
+			found[p.value] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(found))
 }
 
 // Error masks an error's text. errors.Is and errors.As still see through it.

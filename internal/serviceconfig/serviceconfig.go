@@ -27,6 +27,12 @@ var (
 	RepoResource  = api.GroupVersion.WithResource("shturvalrepoconfigs")
 )
 
+// AnnotationCRDsOf names the release whose crds/ folder last wrote a CRD, as ReleaseName does.
+const AnnotationCRDsOf = "wheelhouse.dev/crds-of"
+
+// AnyCRD is the name in a drift event that stands for the CRDs of a release's crds/ folders.
+const AnyCRD = "*"
+
 // Get reads a service config. It returns nil when there is none.
 func Get(ctx context.Context, c *kube.Client, name string) (*api.ShturvalServiceConfig, error) {
 	return get(ctx, c, "service config", name, &api.ShturvalServiceConfig{})

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
@@ -26,7 +27,13 @@ type findings struct {
 
 // needsProbe reports whether a service config has a release whose health counts.
 func needsProbe(ssc *api.ShturvalServiceConfig) bool {
-	return ssc.Status.HelmRevision > 0 && ssc.Status.CurrentMode == api.ModeAuto
+	s := &ssc.Status
+	return s.CurrentMode == api.ModeAuto && (s.HelmRevision > 0 || writing(ssc) && len(s.Inventory) > 0)
+}
+
+// writing reports whether an operation is under way. Its objects are judged, but their health is no revision's.
+func writing(ssc *api.ShturvalServiceConfig) bool {
+	return meta.IsStatusConditionPresentAndEqual(ssc.Status.Conditions, api.ConditionInstall, metav1.ConditionUnknown)
 }
 
 // grace is how long a new revision's rollout may take before it is reported. Most
@@ -65,7 +72,9 @@ func record(ssc *api.ShturvalServiceConfig, found findings) {
 		serviceconfig.SetCondition(ssc, api.ConditionHealthy, false, api.ReasonErrorServiceNotHealthy, kube.JoinFirstFew(found.problems, "; "))
 	default:
 		s.JudgedHelmRevision, s.UnfinishedJobs = s.HelmRevision, nil
-		s.HealthyRevision, s.HealthyHelmRevision = s.InstalledRevision, s.HelmRevision
+		if !writing(ssc) {
+			s.HealthyRevision, s.HealthyHelmRevision = s.InstalledRevision, s.HelmRevision
+		}
 		serviceconfig.SetCondition(ssc, api.ConditionHealthy, true, api.ReasonHealthy, "Every object is healthy")
 	}
 	s.ObservedGeneration = ssc.Generation

@@ -8,8 +8,6 @@ package healthprober
 import (
 	"context"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/bus"
@@ -17,7 +15,6 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/internal/telemetry"
-	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
 
 // Service is the health-prober.
@@ -38,8 +35,8 @@ func (p prober) handle(ctx context.Context, name string) (err error) {
 	if ssc == nil || ssc.Status.Conditions == nil {
 		return err
 	}
-	if meta.IsStatusConditionPresentAndEqual(ssc.Status.Conditions, api.ConditionInstall, metav1.ConditionUnknown) {
-		return nil // the objects are being written, and the end of that is an event
+	if writing(ssc) && !needsProbe(ssc) {
+		return nil // there is nothing to judge yet, and the end of the operation is an event
 	}
 	ctx, span := telemetry.Continue(ctx, "judge health", serviceconfig.OpenTrace(ssc))
 	defer func() { telemetry.End(span, bus.Failure(err)) }()

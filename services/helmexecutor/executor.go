@@ -15,6 +15,7 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/host"
 	"github.com/wheelhouse-operator/wheelhouse/internal/rpc"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/drift"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/plan"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/reconcile"
@@ -44,14 +45,14 @@ func run(ctx context.Context, env *host.Env) error {
 
 	reader := &state.Reader{
 		Kube: env.Kube, Inputs: state.LiveInputs(env.Kube), Catalog: catalog, Renderer: state.NewRenderer(renderers), Log: env.Log,
-		Defaults:       serviceconfig.Options{Timeout: settings.HelmTimeout, MaxHistory: settings.MaxHistory},
+		Defaults:       serviceconfig.Options{Timeout: settings.HelmTimeout, MaxHistory: settings.MaxHistory, AllowDataLoss: settings.DataLoss == string(api.DataLossAllow)},
 		PendingTimeout: settings.PendingTimeout,
 	}
 	selfUpdate := selfupdate.NewLock(env.Bus, env.Kube, env.Log, selfupdate.Timing{
 		Cooldown: settings.SelfUpdateCooldown, PendingTimeout: settings.PendingTimeout, HelmTimeout: settings.HelmTimeout,
 	})
 	repositories := &repository.Refresher{Kube: env.Kube, Bus: env.Bus, Events: env.Events, Catalog: catalog}
-	releases := reconcile.New(env.Kube, reader, selfUpdate, env.Events, env.Log)
+	releases := reconcile.New(env.Kube, reader, selfUpdate, env.Events, env.Log, settings.TakeOverQuiet)
 	repairs := drift.New(env.Kube, reader, selfUpdate, env.Events)
 
 	if address := settings.GRPCAddress; address != "" && address != "0" {

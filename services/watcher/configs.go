@@ -27,12 +27,16 @@ type config struct {
 		merged            bool
 		deletedGeneration int64
 		reconcileRequest  string
+		requests          serviceconfig.Requests
+		// passedTrial is the last revision that became healthy under onFailure: rollback.
+		passedTrial int
 	}
 	forProber struct {
 		revision, generation int64
 		helmRevision         int
 		mode                 api.Mode
 		conditions           string
+		requests             serviceconfig.Requests
 	}
 	forDependents struct {
 		ready             bool
@@ -46,6 +50,8 @@ type config struct {
 	claims    []api.ReleaseReference
 	sources   []kube.Ref
 	inventory []kube.Ref
+	// replacing are the objects whose deletion an upgrade waits for, as inventory entries.
+	replacing []string
 
 	repo, namespace, trace string
 	waits                  bool // for a dependency
@@ -71,6 +77,10 @@ func summarizeConfig(ssc *api.ShturvalServiceConfig) *config {
 
 	c.forExecutor.revision, c.forExecutor.reconcileRequest = s.AppliedRevision, ssc.Annotations[api.AnnotationReconcile]+" "+ssc.Annotations[api.AnnotationApprove]
 	c.forExecutor.merged = meta.IsStatusConditionTrue(s.Conditions, api.ConditionPatch)
+	c.forExecutor.requests, c.forProber.requests, c.replacing = serviceconfig.RequestsOf(ssc), serviceconfig.RequestsOf(ssc), s.AwaitingReplacement
+	if options, _ := serviceconfig.ParseOptions(&ssc.Spec, serviceconfig.Options{}); options.Rollback && s.HealthyHelmRevision > 1 {
+		c.forExecutor.passedTrial = s.HealthyHelmRevision
+	}
 	if ssc.DeletionTimestamp != nil {
 		c.forExecutor.deletedGeneration = ssc.Generation
 	}
@@ -82,6 +92,8 @@ func summarizeConfig(ssc *api.ShturvalServiceConfig) *config {
 			c.forProber.generation = max(c.forProber.generation, condition.ObservedGeneration)
 			c.forProber.conditions += fmt.Sprint(condition.Type, condition.Status)
 			c.waits = c.waits || condition.Reason == api.ReasonWaitingInstallDependency
+		case api.ConditionSuspended:
+			c.forProber.conditions += condition.Type
 		case api.ConditionPatch:
 			if condition.Reason == api.ReasonPatchFailed {
 				c.forProber.conditions += fmt.Sprint(condition.Reason, condition.ObservedGeneration)
@@ -128,7 +140,7 @@ func (r *releases) configChanged(key types.NamespacedName, was, is *config) {
 		r.wake(bus.QueueMerge, changed, name)
 	}
 	// Input that has yet to be merged is none of the executor's.
-	if was.forExecutor != is.forExecutor && (is.forExecutor.merged || is.forExecutor.deletedGeneration != 0) {
+	if was.forExecutor != is.forExecutor && (is.forExecutor.merged || is.forExecutor.deletedGeneration != 0 || was.forExecutor.requests != is.forExecutor.requests) {
 		r.wake(bus.QueueReleases, changed, name)
 	}
 	switch {
@@ -139,6 +151,7 @@ func (r *releases) configChanged(key types.NamespacedName, was, is *config) {
 	}
 	// New input that made no Helm revision may have ended manual mode, or changed driftIgnore.
 	resumed := was.forProber.revision != is.forProber.revision && was.forProber.helmRevision == is.forProber.helmRevision
+	resumed = resumed || was.forExecutor.requests.Suspended != is.forExecutor.requests.Suspended || len(is.replacing) < len(was.replacing)
 	if is.forProber.helmRevision > 0 && (resumed || was.forExecutor.reconcileRequest != is.forExecutor.reconcileRequest) {
 		r.wake(bus.QueueDrift, changed, name)
 	}

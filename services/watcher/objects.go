@@ -188,7 +188,7 @@ func (r *releases) objectSeen(stream *kindStream, kind schema.GroupVersionKind, 
 		if (edited || !seen) && (!applied || !slices.Contains(c.claims, releaseOf(obj))) {
 			r.wakeDrift(ref, name)
 		}
-		if deleted && c.node.BeingRemoved {
+		if deleted && (c.node.BeingRemoved || slices.Contains(c.replacing, ref.Entry())) {
 			r.wake(bus.QueueReleases, related, name)
 		}
 		if c.ownChecks || varied {

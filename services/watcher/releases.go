@@ -74,7 +74,12 @@ func (r *releases) wake(queue bus.Queue, cause eventsv1.Cause, names ...string) 
 		event.Generation = c.forMerger.generation
 		switch {
 		case queue == bus.QueueHealth && c.writing:
-			// The prober would wait for the end of the write, which is an event of its own.
+			// Most operations end sooner, which is an event of its own.
+			r.debounce("writing/"+name, podsSettle, func() {
+				if c := r.config(name); c != nil && c.writing {
+					r.outbox.add(queue, event, c.trace)
+				}
+			})
 		case r.catchingUp && c.atRest():
 			r.outbox.addLowPriority(queue, event)
 		case queue == bus.QueueMerge:

@@ -11,6 +11,7 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/bus"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
 
@@ -35,7 +36,11 @@ func (r *releases) watchSurroundings() {
 			r.wake(bus.QueueReleases, related, r.claimants[release]...)
 		}
 	})
-	pass(kube.CRDs, r.apiSeen)
+	pass(kube.CRDs, func(crd metav1.Object, deleted bool) {
+		if r.apiSeen(crd, deleted); deleted {
+			r.crdDeleted(crd)
+		}
+	})
 	pass(apiServices, r.apiSeen)
 }
 
@@ -59,6 +64,28 @@ func (r *releases) apiSeen(metav1.Object, bool) {
 	r.debounce("apis", time.Second, func() {
 		r.wakeWhere(bus.QueueReleases, related, func(c *config) bool { return c.followsAPIs })
 	})
+}
+
+// crdDeleted wakes drift repair for the releases whose crds/ folders may have the CRD, which is in no inventory.
+func (r *releases) crdDeleted(crd metav1.Object) {
+	wake := func(names []string) {
+		for _, name := range names {
+			r.wakeDrift(kube.Ref{GroupVersionKind: kube.CRDKind.WithVersion(""), Name: serviceconfig.AnyCRD}, name)
+		}
+	}
+	namespace, name, _ := strings.Cut(crd.GetAnnotations()[serviceconfig.AnnotationCRDsOf], "/")
+	if owners := r.claimants[api.ReleaseReference{Namespace: namespace, Name: name}]; len(owners) > 0 {
+		wake(owners)
+	} else if releaseOf(crd).Name == "" {
+		// Helm does not say whose it was. CRDs go in bursts.
+		r.debounce("crds", time.Second, func() {
+			for key, c := range r.configs {
+				if c.forProber.helmRevision > 0 {
+					wake([]string{key.Name})
+				}
+			}
+		})
+	}
 }
 
 func (r *releases) podSeen(pod metav1.Object, _ bool) {

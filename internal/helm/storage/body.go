@@ -81,6 +81,20 @@ func (b Body) CheckSize() error {
 	return nil
 }
 
+// Fit drops what a record can do without until a Secret holds it, and says so in the metadata.
+func (b *Body) Fit(m *Metadata) {
+	for _, drop := range []func(){
+		func() { b.CRDs, m.KnowsCRDs = "", m.KnowsCRDs && b.CRDs == "" },
+		func() { b.Secrets, m.KnowsSecrets = nil, m.KnowsSecrets && b.Secrets == nil },
+		func() { b.Changelog = nil },
+	} {
+		if b.CheckSize() == nil {
+			return
+		}
+		drop()
+	}
+}
+
 func packLines(lines []string) []byte { return pack(strings.Join(lines, "\n"), gzip.BestSpeed) }
 
 func unpackLines(data []byte) []string {

@@ -35,6 +35,9 @@ func (s Store) DeadIn(r *Record, now time.Time) time.Duration {
 	if _, alive := running.Load(r.Holder); !alive && strings.HasPrefix(r.Holder, process) {
 		return 0
 	}
+	if r.Holder == "" && !r.Foreign {
+		return 0 // it has come back from a backup, which leaves the holder out
+	}
 	return r.lastAlive(now).Add(s.PendingTimeout).Sub(now)
 }
 
@@ -125,13 +128,18 @@ func (l *Lease) check(ctx context.Context) error {
 	return l.beat(ctx)
 }
 
-// Finish writes the record's status, metadata and payload, and frees it.
-func (l *Lease) Finish(ctx context.Context, payload []byte) error {
+// SaveMetadata writes the record's metadata, for what a worker that takes over must know.
+func (l *Lease) SaveMetadata(ctx context.Context) error {
+	return l.store.save(ctx, l.record, Body{}, l.holds())
+}
+
+// Finish writes the record's status and metadata, and the parts of body that are set, and frees it.
+func (l *Lease) Finish(ctx context.Context, body Body) error {
 	l.record.Holder = ""
 	ctx, cancel := context.WithTimeout(fence.With(context.WithoutCancel(ctx), nil), finishFor)
 	defer cancel()
 	for {
-		err := l.store.save(ctx, l.record, Body{Payload: payload}, l.holds())
+		err := l.store.save(ctx, l.record, body, l.holds())
 		if lapsed(err) {
 			return errLeaseLost
 		}

@@ -80,8 +80,8 @@ type Metadata struct {
 
 	// Patches names the patches that went into the revision.
 	Patches []string `json:"patches,omitempty"`
-	// EnabledBy is the patch without which the mode would be absent.
-	EnabledBy string `json:"enabledBy,omitempty"`
+	// EnabledByPatch is true when the mode would be absent without them.
+	EnabledByPatch bool `json:"enabledByPatch,omitempty"`
 	// Adopted is true when the owner found the revision, and did not make it.
 	Adopted bool `json:"adopted,omitempty"`
 	// Healthy is true once a revision with a Fallback has been healthy, which ends its trial.
@@ -92,8 +92,8 @@ type Metadata struct {
 	Hold Hold `json:"hold,omitzero"`
 	// Hooks are the Jobs and Pods of hooks that this attempt, or a failed one before it, has left, as inventory entries.
 	Hooks []string `json:"hooks,omitempty"`
-	// PreInstalled identifies the pre-install hooks that this attempt, or one before it, has completed.
-	PreInstalled string `json:"preInstalled,omitempty"`
+	// PreInstalled are the templates of the pre-install hooks that this attempt, or one before it, has completed.
+	PreInstalled []string `json:"preInstalled,omitempty"`
 	// Loop counts the upgrades in a row that the one before caused by rewriting a valuesFrom object.
 	Loop int `json:"loop,omitempty"`
 	// KnowsSecrets is true when Body.Secrets is complete.

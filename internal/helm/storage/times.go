@@ -52,3 +52,6 @@ func within(t, earliest, latest time.Time) time.Time {
 	}
 	return t
 }
+
+// CreatedAt is when the API server stored the record.
+func (r *Record) CreatedAt() time.Time { return r.meta.CreationTimestamp.Time }

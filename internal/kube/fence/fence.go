@@ -19,6 +19,19 @@ func With(ctx context.Context, check func(context.Context) error) context.Contex
 	return context.WithValue(ctx, key{}, check)
 }
 
+// Also returns a context whose writes must pass check, after the one that it has.
+func Also(ctx context.Context, check func(context.Context) error) context.Context {
+	earlier, _ := ctx.Value(key{}).(func(context.Context) error)
+	return With(ctx, func(ctx context.Context) error {
+		if earlier != nil {
+			if err := earlier(ctx); err != nil {
+				return err
+			}
+		}
+		return check(ctx)
+	})
+}
+
 // Transport runs the check of a request's context before it sends a write.
 func Transport(next http.RoundTripper) http.RoundTripper { return transport{next} }
 

@@ -34,9 +34,6 @@ const (
 	// annotationHookOf marks a hook's object, to which Helm gives no owner.
 	annotationHookOf = "wheelhouse.dev/hook-of"
 
-	// annotationCRDsOf names the release whose crds/ folder last wrote a CRD.
-	annotationCRDsOf = "wheelhouse.dev/crds-of"
-
 	// atOnce bounds the requests that one release has under way.
 	atOnce = 8
 )

@@ -18,7 +18,7 @@ type Drift struct {
 	// Fields are JSON pointers, each with a digest of the live value. An object
 	// that is missing has the empty pointer.
 	Fields map[string]string
-	// Manager last wrote the object, if that is known.
+	// Manager is the field manager that made the edit, if that is known.
 	Manager string
 
 	change *change
@@ -49,7 +49,7 @@ func (a *Applier) Inspect(ctx context.Context, obj Object, manifest []Object, sp
 	if err != nil || len(would.fields) == 0 {
 		return nil, err
 	}
-	drift := &Drift{Object: c.ref, Fields: map[string]string{}, Manager: lastManager(c.live), change: c}
+	drift := &Drift{Object: c.ref, Fields: map[string]string{}, Manager: editor(c.live, would.fields), change: c}
 	for _, path := range would.fields {
 		value, _ := json.Marshal(valueAt(c.live.Object, path)) // it came from JSON
 		drift.Fields[path] = digest.Of(value)
@@ -65,12 +65,13 @@ func (a *Applier) Repair(ctx context.Context, drift *Drift) error {
 	return a.awaitServed(ctx, []*change{drift.change})
 }
 
-func lastManager(obj Object) string {
-	manager, latest := "", int64(0)
-	for _, entry := range obj.GetManagedFields() {
-		if entry.Time != nil && entry.Subresource != "status" && entry.Manager != "wheelhouse-helm-executor" && entry.Time.Unix() >= latest {
-			manager, latest = entry.Manager, entry.Time.Unix()
+// editor is the field manager that holds one of some fields. A field that was removed has none, and then it is the object's last writer.
+func editor(live Object, fields []string) string {
+	ours := func(manager string) bool { return manager == kube.ExecutorManager }
+	for _, pointer := range append(slices.Clone(fields), "") {
+		if entry := kube.LastWrite(live, ours, splitPointer(pointer)...); entry != nil {
+			return entry.Manager
 		}
 	}
-	return manager
+	return ""
 }

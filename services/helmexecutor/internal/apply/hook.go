@@ -3,10 +3,14 @@ package apply
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/health"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
@@ -120,4 +124,48 @@ func (a *Applier) AwaitHook(ctx context.Context, obj Object) error {
 		return &UnhealthyError{ref, "has not finished in time; see its Pods, or raise spec.timeout"}
 	}
 	return err
+}
+
+// RunningHooks returns those of some hooks' Jobs and Pods that have not ended. One that is being deleted runs until it is gone.
+func (a *Applier) RunningHooks(ctx context.Context, refs []kube.Ref) ([]Object, error) {
+	found, err := a.readAll(ctx, refs)
+	return slices.DeleteFunc(found, func(live Object) bool {
+		if live == nil || ownerOf(live) != a.self() {
+			return true
+		}
+		if live.GroupVersionKind().GroupKind() == health.Pod {
+			phase := valueAt(live.Object, "/status/phase")
+			return phase == "Succeeded" || phase == "Failed"
+		}
+		verdict := health.Assess(live)
+		return verdict.Healthy() || verdict.Failed
+	}), err
+}
+
+// NeverStarted reports whether no container of a hook has run, as with an image that cannot be pulled.
+func (a *Applier) NeverStarted(ctx context.Context, hook Object) (bool, error) {
+	var pods corev1.PodList
+	var which client.ListOption = client.MatchingFields{"metadata.name": hook.GetName()}
+	if hook.GroupVersionKind().GroupKind() == health.Job {
+		if valueAt(hook.Object, "/status/failed") != nil || valueAt(hook.Object, "/status/succeeded") != nil {
+			return false, nil
+		}
+		selector, _, _ := unstructured.NestedStringMap(hook.Object, "spec", "selector", "matchLabels")
+		which = client.MatchingLabels(selector)
+	}
+	if err := a.Target.List(ctx, &pods, client.InNamespace(hook.GetNamespace()), which); err != nil {
+		return false, err
+	}
+	// With no Pod, or one that is only on its way, it may start at any moment.
+	return len(pods.Items) > 0 && !slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool {
+		return pod.Status.Phase != corev1.PodPending || health.Diagnose([]corev1.Pod{pod}) == "" ||
+			slices.ContainsFunc(slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses), func(c corev1.ContainerStatus) bool {
+				return c.State.Waiting == nil || c.RestartCount > 0
+			})
+	}), nil
+}
+
+// EndHooks deletes some hooks' Jobs and Pods, running or not, and returns those that were there.
+func (a *Applier) EndHooks(ctx context.Context, refs []kube.Ref) ([]kube.Ref, error) {
+	return a.delete(ctx, refs, Past{})
 }

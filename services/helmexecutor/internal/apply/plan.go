@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 )
 
 // servedWithin is how long a new CRD's kind may take to be served.
@@ -32,6 +33,15 @@ func (p Past) Refs() []kube.Ref {
 		seen[ref.ID()] = true
 		return again
 	})
+}
+
+// without names the objects of the past that are not among some others.
+func (p Past) without(others []kube.Ref) []kube.Ref {
+	wanted := make(map[kube.Ref]bool, len(others))
+	for _, ref := range others {
+		wanted[ref.ID()] = true
+	}
+	return slices.DeleteFunc(p.Refs(), func(ref kube.Ref) bool { return wanted[ref.ID()] })
 }
 
 // Plan is the way from a release's past to a new manifest.
@@ -74,7 +84,7 @@ func (a *Applier) Plan(ctx context.Context, manifest []Object, crds CRDs, past P
 		}
 	}
 	for _, obj := range crds.Objects {
-		setMeta(obj, "annotations", annotationCRDsOf, a.self())
+		setMeta(obj, "annotations", serviceconfig.AnnotationCRDsOf, a.self())
 		if obj.GroupVersionKind().GroupKind() == kube.CRDKind {
 			obj.SetNamespace("")
 		} else if obj.GetNamespace() == "" {
@@ -96,7 +106,7 @@ func (a *Applier) Plan(ctx context.Context, manifest []Object, crds CRDs, past P
 			return false
 		}
 		// Two charts may ship one CRD, and an edit of values must not put the older one back.
-		writer := c.live.GetAnnotations()[annotationCRDsOf]
+		writer := c.live.GetAnnotations()[serviceconfig.AnnotationCRDsOf]
 		// One that another release has in its templates is that release's to update.
 		return !crds.Update || !crds.NewChart && writer != "" && writer != a.self() || a.checkOwner(ctx, c.live, c.known) != nil
 	})
@@ -233,13 +243,9 @@ func sleep(ctx context.Context, d time.Duration) bool {
 
 // Prune deletes the objects of the past that the new manifest lacks, and returns them.
 func (p *Plan) Prune(ctx context.Context) ([]kube.Ref, error) {
-	wanted := map[kube.Ref]bool{}
+	wanted := slices.Clone(p.hooks)
 	for _, c := range slices.Concat(p.changes, p.crds) {
-		wanted[c.ref.ID()] = true
+		wanted = append(wanted, c.ref)
 	}
-	for _, ref := range p.hooks {
-		wanted[ref.ID()] = true
-	}
-	gone := slices.DeleteFunc(p.past.Refs(), func(ref kube.Ref) bool { return wanted[ref.ID()] })
-	return p.delete(ctx, gone, p.past)
+	return p.delete(ctx, p.past.without(wanted), p.past)
 }

@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -30,6 +31,7 @@ var (
 // and returns true if there were any: the plan must then be checked again.
 func (p *Plan) Check(ctx context.Context, hooks []Object, hooksFirst bool) (again bool, err error) {
 	var mu sync.Mutex
+	immutable := map[*change]error{}
 	changingKinds := map[string]bool{}
 	check := func(ctx context.Context, c *change) error {
 		if p.checked || changingKinds[c.ref.GroupKind().String()] || p.brings(c) && !p.served(ctx, c) {
@@ -47,6 +49,8 @@ func (p *Plan) Check(ctx context.Context, hooks []Object, hooksFirst bool) (agai
 			}
 		case hooksFirst && c.live != nil && apierrors.IsInvalid(err) && aboutLiveState.MatchString(err.Error()) && !slices.Contains(p.crds, c):
 			again = true
+		case c.live != nil && apierrors.IsInvalid(err) && aboutLiveState.MatchString(err.Error()) && replaceable(c.ref):
+			immutable[c] = err
 		case !p.unknowable(err, hooks):
 			return err
 		}
@@ -67,8 +71,21 @@ func (p *Plan) Check(ctx context.Context, hooks []Object, hooksFirst bool) (agai
 	if err == nil {
 		err = each(ctx, hooks, func(ctx context.Context, hook Object) error { return p.checkHook(ctx, hook, hooks) })
 	}
+	refused := func(err error) error {
+		return fmt.Errorf("the dry run refused %w (correct it, or set spec.preflight to skip)", err)
+	}
 	if err != nil {
-		return false, fmt.Errorf("the dry run refused %w (correct it, or set spec.preflight to skip)", err)
+		return false, refused(err)
+	}
+	// These come last, so that nobody deletes an object for an upgrade that would fail anyway.
+	var replace ReplaceError
+	for _, c := range p.changes {
+		if err := immutable[c]; err != nil {
+			replace.Objects, replace.Refusal = append(replace.Objects, c.ref), cmp.Or(replace.Refusal, refused(err))
+		}
+	}
+	if replace.Refusal != nil {
+		return false, &replace
 	}
 	return again, nil
 }

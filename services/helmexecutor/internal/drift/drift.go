@@ -27,7 +27,7 @@ type Detector struct {
 	reader     *state.Reader
 	selfUpdate *selfupdate.Lock
 	events     *host.Events
-	// manifests holds the objects of recently repaired releases, by the version of their record.
+	// manifests holds the contents of recently repaired releases, by the version of their record.
 	manifests  *lru.Cache
 	contention *contention
 }
@@ -54,23 +54,33 @@ func (d *Detector) check(ctx context.Context, w *status.Writer, key bus.Key) err
 	if err != nil {
 		return nil
 	}
-	rel, err := d.reader.Open(ctx, w.SSC, *s.Release, serviceconfig.Options{}, ignore)
+	options, err := serviceconfig.ParseOptions(&w.SSC.Spec, serviceconfig.Options{})
+	if err != nil {
+		options.CRDs = api.CRDsSkip // nor whether the CRDs are wanted
+	}
+	rel, err := d.reader.Open(ctx, w.SSC, *s.Release, serviceconfig.Options{CRDs: options.CRDs}, ignore)
 	if err != nil || !state.Repairable(w.SSC, rel.History) {
 		return err
 	}
-	manifest, err := d.manifest(ctx, rel)
+	deployed, err := d.contents(ctx, rel)
 	if err != nil {
 		return status.Failed(api.ConditionSync, api.ReasonErrorCheckDrift, err)
 	}
 
 	r := &repairer{
 		kube: d.kube, selfUpdate: d.selfUpdate, events: d.events, contention: d.contention,
-		status: w, release: rel, manifest: manifest, contested: state.Contested(w.SSC, w.Began),
+		status: w, release: rel, manifest: deployed.manifest, contested: state.Contested(w.SSC, w.Began),
 	}
 	// Sync speaks of all objects, so only a look at all can make it true again.
 	synced := meta.FindStatusCondition(s.Conditions, api.ConditionSync)
 	all := key.Owner == "" || synced != nil && synced.Reason != api.ReasonInSync && status.AboutDrift(synced.Reason)
-	for _, obj := range manifest {
+	// Only a deletion is worth a download, for the CRDs that an old record lacks.
+	if deleted := key.Kind == kube.CRDKind.String() && key.Name == serviceconfig.AnyCRD; deleted || all && len(deployed.crds) > 0 {
+		if err := d.checkCRDs(ctx, r, deployed.crds, deleted); err != nil {
+			return err
+		}
+	}
+	for _, obj := range deployed.manifest {
 		ref := kube.RefOf(obj)
 		if all || ref.GroupKind().String() == key.Kind && ref.Namespace == key.Namespace && ref.Name == key.Name {
 			if err := r.check(ctx, obj); err != nil {
@@ -81,15 +91,54 @@ func (d *Detector) check(ctx context.Context, w *status.Writer, key bus.Key) err
 	return r.conclude(ctx, synced)
 }
 
-// manifest returns the deployed objects. Callers share them, and must not change them.
-func (d *Detector) manifest(ctx context.Context, rel *release.Release) ([]apply.Object, error) {
-	deployed := rel.History.Deployed()
-	if kept, ok := d.manifests.Get(deployed.Version()); ok {
-		return kept.([]apply.Object), nil
+// checkCRDs brings back the CRDs of the crds/ folders. They are large, and so are read only if one of the names is missing.
+func (d *Detector) checkCRDs(ctx context.Context, r *repairer, names []string, deleted bool) error {
+	missing := deleted && !r.release.History.Deployed().Metadata.KnowsCRDs
+	for _, name := range names {
+		exists, err := r.release.Applier.CRDExists(ctx, name)
+		if err != nil {
+			return err
+		}
+		missing = missing || !exists
 	}
-	objects, err := rel.Objects(ctx, deployed)
+	if !missing {
+		return nil
+	}
+	crds, err := d.reader.CRDs(ctx, r.status.SSC, r.release)
 	if err == nil {
-		d.manifests.Add(deployed.Version(), objects)
+		crds, err = r.release.MissingCRDs(ctx, crds)
 	}
-	return objects, err
+	for i := 0; err == nil && i < len(crds); i++ {
+		found := &apply.Drift{Object: kube.RefOf(crds[i]), Missing: true}
+		err = r.sort(ctx, found.Object, r.repair(ctx, found, func() error { return r.release.Applier.Create(ctx, crds[i], apply.FromCRDs) }))
+	}
+	return err
+}
+
+// contents are what a deployed revision holds. Callers share them, and must not change them.
+type contents struct {
+	manifest []apply.Object
+	// crds names those of the crds/ folders.
+	crds []string
+}
+
+func (d *Detector) contents(ctx context.Context, rel *release.Release) (c contents, err error) {
+	deployed := rel.History.Deployed()
+	key := deployed.Version() + string(rel.Options.CRDs)
+	if kept, ok := d.manifests.Get(key); ok {
+		return kept.(contents), nil
+	}
+	crds, err := rel.CRDs(ctx, deployed)
+	if err != nil {
+		return c, err
+	}
+	for _, obj := range crds {
+		if obj.GroupVersionKind().GroupKind() == kube.CRDKind {
+			c.crds = append(c.crds, obj.GetName())
+		}
+	}
+	if c.manifest, err = rel.Objects(ctx, deployed); err == nil {
+		d.manifests.Add(key, c)
+	}
+	return c, err
 }

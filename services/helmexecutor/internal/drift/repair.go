@@ -16,6 +16,7 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/bus"
 	"github.com/wheelhouse-operator/wheelhouse/internal/host"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/apply"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/release"
@@ -38,6 +39,8 @@ type repairer struct {
 	contested []api.ContestedField
 	conflicts []string
 	failures  []error
+	// withheld is what would be repaired if the release were not suspended.
+	withheld []string
 }
 
 // check repairs one object if it has drifted. It returns an error only if the round cannot go on.
@@ -45,16 +48,20 @@ func (r *repairer) check(ctx context.Context, obj apply.Object) error {
 	ref := kube.RefOf(obj)
 	spared := state.ContestedPaths(r.contested, ref)
 	found, err := r.release.Applier.Inspect(ctx, obj, r.manifest, spared)
-	if found != nil && found.Missing && state.MayHaveRun(r.status.SSC, ref) {
+	if found != nil && found.Missing && state.StaysMissing(r.status.SSC, ref) {
 		return nil
 	}
 	if found != nil {
 		if r.giveUp(found, spared) {
 			return r.check(ctx, obj)
 		}
-		err = r.repair(ctx, found)
+		err = r.repair(ctx, found, func() error { return r.release.Applier.Repair(ctx, found) })
 	}
+	return r.sort(ctx, ref, err)
+}
 
+// sort keeps the result of one object's repair for the end of the round, or returns it if the round cannot go on.
+func (r *repairer) sort(ctx context.Context, ref kube.Ref, err error) error {
 	var owned *apply.OwnedError
 	var wait *status.ConditionError
 	switch {
@@ -84,30 +91,38 @@ func (r *repairer) giveUp(found *apply.Drift, spared []string) bool {
 	return len(r.contested) > before
 }
 
-func (r *repairer) repair(ctx context.Context, found *apply.Drift) error {
-	// Whoever sets the mode to manual and edits at once must not be overruled.
-	ssc := r.status.SSC
+func (r *repairer) repair(ctx context.Context, found *apply.Drift, write func() error) error {
+	ssc, paths := r.status.SSC, slices.Sorted(maps.Keys(found.Fields))
+	what := kube.JoinFirstFew(paths, ", ") + " of " + found.Object.String()
+	if found.Missing {
+		what = found.Object.String()
+	}
+	if serviceconfig.RequestsOf(ssc).Suspended {
+		r.withheld = append(r.withheld, what)
+		return nil
+	}
+	// Whoever suspends the release, or sets the mode to manual, and edits at once must not be overruled.
 	now, err := r.status.Reread(ctx)
 	if err != nil {
 		return err
 	}
-	if now.Generation != ssc.Generation {
+	if now.Generation != ssc.Generation || serviceconfig.RequestsOf(now).Suspended {
 		return status.ErrStale
 	}
 	if manual, err := state.Manual(ctx, r.kube, ssc); err != nil || manual {
 		return err
 	}
-	err = r.selfUpdate.Beside(ctx, ssc.Name, api.ConditionSync, func() error { return r.release.Applier.Repair(ctx, found) })
-	if err != nil {
+	if err := r.selfUpdate.Beside(ctx, ssc.Name, api.ConditionSync, write); err != nil {
 		return err
 	}
-	paths := slices.Sorted(maps.Keys(found.Fields))
 	for _, path := range paths {
 		r.contention.repaired(field{found.Object, path}, found.Fields[path], time.Now())
 	}
-	message := fmt.Sprintf("Restored %s of %s", kube.JoinFirstFew(paths, ", "), found.Object)
+	message := "Restored " + what
 	if found.Missing {
-		message = fmt.Sprintf("Created %s again", found.Object)
+		message = "Created " + what + " again"
+	} else if found.Manager != "" {
+		message += ", which " + found.Manager + " had edited"
 	}
 	driftRepairs.WithLabelValues(ssc.Name).Inc()
 	r.events.Normal(ctx, ssc, "DriftRepaired", message)
@@ -125,6 +140,8 @@ func (r *repairer) conclude(ctx context.Context, synced *metav1.Condition) error
 			return fmt.Errorf("a repair failed, and its error cannot be masked: %w", err)
 		}
 		problem = status.Failed(api.ConditionSync, api.ReasonErrorCheckDrift, fmt.Errorf("cannot repair drift: %w", r.failures[0]))
+	case len(r.withheld) > 0:
+		problem = status.Waiting(api.ConditionSync, api.ReasonSuspended, time.Hour, "A resume puts back %s", kube.JoinFirstFew(r.withheld, "; "))
 	case len(r.conflicts) > 0:
 		problem = status.Waiting(api.ConditionSync, api.ReasonOwnershipConflict, time.Hour, "%s", kube.JoinFirstFew(r.conflicts, "; "))
 	case len(r.contested) > 0:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,9 +13,11 @@ import (
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/redact"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	apiv1 "github.com/wheelhouse-operator/wheelhouse/proto/wheelhouse/api/v1"
+	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/apply"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/release"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/state"
 )
@@ -36,7 +39,11 @@ func predict(ctx context.Context, pr *proposal, name string, out *apiv1.PlanResp
 		return err
 	case ssc.Status.AppliedMode == api.ModeManual:
 		return p.nothing("The mode is manual")
-	case ssc.DeletionTimestamp != nil && state.Orphans(ssc) != "":
+	case serviceconfig.RequestsOf(ssc).Suspended:
+		// What waits is still worth seeing, as in a pull request.
+		p.note(serviceconfig.RequestsOf(ssc).Suspension() + ". Nothing is written until `wheelhouse resume " + name + "`")
+	}
+	if ssc.DeletionTimestamp != nil && state.Orphans(ssc) != "" {
 		return p.nothing("It is being deleted, and leaves its release as it is")
 	}
 	if p.observed, err = pr.reader.Observe(ctx, ssc, time.Now()); err != nil {
@@ -90,7 +97,9 @@ func (p planner) uninstall(ctx context.Context, begun bool) error {
 		if blockers := order.Blockers(ssc.Name); len(blockers) > 0 {
 			p.note("It stays until these are gone: " + kube.JoinFirstFew(blockers, ", "))
 		}
-		p.identify(nil)
+		if err := p.identify(ctx, nil); err != nil {
+			return err
+		}
 	}
 	preview, err := p.observed.Release.PreviewUninstall(ctx, kube.ParseInventory(ssc.Status.Inventory))
 	show(ctx, p.out, preview)
@@ -112,30 +121,42 @@ func (p planner) reinstall(ctx context.Context) error {
 		return err
 	}
 	p.out.ToVersion = d.Resolved.Version
-	p.identify(d)
-	rendered, err := p.proposal.reader.Render(ctx, o, d)
+	next, err := p.proposal.reader.NextRevision(ctx, o, d, false)
 	if err != nil {
 		return err
 	}
-	preview, err = o.Release.PreviewUnchecked(ctx, rendered)
+	approval := state.ApprovalOf(o, next, state.Risks{})
+	p.out.Id, p.out.NeedsApproval = approval.ID, approval.Needed
+	preview, err = o.Release.PreviewUnchecked(ctx, next.Revision)
 	show(ctx, p.out, preview)
 	return err
 }
 
 func (p planner) deploy(ctx context.Context) error {
 	o, reader := p.observed, p.proposal.reader
+	asked := serviceconfig.RequestsOf(o.SSC)
+	// An abort that has yet to be carried out makes no revision, and a rollback may follow it.
+	if state.Requested(asked, o.Release.History) != state.NoRequest && state.Requested(serviceconfig.Requests{Rollback: asked.Rollback}, o.Release.History) == state.RollBackTo {
+		next, err := reader.NextRequested(ctx, o)
+		return p.rollBack(ctx, next, err)
+	}
 	d, err := reader.ReadDesired(ctx, o)
 	if err != nil {
 		return err
 	}
 	p.out.ToVersion = d.Resolved.Version
-	verb := release.Upgrade
-	switch state.Decide(state.FactsOf(o, d, time.Now())).Step {
+	switch state.Decide(state.FactsOf(o, d, kube.Now())).Step {
 	case state.Install:
-		p.out.Action, verb = apiv1.Action_ACTION_INSTALL, release.Install
+		p.out.Action = apiv1.Action_ACTION_INSTALL
 	case state.Upgrade:
 		p.out.Action = apiv1.Action_ACTION_UPGRADE
-	case state.Hold, state.RollBack:
+	case state.RollBack:
+		next, err := state.NextFallback(ctx, o)
+		return p.rollBack(ctx, next, err)
+	case state.Hold:
+		if _, message := state.HoldMessage(o); asked.Holds() {
+			return errors.New(message)
+		}
 		return errors.New("this input has failed, and onFailure: rollback does not try it again; change the chart or the values")
 	default:
 		return p.inSync(ctx, d)
@@ -148,30 +169,86 @@ func (p planner) deploy(ctx context.Context) error {
 			p.note("It waits for " + name + ". What that brings, such as a CRD, is not in this plan")
 		}
 	}
+	if live := p.proposal.live[o.SSC.Name]; live != nil && live.Generation == o.SSC.Generation && p.proposal.Release(live.Name).State == api.ReasonUpgradeLoop {
+		p.note("It is held, because the upgrades form a loop through spec.valuesFrom")
+	}
 
 	if err := noteFormerSecrets(ctx, p.proposal, o, d); err != nil {
 		return err
 	}
-	rendered, err := reader.Render(ctx, o, d)
+	next, err := reader.NextRevision(ctx, o, d, true)
 	if err != nil {
 		return err
 	}
-	p.identify(d)
-	_, err = o.Release.Store.Target.Metadata.Resource(kube.Namespaces).Get(ctx, o.SSC.Spec.Namespace, metav1.GetOptions{})
+	if next.Verb == release.Upgrade {
+		p.out.Action = apiv1.Action_ACTION_UPGRADE // its record may have turned out to be gone
+	}
+	return p.preview(ctx, next)
+}
+
+func (p planner) rollBack(ctx context.Context, next *state.Next, err error) error {
+	p.out.Action = apiv1.Action_ACTION_ROLLBACK
+	if err != nil {
+		return err
+	}
+	p.out.ToVersion = next.Content.ChartVersion()
+	p.note(fmt.Sprintf("It returns to revision %d, because %s", next.Target, next.Why))
+	// Nothing says where the values of an old record came from.
+	for _, record := range append(slices.Clone(p.observed.Release.History.Live()), p.observed.Release.History.Find(next.Target)) {
+		if stored, err := p.observed.Release.Load(ctx, record); err != nil {
+			return err
+		} else if !record.Metadata.KnowsSecrets {
+			state.NoteUnlessPublic(ctx, p.observed.SSC, stored.Values())
+		}
+	}
+	return p.preview(ctx, next)
+}
+
+// preview dry-runs a revision.
+func (p planner) preview(ctx context.Context, next *state.Next) error {
+	o := p.observed
+	if err := p.identify(ctx, next); err != nil {
+		return err
+	}
+	if last := o.Release.History.Live().Last(); last != nil && next.Verb != release.Rollback {
+		running, err := o.Release.Applier.RunningHooks(ctx, kube.ParseInventory(last.Metadata.Hooks))
+		if err != nil {
+			return err
+		}
+		if len(running) > 0 {
+			p.note("It waits for the hook " + kube.JoinRefs(apply.Refs(running)) + " of an earlier attempt, which still runs")
+		}
+	}
+	_, err := o.Release.Store.Target.Metadata.Resource(kube.Namespaces).Get(ctx, o.SSC.Spec.Namespace, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		// The server dry-runs nothing in a namespace that does not exist.
 		o.Release.Options.SkipPreflight = true
 		p.note("The namespace " + o.SSC.Spec.Namespace + " is created first")
 	}
-	preview, err := o.Release.Preview(ctx, release.Revision{
-		Verb: verb, Content: rendered.Release, CRDs: rendered.CRDs, APIs: d.APIs, Metadata: storage.Metadata{Input: d.Input},
-	})
+	preview, err := o.Release.Preview(ctx, next.Revision)
 	show(ctx, p.out, preview)
 	return err
 }
 
-// identify gives the plan the id that an approval would name.
-func (p planner) identify(d *state.Desired) {
-	p.out.Id = state.PlanID(p.observed, d)
-	p.out.NeedsApproval = state.NeedsApproval(p.observed, p.out.Id)
+// identify gives the plan its risks, and the id that an approval would name.
+func (p planner) identify(ctx context.Context, next *state.Next) error {
+	risks, err := state.ReadRisks(ctx, p.observed, next)
+	if err != nil {
+		return err
+	}
+	approval := state.ApprovalOf(p.observed, next, risks)
+	if next == nil && len(risks.Losses) == 0 {
+		// A removal that was asked for does not wait, but whoever reviews it should know.
+		if risks.Losses, err = p.observed.Release.UninstallLosses(ctx); err != nil {
+			return err
+		}
+	}
+	p.out.Id, p.out.NeedsApproval = approval.ID, approval.Needed
+	for _, sentence := range risks.DataLoss() {
+		p.out.DataLoss = append(p.out.DataLoss, kube.Printable(redact.Text(ctx, sentence)))
+	}
+	if len(risks.MissingPatches) > 0 {
+		p.note(risks.Missing())
+	}
+	return nil
 }

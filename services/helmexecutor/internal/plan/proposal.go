@@ -30,6 +30,8 @@ type proposal struct {
 	inputs *inputs
 	// touched are the service configs to plan, sorted.
 	touched []string
+	// resume plans them without their suspensions and holds.
+	resume bool
 }
 
 func propose(ctx context.Context, reader state.Reader, names []string, manifests [][]byte) (*proposal, error) {
@@ -156,6 +158,11 @@ func (p *proposal) addPatch(patch api.ShturvalServicePatch) {
 func (p *proposal) merged(name string) (_ *api.ShturvalServiceConfig, err error) {
 	ssc := p.Configs[name].DeepCopy()
 	ssc.ResourceVersion = cmp.Or(ssc.ResourceVersion, "0")
+	if p.resume {
+		for _, request := range []string{api.AnnotationSuspend, api.AnnotationRollback, api.AnnotationAbort} {
+			delete(ssc.Annotations, request)
+		}
+	}
 	s := &ssc.Status
 	// It counts as new input, so that a repository's trouble is not passed over.
 	s.AppliedRevision, s.AppliedMode = s.InstalledRevision+1, serviceconfig.MergedMode(ssc, p.Patches[name])

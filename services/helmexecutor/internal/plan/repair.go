@@ -5,10 +5,12 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/objectdiff"
 	"github.com/wheelhouse-operator/wheelhouse/internal/redact"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	apiv1 "github.com/wheelhouse-operator/wheelhouse/proto/wheelhouse/api/v1"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/apply"
@@ -21,9 +23,16 @@ import (
 func (p planner) inSync(ctx context.Context, d *state.Desired) error {
 	o, r := p.observed, p.observed.Release
 	live := p.proposal.live[o.SSC.Name]
+	crds, err := p.proposal.reader.CRDs(ctx, o.SSC, r)
+	if err == nil {
+		crds, err = r.MissingCRDs(ctx, crds)
+	}
+	if err != nil {
+		return err
+	}
 	if !o.Holds() {
 		p.note("The release that runs is taken over with no new revision")
-	} else if live != nil && live.Status.CurrentMode == api.ModeAuto && live.Status.AppliedMode == api.ModeAuto &&
+	} else if len(crds) == 0 && live != nil && !serviceconfig.RequestsOf(live).Suspended && live.Status.CurrentMode == api.ModeAuto && live.Status.AppliedMode == api.ModeAuto &&
 		reflect.DeepEqual(live.Spec.DriftIgnore, o.SSC.Spec.DriftIgnore) {
 		return p.nothing()
 	}
@@ -31,7 +40,10 @@ func (p planner) inSync(ctx context.Context, d *state.Desired) error {
 	if err != nil {
 		return err
 	}
-	effects, refusal := repairs(ctx, o, manifest)
+	effects, refusal := repairs(ctx, o, manifest, kube.KindsOf(crds))
+	for _, crd := range slices.Backward(crds) {
+		effects = slices.Insert(effects, 0, apply.Effect{After: crd})
+	}
 	if len(effects) == 0 && refusal == nil {
 		return p.nothing()
 	}
@@ -46,16 +58,18 @@ func (p planner) inSync(ctx context.Context, d *state.Desired) error {
 	return refusal
 }
 
-// repairs returns all that drift repair would write, and the first of its failures.
-func repairs(ctx context.Context, o *state.Observed, manifest []apply.Object) (effects []apply.Effect, refusal error) {
+// repairs returns all that drift repair would write, and the first of its failures. brought are the kinds of the CRDs that come back first.
+func repairs(ctx context.Context, o *state.Observed, manifest []apply.Object, brought kube.Kinds) (effects []apply.Effect, refusal error) {
 	contested := state.Contested(o.SSC, o.At)
 	for _, obj := range manifest {
 		ref := kube.RefOf(obj)
 		effect, err := o.Release.Applier.PreviewRepair(ctx, obj, manifest, state.ContestedPaths(contested, ref))
-		switch {
+		switch _, later := brought[ref.GroupVersionKind]; {
+		case later:
+			effects = append(effects, apply.Effect{After: obj, Unchecked: true})
 		case err != nil:
 			refusal = cmp.Or(refusal, fmt.Errorf("cannot repair drift: %w; correct the object, or name the field in spec.driftIgnore", err))
-		case effect != nil && (effect.Before != nil || !state.MayHaveRun(o.SSC, ref)):
+		case effect != nil && (effect.Before != nil || !state.StaysMissing(o.SSC, ref)):
 			effects = append(effects, *effect)
 		}
 	}

@@ -68,6 +68,7 @@ func (s *Server) Plan(request *apiv1.PlanRequest, stream grpc.ServerStreamingSer
 	if err != nil {
 		return err
 	}
+	proposed.resume = request.GetResume()
 	for _, name := range proposed.touched {
 		var plan *apiv1.PlanResponse
 		err := s.inSlot(ctx, func(ctx context.Context) error {

@@ -26,7 +26,7 @@ func (d dependencies) awaitReady(ctx context.Context, ssc *api.ShturvalServiceCo
 	if len(ssc.Spec.Dependency)+len(ssc.Spec.DependencyClass) == 0 {
 		return nil
 	}
-	r := &dependencyReader{d.kube, d.reader, ssc, map[string]*api.ShturvalServiceConfig{ssc.Name: ssc}, map[string][]string{}}
+	r := d.readerFor(ssc)
 	unmet, err := r.unmet(ctx)
 	var cycle []string
 	// What is ready waits for no release that does not exist yet. A cycle through a manual one shows at the first upgrade.
@@ -42,6 +42,26 @@ func (d dependencies) awaitReady(ctx context.Context, ssc *api.ShturvalServiceCo
 		return waitForDependency("Waiting for %s", kube.JoinFirstFew(unmet, "; "))
 	}
 	return nil
+}
+
+// awaitRunning is awaitReady for a restore. A dependency that runs will do, although it is held or its next change waits.
+func (d dependencies) awaitRunning(ctx context.Context, ssc *api.ShturvalServiceConfig) error {
+	r := d.readerFor(ssc)
+	r.runningWillDo = true
+	unmet, err := r.unmet(ctx)
+	if err != nil || unmet == nil {
+		return err
+	}
+	// Those of a cycle ran together before the backup, and have no order.
+	if cycle, err := r.cycle(ctx); err != nil || cycle != nil {
+		return err
+	}
+	// The health of one that is not ready is no event.
+	return status.Waiting(api.ConditionInstall, api.ReasonWaitingInstallDependency, 5*time.Second, "Waiting for %s", kube.JoinFirstFew(unmet, "; "))
+}
+
+func (d dependencies) readerFor(ssc *api.ShturvalServiceConfig) *dependencyReader {
+	return &dependencyReader{kube: d.kube, reader: d.reader, ssc: ssc, byName: map[string]*api.ShturvalServiceConfig{ssc.Name: ssc}, byClass: map[string][]string{}}
 }
 
 func waitForDependency(format string, args ...any) error {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -21,6 +22,8 @@ type dependencyReader struct {
 	ssc     *api.ShturvalServiceConfig
 	byName  map[string]*api.ShturvalServiceConfig // nil for one that does not exist
 	byClass map[string][]string
+	// runningWillDo counts one that is healthy as ready.
+	runningWillDo bool
 }
 
 func (r *dependencyReader) named(ctx context.Context, name string) (ssc *api.ShturvalServiceConfig, err error) {
@@ -91,6 +94,9 @@ func (r *dependencyReader) unmet(ctx context.Context) ([]string, error) {
 // ready does not trust status.ready alone: new input may not have reached the status yet.
 func (r *dependencyReader) ready(ctx context.Context, ssc *api.ShturvalServiceConfig) (bool, error) {
 	s := &ssc.Status
+	if r.runningWillDo && s.HelmRevision > 0 && meta.IsStatusConditionTrue(s.Conditions, api.ConditionHealthy) {
+		return true, nil
+	}
 	if !s.Ready || s.ObservedGeneration != ssc.Generation || !serviceconfig.Readiness(ssc).Ready {
 		return false, nil
 	}
@@ -98,7 +104,7 @@ func (r *dependencyReader) ready(ctx context.Context, ssc *api.ShturvalServiceCo
 	if err != nil || serviceconfig.PatchesDigest(patches) != s.AppliedPatchesDigest {
 		return false, err
 	}
-	if s.AppliedMode == api.ModeManual {
+	if s.AppliedMode == api.ModeManual || serviceconfig.RequestsOf(ssc).Suspended {
 		return true, nil
 	}
 	sources, err := r.reader.ReadSources(ctx, ssc)

@@ -1,15 +1,15 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
 	"github.com/wheelhouse-operator/wheelhouse/internal/host"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
@@ -21,6 +21,7 @@ import (
 
 // deployer makes a release's revisions.
 type deployer struct {
+	kube       *kube.Client
 	reader     *state.Reader
 	before     preconditions
 	selfUpdate *selfupdate.Lock
@@ -29,114 +30,113 @@ type deployer struct {
 }
 
 // deploy installs or upgrades. Nothing of the release is touched until every check has passed.
-func (dp deployer) deploy(ctx context.Context, c change, verb release.Verb) error {
-	o, d, rel := c.observed, c.desired, c.observed.Release
+func (dp deployer) deploy(ctx context.Context, c *change) error {
+	o := c.observed
 	if err := dp.before.ofDeploy(ctx, c); err != nil {
 		return err
 	}
-	rendered, err := dp.reader.Render(ctx, o, d)
-	if err != nil {
-		return err
-	}
 	// The server dry-runs nothing in a namespace that does not exist.
-	if err := ensureNamespace(ctx, rel.Store.Target, c.status, dp.events); err != nil {
+	if err := ensureNamespace(ctx, o.Release.Store.Target, c.status, dp.events); err != nil {
 		return err
 	}
-	revision := release.Revision{
-		Verb: verb, Content: rendered.Release, CRDs: rendered.CRDs, APIs: d.APIs, Description: "Install complete",
-		Metadata: storage.Metadata{Owner: o.SSC.Name, OwnerUID: o.SSC.UID, Input: d.Input, APIs: d.APIsDigest},
+	op, err := o.Release.Prepare(ctx, c.next.Revision)
+	if !c.findsObjects && op.FindsObjects() && o.NeedsInstall() && len(o.Release.History) == 0 {
+		c.findsObjects = true // they may be those of a release that has lost its record
+		return dp.deploy(ctx, c)
 	}
-	doing, done := api.ReasonInstalling, "Installed"
-	if verb == release.Upgrade {
-		revision.Metadata.Fallback = state.Fallback(state.FactsOf(o, d, o.At))
-		revision.Description, doing, done = "Upgrade complete", api.ReasonUpgrading, "Upgraded"
-	}
-	op, err := rel.Prepare(ctx, revision)
 	if err != nil {
-		return o.NotDeployed(err, api.ReasonErrorUpdateService)
+		return c.next.Failed(o, err)
 	}
-	defer dp.pruneHistory(ctx, o, op)
-
-	what := fmt.Sprintf("%s %s as revision %d of %s", op.Record.Metadata.ChartName, op.Record.Metadata.Version, op.Record.Revision, o.Name())
-	err = dp.selfUpdate.Run(ctx, c.status, api.ConditionInstall, func() error {
-		// Rendering and checking take time, so what allows the write is read once more.
-		if err := dp.before.dependencies.awaitReady(ctx, o.SSC, false); err != nil {
-			return err
-		}
-		if err := markInstalling(ctx, c, doing, doing+" "+what); err != nil {
-			return err
-		}
-		if err := op.Run(ctx); err != nil {
-			return o.NotDeployed(err, api.ReasonErrorUpdateService)
-		}
-		return nil
-	})
-	if err != nil {
+	// A hold lasts until other input is really carried out, so input that vanishes for a moment does not end it.
+	if err := c.status.EndRequests(ctx, api.AnnotationRollback, api.AnnotationAbort); err != nil {
 		return err
 	}
-	dp.reportDeployed(ctx, c, op, done, done+" "+what)
+	if err := dp.run(ctx, c, op); err != nil {
+		return err
+	}
 	return markInstalled(ctx, c)
 }
 
-// rollBack returns to the last revision's fallback, and remembers the input that it undoes.
-func (dp deployer) rollBack(ctx context.Context, c change) error {
-	o, rel := c.observed, c.observed.Release
-	target, metadata := state.RollbackOf(o)
-	failed := func(err error) error {
-		return o.OutOfSync(status.Failed(api.ConditionInstall, api.ReasonErrorRollbackService,
-			fmt.Errorf("cannot roll back to revision %d: %w. The rollback is due because %s", target.Revision, err, metadata.Failure)), api.ReasonErrorUpdateService)
-	}
-	stored, err := rel.Load(ctx, target)
-	if err != nil {
-		return failed(err)
+// rollBack makes the revision that the change has.
+func (dp deployer) rollBack(ctx context.Context, c *change) error {
+	rel := c.observed.Release
+	if err := dp.before.ofRollback(ctx, c); err != nil {
+		return err
 	}
 	rel.Options.Description = ""
-	op, err := rel.Prepare(ctx, release.Revision{
-		Verb: release.Rollback, Content: stored.Release, APIs: stored.APIs, Metadata: metadata,
-		Description: fmt.Sprintf("Rollback to %d", target.Revision),
-	})
+	op, err := rel.Prepare(ctx, c.next.Revision)
 	if err != nil {
-		return failed(err)
+		return c.next.Failed(c.observed, err)
 	}
-	defer dp.pruneHistory(ctx, o, op)
+	return dp.run(ctx, c, op)
+}
 
-	err = dp.selfUpdate.Run(ctx, c.status, api.ConditionInstall, func() error {
-		// The old revision's health must not make the rejected input ready.
-		err := c.status.PatchIfCurrent(ctx, func(s *api.ServiceConfigStatus) {
-			if meta.IsStatusConditionTrue(s.Conditions, api.ConditionInstall) {
-				c.status.SetCondition(s, api.ConditionInstall, metav1.ConditionFalse, api.ReasonReleaseRollback, "Rolling back, because "+metadata.Failure)
-			}
-		})
-		if err == nil {
-			if err = op.Run(ctx); err != nil {
-				return failed(err)
+// verbs are the words for an operation: the reason and the message while it runs, and those of its Event.
+var verbs = map[release.Verb]struct{ reason, doing, event, done string }{
+	release.Install:  {api.ReasonInstalling, "Installing", "Installed", "Installed"},
+	release.Upgrade:  {api.ReasonUpgrading, "Upgrading", "Upgraded", "Upgraded"},
+	release.Rollback: {api.ReasonRollingBack, "Rolling back to", "RolledBack", "Rolled back to"},
+}
+
+// run carries a checked operation out.
+func (dp deployer) run(ctx context.Context, c *change, op *release.Operation) error {
+	o, m, verb := c.observed, op.Record.Metadata, verbs[c.next.Verb]
+	what := fmt.Sprintf(" %s %s as revision %d of %s", m.ChartName, m.Version, op.Record.Revision, o.Name())
+	watch := supervisor{kube: dp.kube, inputs: dp.reader.Inputs, status: c.status, reason: verb.reason, doing: verb.doing + what}
+	err := dp.selfUpdate.Run(ctx, c.status, api.ConditionInstall, func() error {
+		if c.next.Verb != release.Rollback {
+			watch.sources = c.desired.Sources
+			// Rendering and checking take time, so what allows the write is read once more.
+			if err := dp.before.dependencies.awaitReady(ctx, o.SSC, false); err != nil {
+				return err
 			}
 		}
-		return err
+		if err := markInstalling(ctx, c, verb.reason, watch.doing); err != nil {
+			return err
+		}
+		log, err := logWith(ctx, c, op.Record.Revision)
+		if err == nil {
+			err = op.Run(ctx, watch, log)
+		}
+		if err != nil {
+			return c.next.Failed(o, err)
+		}
+		return nil
 	})
+	if o.Release.History.Last() != op.Record {
+		return err
+	}
+
+	c.status.Queue(func(s *api.ServiceConfigStatus) { s.UnrecordedChanges = nil })
+	if stop, ok := errors.AsType[*release.StoppedError](err); ok {
+		// What stopped it is an event of its own. A rollback may need any record, so none is pruned.
+		message := fmt.Sprintf("Revision %d was stopped, because %s", op.Record.Revision, stop.Why)
+		dp.events.Warning(ctx, o.SSC, "Stopped", message)
+		return cmp.Or(c.status.Patch(ctx, func(s *api.ServiceConfigStatus) {
+			c.status.SetCondition(s, api.ConditionInstall, metav1.ConditionFalse, api.ReasonProgressing, message)
+		}), status.ErrStale)
+	}
+	c.recorded = true
 	if err == nil {
-		made := op.Record
-		dp.reportDeployed(ctx, c, op, "RolledBack", fmt.Sprintf("Rolled back to %s %s as revision %d", made.Metadata.ChartName, made.Metadata.Version, made.Revision))
+		message := verb.done + what
+		if len(op.Pruned) > 0 {
+			message += "; deleted " + kube.JoinRefs(op.Pruned)
+		}
+		dp.events.Normal(ctx, o.SSC, verb.event, message)
+		queueDeployed(c.status, o, op.Objects)
 	}
 	return err
 }
 
-func (dp deployer) reportDeployed(ctx context.Context, c change, op *release.Operation, reason, message string) {
-	if len(op.Pruned) > 0 {
-		message += "; deleted " + kube.JoinRefs(op.Pruned)
-	}
-	dp.events.Normal(ctx, c.observed.SSC, reason, message)
-	queueDeployed(c.status, c.observed, op.Objects)
-}
-
-// pruneHistory bounds the history, if the operation has added to it. What it fails to do, the next reconcile does.
-func (dp deployer) pruneHistory(ctx context.Context, o *state.Observed, op *release.Operation) {
-	if o.Release.History.Last() != op.Record {
+// pruneHistory bounds the history after a new record. What it fails to do, the next reconcile does.
+func (dp deployer) pruneHistory(ctx context.Context, c *change) {
+	if !c.recorded {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
 	defer cancel()
-	if err := o.Release.PruneHistory(ctx); err != nil {
-		dp.log.WarnContext(ctx, "cannot prune the release's history", "object", o.SSC.Name, "error", err)
+	ssc := c.observed.SSC
+	if err := c.observed.Release.PruneHistory(ctx, ssc.Status.HealthyHelmRevision); err != nil {
+		dp.log.WarnContext(ctx, "cannot prune the release's history", "object", ssc.Name, "error", err)
 	}
 }

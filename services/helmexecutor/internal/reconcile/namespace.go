@@ -56,9 +56,3 @@ func ensureNamespace(ctx context.Context, target kube.Target, w *status.Writer, 
 }
 
 var errTerminating = errors.New("it is terminating, and the release is installed anew once it has gone; set the mode to absent or manual to prevent that")
-
-// terminating reports whether a namespace is being deleted.
-func terminating(ctx context.Context, target kube.Target, name string) (bool, error) {
-	ns, err := target.Metadata.Resource(kube.Namespaces).Get(ctx, name, metav1.GetOptions{})
-	return err == nil && ns.DeletionTimestamp != nil, client.IgnoreNotFound(err)
-}

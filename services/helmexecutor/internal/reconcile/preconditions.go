@@ -3,9 +3,13 @@ package reconcile
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/release"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/selfupdate"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/state"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/status"
@@ -15,26 +19,41 @@ import (
 type change struct {
 	status   *status.Writer
 	observed *state.Observed
-	// desired is nil for an uninstall.
+	// desired is nil for an uninstall, and for a rollback that a person asked for.
 	desired *state.Desired
+	// next is the revision to make. For an install or an upgrade it is nil until something needs it.
+	next *state.Next
+	// dependenciesReady is true once they have been seen to be.
+	dependenciesReady bool
+	// findsObjects is true once an install has met an object that exists.
+	findsObjects bool
+	// recorded is true once an operation has run to its end, well or not.
+	recorded bool
 }
 
 // preconditions are what must allow a change before the release is written.
 // They are asked in order, and the first that objects gives the reason.
 type preconditions struct {
+	reader       *state.Reader
 	dependencies dependencies
+	quiet        *quiet
 	selfUpdate   *selfupdate.Lock
 }
 
-func (p preconditions) ofDeploy(ctx context.Context, c change) error {
-	return firstObjection(ctx, c, p.dependenciesReady, approved, p.noSelfUpdate)
+func (p preconditions) ofDeploy(ctx context.Context, c *change) error {
+	return firstObjection(ctx, c, p.inputComplete, p.dependenciesReady, noLoop, noHookRunning, p.rendered, approved, p.noSelfUpdate)
 }
 
-func (p preconditions) ofUninstall(ctx context.Context, c change) error {
-	return firstObjection(ctx, c, approved, p.noDependents)
+// ofRollback has no more than it must: a rollback is for an incident.
+func (p preconditions) ofRollback(ctx context.Context, c *change) error {
+	return firstObjection(ctx, c, noHookRunning, approved)
 }
 
-func firstObjection(ctx context.Context, c change, checks ...func(context.Context, change) error) error {
+func (p preconditions) ofUninstall(ctx context.Context, c *change) error {
+	return firstObjection(ctx, c, p.inputComplete, approved, p.noDependents)
+}
+
+func firstObjection(ctx context.Context, c *change, checks ...func(context.Context, *change) error) error {
 	for _, check := range checks {
 		if err := check(ctx, c); err != nil {
 			return err
@@ -43,10 +62,29 @@ func firstObjection(ctx context.Context, c change, checks ...func(context.Contex
 	return nil
 }
 
-// dependenciesReady is for new input from a repository or a Secret. For any
-// other, the dependencies were awaited before the input was read.
-func (p preconditions) dependenciesReady(ctx context.Context, c change) error {
-	if !c.observed.AtRest() {
+// condition is the one under which a change reports.
+func (c *change) condition() string {
+	if serviceconfig.BeingRemoved(c.observed.SSC) {
+		return api.ConditionUninstall
+	}
+	return api.ConditionInstall
+}
+
+// inputComplete holds a release that was just found. One `kubectl apply` creates a service config well before its patches.
+func (p preconditions) inputComplete(ctx context.Context, c *change) error {
+	if !state.JustFound(c.observed, kube.Now()) {
+		return nil
+	}
+	left, err := p.quiet.left(ctx, c.observed.SSC)
+	if err != nil || left == 0 {
+		return err
+	}
+	return status.Waiting(c.condition(), api.ReasonWaitingTakeOver, left,
+		"More input for the release %s may be on its way, so it is not changed until no service config or patch has been written for %s", c.observed.Name(), p.quiet.period)
+}
+
+func (p preconditions) dependenciesReady(ctx context.Context, c *change) error {
+	if c.dependenciesReady {
 		return nil
 	}
 	if err := p.dependencies.awaitReady(ctx, c.observed.SSC, true); err != nil {
@@ -55,29 +93,88 @@ func (p preconditions) dependenciesReady(ctx context.Context, c change) error {
 	return p.dependencies.awaitVersions(ctx, c.observed.SSC)
 }
 
-func (p preconditions) noDependents(ctx context.Context, c change) error {
+func noLoop(_ context.Context, c *change) error { return state.Looping(c.observed, c.desired) }
+
+// noHookRunning keeps two runs of a migration apart, and keeps a new attempt from killing the old one.
+func noHookRunning(ctx context.Context, c *change) error {
+	o, applier := c.observed, c.observed.Release.Applier
+	last := o.Release.History.Live().Last()
+	if last == nil {
+		return nil
+	}
+	hooks := kube.ParseInventory(last.Metadata.Hooks)
+	if c.next != nil && c.next.Verb == release.Rollback {
+		hooks = o.Release.HooksInTheWay(ctx, c.next.Revision, hooks)
+	}
+	running, err := applier.RunningHooks(ctx, hooks)
+	if err != nil {
+		return err
+	}
+	newInput := c.desired != nil && !last.Metadata.Input.Same(c.desired.Input)
+	for _, hook := range running {
+		// An edit may well be the mending of a hook that cannot start, and then there is nothing to spare.
+		if idle, err := applier.NeverStarted(ctx, hook); err != nil {
+			return err
+		} else if idle && newInput {
+			continue
+		}
+		wait := o.NotDeployed(fmt.Errorf("the hook %s has not finished in time, and still runs. No new attempt begins until it has ended; `wheelhouse abort %s` ends it",
+			kube.RefOf(hook), o.SSC.Name), api.ReasonErrorUpdateService)
+		wait.Wait = 2 * time.Second // its end is no event
+		return wait
+	}
+	return nil
+}
+
+// rendered makes the revision, which the checks after it look at.
+func (p preconditions) rendered(ctx context.Context, c *change) (err error) {
+	// Most installs are of a new release, and their dry run shows that with no further request.
+	look := c.findsObjects || c.observed.SSC.Spec.Approval == api.ApprovalManual
+	c.next, err = p.reader.NextRevision(ctx, c.observed, c.desired, look)
+	return err
+}
+
+func approved(ctx context.Context, c *change) error {
+	o := c.observed
+	risks, err := state.ReadRisks(ctx, o, c.next)
+	if err != nil && c.next != nil {
+		return c.next.Failed(o, err)
+	} else if err != nil {
+		return status.Failed(api.ConditionUninstall, api.ReasonErrorCheckSscStatus, err)
+	}
+	approval := state.ApprovalOf(o, c.next, risks)
+	if !approval.Needed {
+		return nil
+	}
+	c.status.Queue(func(s *api.ServiceConfigStatus) { s.PendingPlan = approval.ID })
+	what, wait := "The uninstall", time.Hour
+	switch {
+	case c.next == nil:
+	case c.next.Verb == release.Rollback:
+		what = fmt.Sprint("The rollback to revision ", c.next.Target)
+	case o.Release.History.Deployed() == nil && len(o.Survivors) == 0:
+		what = "The install of " + o.SSC.Spec.Chart + " " + c.desired.Resolved.Version
+	default:
+		what = "The upgrade to " + o.SSC.Spec.Chart + " " + c.desired.Resolved.Version
+	}
+	if c.desired != nil {
+		wait = cmp.Or(c.desired.PollAfter, wait)
+	}
+	message := fmt.Sprintf("%s waits for approval as the plan %s; `wheelhouse approve %s` shows it and asks", what, approval.ID, o.SSC.Name)
+	why := approval.Risks.String()
+	if why != "" {
+		// What is at stake may go by other hands, which is no event.
+		message, wait = message+". "+why, min(wait, status.Recheck)
+	}
+	waiting := status.Waiting(c.condition(), api.ReasonWaitingApproval, wait, "%s", message)
+	waiting.Warn = why != ""
+	return waiting
+}
+
+func (p preconditions) noDependents(ctx context.Context, c *change) error {
 	return p.dependencies.awaitDependents(ctx, c.observed.SSC)
 }
 
-func (p preconditions) noSelfUpdate(ctx context.Context, c change) error {
+func (p preconditions) noSelfUpdate(ctx context.Context, c *change) error {
 	return p.selfUpdate.Peek(ctx, c.observed.SSC.Name)
-}
-
-func approved(_ context.Context, c change) error {
-	o, d := c.observed, c.desired
-	id := state.PlanID(o, d)
-	if !state.NeedsApproval(o, id) {
-		return nil
-	}
-	c.status.Queue(func(s *api.ServiceConfigStatus) { s.PendingPlan = id })
-	condition, what, wait := api.ConditionUninstall, "The uninstall", time.Hour
-	if d != nil {
-		condition, what, wait = api.ConditionInstall, "The upgrade to ", cmp.Or(d.PollAfter, wait)
-		if o.Release.History.Deployed() == nil {
-			what = "The install of "
-		}
-		what += o.SSC.Spec.Chart + " " + d.Resolved.Version
-	}
-	return status.Waiting(condition, api.ReasonWaitingApproval, wait,
-		"%s waits for approval as the plan %s; `wheelhouse approve %s` shows it and asks", what, id, o.SSC.Name)
 }

@@ -2,36 +2,41 @@ package reconcile
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/apply"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/state"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/status"
 )
 
+// failures are the reasons of an operation that has failed.
+var failures = []string{api.ReasonErrorInstallService, api.ReasonErrorUpdateService, api.ReasonErrorRollbackService}
+
 // markInstalling claims the release in the status and ends its readiness, before the first write to it.
-func markInstalling(ctx context.Context, c change, reason, message string) error {
-	rel := c.observed.Release
+func markInstalling(ctx context.Context, c *change, reason, message string) error {
+	rel, m := c.observed.Release, c.next.Metadata
 	last := rel.History.Last()
-	retrying := last != nil && last.Status == storage.Failed && last.Metadata.Input.Same(c.desired.Input)
+	retrying := last != nil && last.Status == storage.Failed && last.Metadata.Input.Same(m.Input) && last.Metadata.Hold.Rollback == m.Hold.Rollback
 	return c.status.PatchIfCurrent(ctx, func(s *api.ServiceConfigStatus) {
 		s.Release = &rel.Store.Release
 		// A failure stays in view while it is tried again.
-		install := meta.FindStatusCondition(s.Conditions, api.ConditionInstall)
-		if !retrying || install == nil || install.Reason != api.ReasonErrorInstallService && install.Reason != api.ReasonErrorUpdateService {
+		if install := meta.FindStatusCondition(s.Conditions, api.ConditionInstall); !retrying || install == nil || !slices.Contains(failures, install.Reason) {
 			c.status.SetCondition(s, api.ConditionInstall, metav1.ConditionUnknown, reason, message)
 		}
 	})
 }
 
 // markInstalled writes that the input has been carried out.
-func markInstalled(ctx context.Context, c change) error {
+func markInstalled(ctx context.Context, c *change) error {
 	w, o := c.status, c.observed
 	deployed := o.Release.History.Deployed()
 	return w.Patch(ctx, func(s *api.ServiceConfigStatus) {
@@ -44,11 +49,28 @@ func markInstalled(ctx context.Context, c change) error {
 	})
 }
 
+// queueReplacement keeps drift repair from undoing the deletion that a refused upgrade asks for.
+func queueReplacement(w *status.Writer, result error) {
+	refused, ok := errors.AsType[*apply.ReplaceError](result)
+	if !ok {
+		return
+	}
+	entries := kube.Entries(refused.Objects)
+	// One that has been deleted is refused no more, and must stay away until the others have been too.
+	was := &w.SSC.Status
+	if install := meta.FindStatusCondition(was.Conditions, api.ConditionInstall); install != nil && install.ObservedGeneration == w.SSC.Generation {
+		entries = slices.Compact(slices.Sorted(slices.Values(append(entries, was.AwaitingReplacement...))))
+	}
+	w.Queue(func(s *api.ServiceConfigStatus) { s.AwaitingReplacement = entries })
+}
+
 // catchUp queues what the status has missed of the release's history.
 func catchUp(ctx context.Context, w *status.Writer, o *state.Observed) error {
 	deployed := o.Release.History.Deployed()
 	if deployed == nil {
-		w.Queue(status.ForgetRevision)
+		if len(o.Survivors) == 0 { // otherwise the status is all that knows of the release
+			w.Queue(status.ForgetRevision)
+		}
 		return nil
 	}
 	w.Queue(func(s *api.ServiceConfigStatus) { s.CurrentVersion = deployed.Metadata.Version })

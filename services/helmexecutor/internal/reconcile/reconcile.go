@@ -3,18 +3,19 @@
 package reconcile
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/bus"
 	"github.com/wheelhouse-operator/wheelhouse/internal/host"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
-	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/release"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/selfupdate"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/state"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/status"
@@ -28,15 +29,17 @@ type Reconciler struct {
 	dependencies dependencies
 	deployer     deployer
 	remover      remover
+	restorer     restorer
 }
 
-// New makes a Reconciler.
-func New(c *kube.Client, reader *state.Reader, selfUpdate *selfupdate.Lock, events *host.Events, log *slog.Logger) *Reconciler {
+// New makes a Reconciler. takeOverQuiet is as the flag --take-over-quiet.
+func New(c *kube.Client, reader *state.Reader, selfUpdate *selfupdate.Lock, events *host.Events, log *slog.Logger, takeOverQuiet time.Duration) *Reconciler {
 	order := dependencies{c, reader}
-	before := preconditions{order, selfUpdate}
+	before := preconditions{reader: reader, dependencies: order, quiet: &quiet{kube: c, period: takeOverQuiet}, selfUpdate: selfUpdate}
 	return &Reconciler{
 		kube: c, reader: reader, events: events, dependencies: order,
-		deployer: deployer{reader: reader, before: before, selfUpdate: selfUpdate, events: events, log: log},
+		deployer: deployer{kube: c, reader: reader, before: before, selfUpdate: selfUpdate, events: events, log: log},
+		restorer: restorer{reader: reader, dependencies: order, selfUpdate: selfUpdate, events: events},
 		remover:  remover{kube: c, reader: reader, before: before, selfUpdate: selfUpdate, events: events},
 	}
 }
@@ -47,20 +50,24 @@ func (r *Reconciler) Handle(ctx context.Context, key bus.Key) error {
 }
 
 func (r *Reconciler) reconcile(ctx context.Context, w *status.Writer) error {
-	if w.SSC.DeletionTimestamp != nil {
+	ssc := w.SSC
+	queueSuspension(ctx, w, r.events)
+	switch {
+	case ssc.DeletionTimestamp != nil:
 		return r.remover.deleted(ctx, w)
-	}
-	if !serviceconfig.Merged(w.SSC) {
-		return nil // the merge is an event
+	case serviceconfig.RequestsOf(ssc).Suspended && ssc.Status.AppliedMode != api.ModeManual:
+		return suspended(ctx, w, r.reader)
+	case !serviceconfig.Merged(ssc):
+		return w.Patch(ctx, func(*api.ServiceConfigStatus) {}) // the merge is an event
 	}
 	if err := w.SetFinalizer(ctx, true); err != nil {
 		return err
 	}
-	w.Queue(func(s *api.ServiceConfigStatus) { s.PendingPlan = "" })
-	switch w.SSC.Status.AppliedMode {
+	w.Queue(func(s *api.ServiceConfigStatus) { s.PendingPlan, s.BlockedInput, s.AwaitingReplacement = "", "", nil })
+	switch ssc.Status.AppliedMode {
 	case api.ModeManual:
 		return w.Patch(ctx, func(s *api.ServiceConfigStatus) {
-			s.CurrentMode, s.InstalledRevision, s.Contested = api.ModeManual, w.SSC.Status.AppliedRevision, nil
+			s.CurrentMode, s.InstalledRevision, s.Contested = api.ModeManual, ssc.Status.AppliedRevision, nil
 			status.RemoveConditions(s, api.ConditionInstall, api.ConditionSync, api.ConditionUninstall)
 		})
 	case api.ModeAbsent:
@@ -70,40 +77,56 @@ func (r *Reconciler) reconcile(ctx context.Context, w *status.Writer) error {
 		s.CurrentMode = api.ModeAuto
 		status.RemoveConditions(s, api.ConditionUninstall)
 	})
-	return r.auto(ctx, w)
-}
 
-// auto reads, checks, decides and acts.
-func (r *Reconciler) auto(ctx context.Context, w *status.Writer) error {
-	o, err := r.reader.Observe(ctx, w.SSC, w.Began)
+	o, err := r.reader.Observe(ctx, ssc, w.Began)
 	if err != nil {
 		return err
 	}
-	if err := r.take(ctx, w, o); err != nil {
+	c := &change{status: w, observed: o}
+	defer r.deployer.pruneHistory(ctx, c)
+	err = r.auto(ctx, c)
+	queueFailure(ctx, c, err)
+	queueReplacement(w, err)
+	return err
+}
+
+// auto checks, reads what is desired, decides and acts.
+func (r *Reconciler) auto(ctx context.Context, c *change) (err error) {
+	o := c.observed
+	if err := r.take(ctx, c.status, o); err != nil {
 		return err
 	}
-	// A release that runs what was last asked for does not need its dependencies or its repository.
-	if !o.AtRest() {
-		if err := r.dependencies.awaitReady(ctx, w.SSC, true); err != nil {
+	if err := r.obey(ctx, c); err != nil {
+		return err
+	}
+	restored := state.Restored(o) && !c.recorded
+	if restored {
+		if err := r.restorer.restore(ctx, c.status, o); err != nil {
 			return err
 		}
 	}
-	d, err := r.reader.ReadDesired(ctx, o)
-	if err != nil {
+	// A release that may have nothing to do does not need its dependencies to find that out.
+	if !o.AtRest() && !restored && !state.Held(o, nil) {
+		if err := r.dependencies.awaitReady(ctx, o.SSC, true); err != nil {
+			return err
+		}
+		c.dependenciesReady = true
+	}
+	if c.desired, err = r.reader.ReadDesired(ctx, o); err != nil {
+		if ctx.Err() == nil && !errors.Is(err, status.ErrStale) && state.Held(o, c.desired) {
+			return hold(ctx, c, 10*time.Second) // it needs no repository
+		}
 		return err
 	}
 
-	c := change{status: w, observed: o, desired: d}
-	decide := func() state.Decision { return state.Decide(state.FactsOf(o, d, time.Now())) }
+	decide := func() state.Decision { return state.Decide(state.FactsOf(o, c.desired, kube.Now())) }
 	switch decide().Step {
-	case state.Install:
-		err = r.deployer.deploy(ctx, c, release.Install)
-	case state.Upgrade:
-		if err = r.deployer.deploy(ctx, c, release.Upgrade); err != nil && decide().Step == state.RollBack {
-			err = r.deployer.rollBack(ctx, c)
+	case state.Install, state.Upgrade:
+		if err = r.deployer.deploy(ctx, c); err != nil && c.recorded && decide().Step == state.RollBack {
+			err = r.fallBack(ctx, c)
 		}
 	case state.RollBack:
-		err = r.deployer.rollBack(ctx, c)
+		err = r.fallBack(ctx, c)
 	case state.InSync, state.AwaitHealth:
 		err = recordInSync(ctx, c, r.events)
 	}
@@ -112,18 +135,52 @@ func (r *Reconciler) auto(ctx context.Context, w *status.Writer) error {
 	}
 
 	// The step has changed the facts, and the new ones say when to look again.
-	d.APIsChanged = false
+	c.desired.APIsChanged, o.Survivors = false, nil
 	switch next := decide(); {
 	case next.Step == state.Hold:
-		held := o.Release.History.Last().Metadata
-		return status.Waiting(api.ConditionInstall, api.ReasonReleaseRollback, cmp.Or(next.LookAgain, time.Hour),
-			"Rolled back to version %s, and holding there until the chart or the values change, because %s", held.Version, held.Failure)
+		return hold(ctx, c, next.LookAgain)
 	case next.Step == state.RollBack:
 		return bus.RetryAfter(0)
 	case next.LookAgain > 0:
 		return bus.RetryAfter(next.LookAgain)
 	}
 	return nil
+}
+
+// obey carries out a rollback or an abort that a person has asked for.
+func (r *Reconciler) obey(ctx context.Context, c *change) (err error) {
+	o := c.observed
+	for err == nil {
+		switch state.Requested(serviceconfig.RequestsOf(o.SSC), o.Release.History) {
+		case state.NoRequest:
+			return nil
+		case state.Abort:
+			err = abort(ctx, c, r.events)
+		case state.EndAbort:
+			err = c.status.EndRequests(ctx, api.AnnotationAbort)
+		case state.RollBackTo:
+			if c.next, err = r.reader.NextRequested(ctx, o); err == nil {
+				err = r.deployer.rollBack(ctx, c)
+			}
+			if err == nil {
+				// The repository may be slow to say whether the hold lasts, and the person is waiting.
+				c.next = nil
+				reason, message := state.HoldMessage(o)
+				err = c.status.Patch(ctx, func(s *api.ServiceConfigStatus) {
+					c.status.SetCondition(s, api.ConditionInstall, metav1.ConditionFalse, reason, message)
+				})
+			}
+		}
+	}
+	return err
+}
+
+// fallBack is the rollback of onFailure: rollback.
+func (r *Reconciler) fallBack(ctx context.Context, c *change) (err error) {
+	if c.next, err = state.NextFallback(ctx, c.observed); err != nil {
+		return err
+	}
+	return r.deployer.rollBack(ctx, c)
 }
 
 // take returns nil once the service config may work on its release, and no operation is left unfinished.

@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/internal/telemetry"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/release"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/selfupdate"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/state"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/status"
@@ -67,12 +69,18 @@ func (r remover) absent(ctx context.Context, w *status.Writer) error {
 	if err != nil {
 		return err
 	}
-	return w.Patch(ctx, func(s *api.ServiceConfigStatus) {
+	err = w.Patch(ctx, func(s *api.ServiceConfigStatus) {
 		status.ForgetRelease(s)
+		s.UnrecordedChanges = nil
 		s.CurrentMode, s.InstalledRevision = api.ModeAbsent, w.SSC.Status.AppliedRevision
 		status.RemoveConditions(s, api.ConditionInstall, api.ConditionUpdateNamespace)
 		w.SetCondition(s, api.ConditionUninstall, metav1.ConditionTrue, api.ReasonUninstalled, message)
 	})
+	if err != nil {
+		return err
+	}
+	// The next release counts its revisions from 1 again.
+	return w.EndRequests(ctx, api.AnnotationRollback, api.AnnotationAbort)
 }
 
 // remove uninstalls the release where it really is, and says what is so afterwards.
@@ -87,6 +95,9 @@ func (r remover) remove(ctx context.Context, w *status.Writer) (string, error) {
 		return "", err
 	}
 	verdict := state.Check(o)
+	if asked := serviceconfig.RequestsOf(w.SSC); asked.Suspended && verdict.Outcome != state.LeaveAlone {
+		return "", status.Waiting(api.ConditionUninstall, api.ReasonSuspended, time.Hour, "%s. The uninstall waits for `wheelhouse resume %s`", asked.Suspension(), w.SSC.Name)
+	}
 	if verdict.Outcome == state.Busy {
 		if err := recoverRelease(ctx, o, r.events, api.ConditionUninstall, verdict); err != nil {
 			return "", err
@@ -95,7 +106,7 @@ func (r remover) remove(ctx context.Context, w *status.Writer) (string, error) {
 	}
 	switch verdict.Outcome {
 	case state.Proceed:
-		if err := r.before.ofUninstall(ctx, change{status: w, observed: o}); err != nil {
+		if err := r.before.ofUninstall(ctx, &change{status: w, observed: o}); err != nil {
 			return "", err
 		}
 	case state.FinishUninstall:
@@ -111,7 +122,7 @@ func (r remover) remove(ctx context.Context, w *status.Writer) (string, error) {
 func (r remover) uninstall(ctx context.Context, w *status.Writer, o *state.Observed, condition string) error {
 	rel := o.Release
 	// No hook can be created in a namespace that is going.
-	going, err := terminating(ctx, rel.Store.Target, rel.Store.Release.Namespace)
+	going, err := rel.Store.Target.Terminating(ctx, rel.Store.Release.Namespace)
 	if err != nil {
 		return err
 	}
@@ -129,10 +140,12 @@ func (r remover) uninstall(ctx context.Context, w *status.Writer, o *state.Obser
 			return err
 		}
 		err = telemetry.Step(ctx, "uninstall", func(ctx context.Context) (err error) {
-			remaining, err = rel.Uninstall(ctx, kube.ParseInventory(o.SSC.Status.Inventory))
+			remaining, err = rel.Uninstall(ctx, supervisor{kube: r.kube, status: w}, kube.ParseInventory(o.SSC.Status.Inventory))
 			return err
 		})
-		if err != nil {
+		if _, ok := errors.AsType[*release.StoppedError](err); ok {
+			return status.ErrStale
+		} else if err != nil {
 			return status.Failed(condition, api.ReasonErrorRemoveService,
 				fmt.Errorf("%w (extraargs.no-hooks skips hooks; spec.deletionPolicy: orphan lets a deletion go on without the uninstall)", err))
 		}

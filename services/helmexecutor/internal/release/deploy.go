@@ -6,10 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/bus"
-	"github.com/wheelhouse-operator/wheelhouse/internal/helm"
+	"github.com/wheelhouse-operator/wheelhouse/internal/changelog"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/redact"
@@ -17,36 +16,6 @@ import (
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/apply"
 )
-
-// Verb is an operation that makes a revision.
-type Verb string
-
-// The verbs, as Helm's hooks and statuses spell them.
-const (
-	Install  Verb = "install"
-	Upgrade  Verb = "upgrade"
-	Rollback Verb = "rollback"
-)
-
-// Revision is what a new revision is to hold.
-type Revision struct {
-	Verb     Verb
-	Content  *helm.Release
-	CRDs     []apply.Object
-	Metadata storage.Metadata
-	// APIs are those that it was rendered with, if the chart asks.
-	APIs []string
-	// Description is what `helm history` shows once it is deployed.
-	Description string
-}
-
-// Next is the number of the next revision.
-func (r *Release) Next() int {
-	if last := r.History.Last(); last != nil {
-		return last.Revision + 1
-	}
-	return 1
-}
 
 // Operation is a revision that has been checked, and can be run once.
 type Operation struct {
@@ -66,96 +35,52 @@ type Operation struct {
 	touched bool
 }
 
-// Prepare finds out all that can be known without a write.
-func (r *Release) Prepare(ctx context.Context, rev Revision) (*Operation, error) {
-	op := &Operation{release: r, revision: rev, Record: &storage.Record{Revision: r.Next(), Metadata: rev.Metadata}}
-	op.Record.Metadata.ChartName, op.Record.Metadata.Version = rev.Content.ChartName(), rev.Content.ChartVersion()
-	op.Record.Metadata.Install = rev.Verb == Install
-	past, loaded, err := r.past(ctx)
-	if err != nil {
-		return nil, err
-	}
-
-	if last := r.History.Last(); last != r.History.Deployed() {
-		op.touched = !last.Metadata.Untouched
-	}
-	rev.Content.Begin(op.Record.Revision, loaded[op.Record.Revision-1].Release)
-	op.body.APIs = rev.APIs
-	for _, ref := range (apply.Past{Attempted: past.Attempted, Leftovers: past.Leftovers}).Refs() {
-		op.body.Leftovers = append(op.body.Leftovers, ref.Entry())
-	}
-	if op.body.Payload, err = mark(op.Record, rev.Content, storage.Pending+string(rev.Verb), "The "+string(rev.Verb)+" is under way"); err != nil {
-		return nil, err
-	}
-	if err := op.body.CheckSize(); err != nil {
-		return nil, err
-	}
-
-	manifest, err := r.Applier.Objects(ctx, rev.Content.Manifest(), kube.KindsOf(rev.CRDs))
-	if err != nil {
-		return nil, err
-	}
-	op.Objects = apply.Refs(manifest)
-	brought := kube.KindsOf(slices.Concat(rev.CRDs, manifest))
-	if op.pre, err = r.hooks(ctx, rev.Content, helm.Phase("pre-"+rev.Verb), brought); err != nil {
-		return nil, err
-	}
-	if op.post, err = r.hooks(ctx, rev.Content, helm.Phase("post-"+rev.Verb), brought); err != nil {
-		return nil, err
-	}
-
-	return op, telemetry.Step(ctx, "check", func(ctx context.Context) error {
-		deployed := r.History.Deployed()
-		crds := apply.CRDs{
-			Objects: rev.CRDs, Update: r.Options.CRDs == api.CRDsUpdate,
-			NewChart: deployed == nil || deployed.Metadata.Input.Chart != rev.Metadata.Input.Chart,
-		}
-		op.plan, err = r.Applier.Plan(ctx, manifest, crds, past, objectsOf(op.pre), !r.Options.SkipPreflight)
-		if err == nil && len(r.History) == 0 && op.plan.FindsObjects() {
-			err = r.confirmNew(ctx)
-		}
-		if err == nil && !r.Options.SkipPreflight {
-			op.checkAgain, err = op.plan.Check(ctx, objectsOf(slices.Concat(op.pre, op.post)), len(op.pre) > 0)
-		}
-		return err
-	})
+// FindsObjects reports whether an object of the manifest exists already. op may be nil.
+func (op *Operation) FindsObjects() bool {
+	return op != nil && op.plan != nil && op.plan.FindsObjects()
 }
 
-// confirmNew reads live what the server's cache may have answered: that the release has no records.
-func (r *Release) confirmNew(ctx context.Context) error {
-	history, err := r.Store.History(ctx)
-	if err == nil && len(history) > 0 {
-		return errors.New("the release has records that the API server did not show a moment ago; it will be read again")
-	}
-	return err
-}
-
-// Run makes the revision. Once it has begun, neither a shutdown nor the loss of
-// the bus stops it. It leaves the record deployed or failed, unless the API
-// server is away or the release was recovered from under it.
-func (op *Operation) Run(ctx context.Context) error {
-	r := op.release
+// Run makes the revision. Once it has begun, only its supervisor stops it:
+// neither a shutdown nor the loss of the bus does. It leaves the record deployed
+// or failed, unless the API server is away or the release was recovered from under it.
+// The last change of the log is the revision's own.
+func (op *Operation) Run(ctx context.Context, supervisor Supervisor, log changelog.Log) error {
+	r, m := op.release, &op.Record.Metadata
+	op.body.Changelog = log.Encode()
+	op.body.Fit(m)
 	ctx, lease, err := r.Store.Begin(ctx, op.Record, op.body)
 	if err != nil {
 		return err
 	}
 	defer lease.Close()
 
+	earlierHooks := slices.Clone(m.Hooks)
+	supervised, s := supervise(ctx, supervisor)
+	failure := redact.Error(ctx, s.end(supervised, op.write(supervised, s, lease)))
 	status, description := storage.Deployed, cmp.Or(r.Options.Description, op.revision.Description)
-	failure := redact.Error(ctx, op.write(ctx))
 	if failure == nil {
-		op.Record.Metadata.DeployedAt = time.Now().UTC()
+		// As with Helm, what the hooks of a good revision leave is the chart's business.
+		if m.DeployedAt, m.Hooks, m.PreInstalled = kube.Now().UTC(), nil, nil; op.revision.Verb == Rollback {
+			m.Hooks = earlierHooks
+		}
+		log.End(op.Record.Revision, api.OutcomeDeployed, "")
 	} else {
-		status, description = storage.Failed, kube.Printable(fmt.Sprintf("The %s failed: %v", op.revision.Verb, failure))
-		op.Record.Metadata.Untouched = !op.touched
+		status, description, m.Untouched = storage.Failed, kube.Printable(fmt.Sprintf("The %s failed: %v", op.revision.Verb, failure)), !op.touched
+		log.End(op.Record.Revision, api.OutcomeFailed, failure.Error())
 		var unhealthy *apply.UnhealthyError
-		if op.revision.Verb != Rollback && (apply.Refused(failure) || errors.As(failure, &unhealthy)) {
-			op.Record.Metadata.Failure = kube.Printable(failure.Error())
+		if stopped, ok := errors.AsType[*StoppedError](failure); ok {
+			description = fmt.Sprintf("The %s was stopped, because %s", op.revision.Verb, stopped.Why)
+			log.End(op.Record.Revision, api.OutcomeStopped, stopped.Why)
+		} else if op.revision.Verb != Rollback && (apply.Refused(failure) || errors.As(failure, &unhealthy)) {
+			m.Failure = kube.Printable(failure.Error())
 		}
 	}
-	payload, err := mark(op.Record, op.revision.Content, status, description)
-	if err == nil {
-		err = lease.Finish(ctx, payload)
+	var end storage.Body
+	if op.body.Changelog != nil {
+		end.Changelog = log.Encode()
+	}
+	if end.Payload, err = mark(op.Record, op.revision.Content, status, description); err == nil {
+		err = lease.Finish(ctx, end)
 	}
 	if err != nil {
 		return cmp.Or(failure, err)
@@ -164,13 +89,28 @@ func (op *Operation) Run(ctx context.Context) error {
 	return failure
 }
 
-func (op *Operation) write(ctx context.Context) error {
-	r := op.release
+func (op *Operation) write(ctx context.Context, s *supervision, lease *storage.Lease) error {
+	r, m := op.release, &op.Record.Metadata
+	// A rollback kills no hook: that of the revision which it undoes may still run.
+	if len(m.Hooks) > 0 && op.revision.Verb != Rollback {
+		if _, err := r.Applier.EndHooks(ctx, kube.ParseInventory(m.Hooks)); err != nil {
+			return fmt.Errorf("clean up after the hooks of the last attempt: %w", err)
+		}
+		m.Hooks = nil
+	}
+	hooks := hookRunner{release: r, supervision: s, starting: func(ctx context.Context, ref kube.Ref) error {
+		if slices.Contains(m.Hooks, ref.Entry()) {
+			return nil
+		}
+		m.Hooks = append(m.Hooks, ref.Entry())
+		return lease.SaveMetadata(ctx)
+	}}
+
 	if err := op.plan.ApplyCRDs(ctx); err != nil {
 		return err
 	}
 	if len(op.pre) > 0 {
-		if err := r.runHooks(ctx, op.pre); err != nil {
+		if err := hooks.run(ctx, op.pre); err != nil {
 			return err
 		}
 		if err := op.plan.Reread(ctx); err != nil {
@@ -179,6 +119,15 @@ func (op *Operation) write(ctx context.Context) error {
 	}
 	if op.checkAgain {
 		if _, err := op.plan.Check(ctx, objectsOf(op.post), false); err != nil {
+			return err
+		}
+	}
+	if len(op.pre) > 0 {
+		// The hooks took time. Stopping here leaves the old revision whole, and a retry the same hooks to run.
+		if err := s.ask(ctx, Writing, recheckAfter); err != nil {
+			return err
+		}
+		if err := op.notePreInstalled(ctx, lease); err != nil {
 			return err
 		}
 	}
@@ -192,21 +141,53 @@ func (op *Operation) write(ctx context.Context) error {
 	if err != nil || len(op.post) == 0 {
 		return err
 	}
-
-	// Only a hook needs the objects to be healthy first. Otherwise that is the prober's to see.
-	bus.ReleaseSlot(ctx)
-	waiting, cancel := context.WithTimeout(ctx, r.Options.Timeout)
-	defer cancel()
-	if err := telemetry.Step(waiting, "wait", op.plan.AwaitHealthy); err != nil {
-		return fmt.Errorf("before the %s hooks, %w", op.post[0].phase, err)
+	s.written = op.Objects
+	if err := op.awaitHealthy(ctx, s); err != nil {
+		return err
 	}
-	return r.runHooks(ctx, op.post)
+	return hooks.run(ctx, op.post)
 }
 
-// PruneHistory prunes the history, and marks the revisions before the deployed one as
-// superseded. It writes nothing when that is so already.
-func (r *Release) PruneHistory(ctx context.Context) error {
-	surplus := r.History.Surplus(r.Options.MaxHistory, 0)
+// notePreInstalled saves which pre-install hooks are done, before the first object can come to depend on what they made.
+func (op *Operation) notePreInstalled(ctx context.Context, lease *storage.Lease) error {
+	if op.revision.Verb != Install {
+		return nil
+	}
+	m := &op.Record.Metadata
+	for _, h := range op.pre {
+		if !slices.Contains(m.PreInstalled, h.Template()) {
+			m.PreInstalled = append(m.PreInstalled, h.Template())
+		}
+	}
+	return lease.SaveMetadata(ctx)
+}
+
+// awaitHealthy comes before the post hooks. Without those, health is the prober's to see.
+func (op *Operation) awaitHealthy(ctx context.Context, s *supervision) error {
+	bus.ReleaseSlot(ctx)
+	phase := op.post[0].phase
+	waiting, cancel := context.WithTimeout(ctx, op.release.Options.Timeout)
+	defer cancel()
+	err := telemetry.Step(waiting, "wait", func(waiting context.Context) error {
+		for _, ref := range op.plan.Awaited() {
+			what := fmt.Sprintf("%s to be healthy before the %s hooks", ref, phase)
+			if err := s.wait(ctx, AwaitingHealth, what, func() error { return op.release.Applier.AwaitHealthy(waiting, ref) }); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("before the %s hooks, %w", phase, err)
+	}
+	return s.ask(ctx, AwaitingHealth, 0)
+}
+
+// PruneHistory deletes the surplus records, and marks the revisions before the
+// deployed one as superseded. It writes nothing when that is so already.
+// healthy is the revision that the status knows to have been healthy.
+func (r *Release) PruneHistory(ctx context.Context, healthy int) error {
+	surplus := r.History.Surplus(r.Options.MaxHistory, healthy)
 	if err := r.Store.Delete(ctx, surplus); err != nil {
 		return err
 	}

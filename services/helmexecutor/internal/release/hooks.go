@@ -1,9 +1,11 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/bus"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm"
@@ -42,15 +44,24 @@ func objectsOf(hooks []hook) []apply.Object {
 	return objects
 }
 
-// runHooks runs the hooks of one phase, one after the other, and stops at the first that fails.
-func (r *Release) runHooks(ctx context.Context, hooks []hook) error {
+// hookRunner runs the hooks of one operation.
+type hookRunner struct {
+	release     *Release
+	supervision *supervision
+	// starting, if set, is told of each Job or Pod: before it is created, or as soon as it has a name.
+	starting func(context.Context, kube.Ref) error
+}
+
+// run runs the hooks of one phase, one after the other, and stops at the first that fails.
+func (hr hookRunner) run(ctx context.Context, hooks []hook) error {
 	if len(hooks) == 0 {
 		return nil
 	}
+	r := hr.release
 	return telemetry.Step(ctx, "hooks "+string(hooks[0].phase), func(ctx context.Context) error {
 		for i, h := range hooks {
 			end := h.Start()
-			err := r.runHook(ctx, h)
+			err := hr.runOne(ctx, h)
 			if end(err == nil); err != nil {
 				// The failure is the news. What cannot be deleted now is replaced at the next run.
 				_ = r.deleteHooks(ctx, hooks[i:i+1], helm.OnFailure)
@@ -63,18 +74,29 @@ func (r *Release) runHooks(ctx context.Context, hooks []hook) error {
 	})
 }
 
-func (r *Release) runHook(ctx context.Context, h hook) error {
-	ctx, cancel := context.WithTimeout(ctx, r.Options.Timeout)
+func (hr hookRunner) runOne(ctx context.Context, h hook) error {
+	applier := hr.release.Applier
+	ctx, cancel := context.WithTimeout(ctx, hr.release.Options.Timeout)
 	defer cancel()
+	track := func(obj apply.Object) error {
+		if hr.starting == nil || !apply.Runs(obj) || obj.GetName() == "" {
+			return nil
+		}
+		return hr.starting(ctx, kube.RefOf(obj))
+	}
 	for _, obj := range h.objects {
-		if err := r.Applier.StartHook(ctx, obj, h.DeletedOn(helm.BeforeCreation)); err != nil {
+		if err := track(obj); err != nil {
+			return err
+		}
+		if err := cmp.Or(applier.StartHook(ctx, obj, h.DeletedOn(helm.BeforeCreation)), track(obj)); err != nil {
 			return err
 		}
 	}
 	for _, obj := range h.objects {
 		if apply.Runs(obj) {
 			bus.ReleaseSlot(ctx)
-			if err := r.Applier.AwaitHook(ctx, obj); err != nil {
+			what := fmt.Sprintf("the %s hook %s", h.phase, kube.RefOf(obj))
+			if err := hr.supervision.wait(ctx, Writing, what, func() error { return applier.AwaitHook(ctx, obj) }); err != nil {
 				return err
 			}
 		}
@@ -95,4 +117,18 @@ func (r *Release) deleteHooks(ctx context.Context, hooks []hook, moment helm.Del
 		}
 	}
 	return nil
+}
+
+// HooksInTheWay picks, from the hooks that earlier attempts have left, those that a rollback would start again.
+func (r *Release) HooksInTheWay(ctx context.Context, rollback Revision, left []kube.Ref) []kube.Ref {
+	if len(left) == 0 {
+		return nil
+	}
+	c, _, _ := r.contentsOf(ctx, rollback) // Prepare reports what cannot be read
+	own := objectsOf(slices.Concat(c.pre, c.post))
+	return slices.DeleteFunc(slices.Clone(left), func(ref kube.Ref) bool {
+		return !slices.ContainsFunc(own, func(obj apply.Object) bool {
+			return kube.RefOf(obj) == ref || obj.GetGenerateName() != "" && strings.HasPrefix(ref.Name, obj.GetGenerateName())
+		})
+	})
 }

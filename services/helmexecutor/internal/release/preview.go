@@ -50,8 +50,8 @@ func (r *Release) Preview(ctx context.Context, rev Revision) (Preview, error) {
 
 // PreviewUnchecked is what an install would create once the objects that are in
 // its way have gone. The server cannot dry-run that yet.
-func (r *Release) PreviewUnchecked(ctx context.Context, rendered helm.Result) (p Preview, err error) {
-	manifest, err := r.Applier.Objects(ctx, rendered.Release.Manifest(), kube.KindsOf(rendered.CRDs))
+func (r *Release) PreviewUnchecked(ctx context.Context, rev Revision) (p Preview, err error) {
+	manifest, err := r.Applier.Objects(ctx, rev.Content.Manifest(), kube.KindsOf(rev.CRDs))
 	if err != nil {
 		return p, err
 	}
@@ -59,7 +59,7 @@ func (r *Release) PreviewUnchecked(ctx context.Context, rendered helm.Result) (p
 	for _, obj := range manifest {
 		p.Effects = append(p.Effects, apply.Effect{After: obj, Unchecked: true})
 	}
-	p.Hooks, err = r.hookRuns(ctx, rendered.Release, "pre-install", "post-install")
+	p.Hooks, err = r.hookRuns(ctx, rev.Content, "pre-install", "post-install")
 	return p, err
 }
 

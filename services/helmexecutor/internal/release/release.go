@@ -9,10 +9,13 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/changelog"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/redact"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/apply"
 )
 
@@ -22,7 +25,7 @@ type Release struct {
 	History storage.History
 	Applier *apply.Applier
 	Options serviceconfig.Options
-	// NoteValues, if set, is shown the values of each revision that is read.
+	// NoteValues, if set, is shown the values of each revision that is read, and whose record does not say which are secret.
 	NoteValues func(context.Context, map[string]any)
 
 	// loaded has the records that have been read, by their versions.
@@ -46,9 +49,13 @@ func (r *Release) Load(ctx context.Context, record *storage.Record) (Stored, err
 	}
 	decoded, err := helm.Decode(body.Payload)
 	if err != nil {
-		return Stored{}, fmt.Errorf("the Helm record of revision %d cannot be read: %w; restore or delete its Secret", record.Revision, err)
+		return Stored{}, fmt.Errorf("the Helm record of revision %d cannot be read: %w; "+
+			"restore its Secret from a backup. Without one, delete that Secret: the objects stay, and `wheelhouse approve` makes a new record for them", record.Revision, err)
 	}
-	if r.NoteValues != nil {
+	for _, secret := range body.Secrets {
+		redact.Note(ctx, secret)
+	}
+	if r.NoteValues != nil && !record.Metadata.KnowsSecrets {
 		r.NoteValues(ctx, decoded.Values())
 	}
 	if r.loaded == nil {
@@ -56,6 +63,14 @@ func (r *Release) Load(ctx context.Context, record *storage.Record) (Stored, err
 	}
 	r.loaded[record.Version()] = Stored{decoded, body}
 	return Stored{decoded.Copy(), body}, nil
+}
+
+// LoadBody is Load for what is stored beside the content, which need not be readable.
+func (r *Release) LoadBody(ctx context.Context, record *storage.Record) (storage.Body, error) {
+	if stored, ok := r.loaded[record.Version()]; ok {
+		return stored.Body, nil
+	}
+	return r.Store.Load(ctx, record)
 }
 
 // ReadChartName completes the metadata of the oldest live revision, if others made it.
@@ -132,7 +147,16 @@ func (r *Release) Recover(ctx context.Context) error {
 		return err
 	}
 	last.Metadata.Install = last.Status == storage.Pending+string(Install)
-	return r.restate(ctx, last, stored.Release, storage.Failed, "Interrupted: its worker went silent")
+	var body storage.Body
+	if stored.Changelog != nil {
+		log := changelog.Decode(stored.Changelog)
+		log.End(last.Revision, api.OutcomeFailed, "its worker went silent")
+		body.Changelog = log.Encode()
+	}
+	if body.Payload, err = mark(last, stored.Release, storage.Failed, "Interrupted: its worker went silent"); err != nil {
+		return err
+	}
+	return r.Store.Save(ctx, last, body)
 }
 
 // CancelUninstall calls off an uninstall that has stopped. The next revision is an upgrade, which brings back what is missing.

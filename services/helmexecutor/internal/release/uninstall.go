@@ -15,7 +15,7 @@ import (
 // Uninstall takes a release as far towards gone as it can without waiting for
 // objects, and returns those that it must wait for. Any worker can go on from
 // there. inventory finds the objects even if the records went with their namespace.
-func (r *Release) Uninstall(ctx context.Context, inventory []kube.Ref) (remaining []kube.Ref, err error) {
+func (r *Release) Uninstall(ctx context.Context, supervisor Supervisor, inventory []kube.Ref) (remaining []kube.Ref, err error) {
 	past, loaded, err := r.past(ctx)
 	if err != nil {
 		return nil, err
@@ -23,6 +23,9 @@ func (r *Release) Uninstall(ctx context.Context, inventory []kube.Ref) (remainin
 	past.Leftovers = append(past.Leftovers, inventory...)
 	live := r.History.Live()
 	last := live.Last()
+	if last != nil {
+		past.Leftovers = append(past.Leftovers, kube.ParseInventory(last.Metadata.Hooks)...)
+	}
 
 	// A release that never ran has nothing that its hooks could work on.
 	var pre, post []hook
@@ -37,11 +40,13 @@ func (r *Release) Uninstall(ctx context.Context, inventory []kube.Ref) (remainin
 	}
 
 	if last != nil && !last.Metadata.Deleting {
-		if err := r.beginUninstall(ctx, last, loaded[last.Revision].Release, pre); err != nil {
+		if err := r.beginUninstall(ctx, supervisor, last, loaded[last.Revision].Release, pre); err != nil {
 			return nil, err
 		}
 	}
-	if remaining, err = r.Applier.Remove(ctx, past); err != nil {
+	supervised, s := supervise(ctx, supervisor)
+	remaining, err = r.Applier.Remove(supervised, past)
+	if err = s.end(supervised, err); err != nil {
 		return nil, err
 	}
 	if len(remaining) > 0 {
@@ -53,8 +58,8 @@ func (r *Release) Uninstall(ctx context.Context, inventory []kube.Ref) (remainin
 			return nil, err
 		}
 		defer lease.Close()
-		if err := r.runHooks(working, post); err != nil {
-			return nil, cmp.Or(lease.Finish(working, nil), err)
+		if err := r.runDeleteHooks(working, supervisor, post); err != nil {
+			return nil, cmp.Or(lease.Finish(working, storage.Body{}), err)
 		}
 		ctx = working
 	}
@@ -63,6 +68,11 @@ func (r *Release) Uninstall(ctx context.Context, inventory []kube.Ref) (remainin
 	}
 	r.History = nil
 	return nil, nil
+}
+
+func (r *Release) runDeleteHooks(ctx context.Context, supervisor Supervisor, hooks []hook) error {
+	ctx, s := supervise(ctx, supervisor)
+	return s.end(ctx, hookRunner{release: r, supervision: s}.run(ctx, hooks))
 }
 
 // freeClaims deletes the Jobs and Pods that hooks have left, if a claim is among
@@ -91,7 +101,7 @@ func (r *Release) freeClaims(ctx context.Context, remaining []kube.Ref, revision
 
 // beginUninstall marks the record and runs the pre-delete hooks. If they fail,
 // nothing has been deleted, and the record gets its status back.
-func (r *Release) beginUninstall(ctx context.Context, last *storage.Record, content *helm.Release, hooks []hook) error {
+func (r *Release) beginUninstall(ctx context.Context, supervisor Supervisor, last *storage.Record, content *helm.Release, hooks []hook) error {
 	if last.Status != storage.Uninstalling {
 		last.Metadata.Was = last.Status
 	}
@@ -108,13 +118,13 @@ func (r *Release) beginUninstall(ctx context.Context, last *storage.Record, cont
 		return err
 	}
 	defer lease.Close()
-	failure := r.runHooks(ctx, hooks)
+	failure := r.runDeleteHooks(ctx, supervisor, hooks)
 	status := storage.Uninstalling
 	if last.Metadata.Deleting = failure == nil; failure != nil {
 		status = cmp.Or(last.Metadata.Was, storage.Deployed)
 	}
 	if payload, err = mark(last, content, status, ""); err == nil {
-		err = lease.Finish(ctx, payload)
+		err = lease.Finish(ctx, storage.Body{Payload: payload})
 	}
 	return cmp.Or(failure, err)
 }

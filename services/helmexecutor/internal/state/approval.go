@@ -10,6 +10,7 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/release"
 )
 
 // PlanID names the step from the deployed revision to an input, or with no
@@ -60,8 +61,37 @@ func otherAttempts(history storage.History, d *Desired) (attempts []string) {
 	return slices.Compact(attempts)
 }
 
-// NeedsApproval is false for a deletion, which leaves nothing to put an approval in Git with.
-func NeedsApproval(o *Observed, id string) bool {
-	return o.SSC.Spec.Approval == api.ApprovalManual && o.SSC.DeletionTimestamp == nil &&
-		strings.TrimSpace(o.SSC.Annotations[api.AnnotationApprove]) != id
+// Approval says whether a change may go ahead, and if not, why.
+type Approval struct {
+	// ID is what the annotation must name.
+	ID     string
+	Needed bool
+	// Risks is set if it is they that need it, and not only spec.approval.
+	Risks Risks
+}
+
+// ApprovalOf is for an install, an upgrade, a rollback or, with no revision, an uninstall.
+//
+// The id of a change with risks covers them, so that an approval which was
+// given before they were known does not count.
+func ApprovalOf(o *Observed, next *Next, risks Risks) Approval {
+	ssc := o.SSC
+	// A deletion leaves nothing to put an approval in Git with.
+	a := Approval{Needed: ssc.Spec.Approval == api.ApprovalManual && ssc.DeletionTimestamp == nil}
+	switch {
+	case next == nil:
+		a.ID = PlanID(o, nil)
+	case next.Verb == release.Rollback:
+		a.ID, a.Needed = digest.Of(PlanID(o, nil), fmt.Sprint(next.Verb, next.Target))[:20], false
+	default:
+		a.ID = PlanID(o, next.Desired)
+	}
+	if o.Release.Options.AllowDataLoss {
+		risks.Losses, risks.Survivors = nil, nil
+	}
+	if parts := risks.identity(ssc); len(parts) > 0 {
+		a.ID, a.Needed, a.Risks = digest.Of(append(parts, a.ID)...)[:20], true, risks
+	}
+	a.Needed = a.Needed && strings.TrimSpace(ssc.Annotations[api.AnnotationApprove]) != a.ID
+	return a
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -29,6 +30,9 @@ func otherOwner(ctx context.Context, c *kube.Client, o *Observed) (string, error
 	}
 	ref := o.Release.Store.Release
 	// The server's cache may answer: at this version it has every older claim.
+	// After etcd has been restored, that version may never come.
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
 	var list api.ShturvalServiceConfigList
 	err := c.List(ctx, &list, client.MatchingFields{"spec.releaseName": ref.Name}, &client.ListOptions{Raw: &metav1.ListOptions{
 		ResourceVersion: o.SSC.ResourceVersion, ResourceVersionMatch: metav1.ResourceVersionMatchNotOlderThan,

@@ -2,7 +2,6 @@ package state
 
 import (
 	"cmp"
-	"fmt"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -20,6 +19,13 @@ type Facts struct {
 	Adopted, APIsChanged bool
 	PollAfter            time.Duration
 
+	// RecordGone is true when the release runs, and has no record to show it.
+	RecordGone bool
+	// Found is true when the newest revision was not made for this very service config, as after a restore.
+	Found bool
+	// Held is true when a person's rollback or abort holds the release against this input.
+	Held bool
+
 	// Rollback is the policy onFailure: rollback, with its Timeout.
 	Rollback bool
 	Timeout  time.Duration
@@ -27,18 +33,25 @@ type Facts struct {
 	HealthyRevision int
 	// Unhealthy is true when the prober has found the newest revision not healthy.
 	Unhealthy bool
-	Now       time.Time
+	// DeployedAt is when the newest revision's time to become healthy began.
+	DeployedAt time.Time
+	Now        time.Time
 }
 
 // FactsOf gathers the facts from what has been read.
 func FactsOf(o *Observed, d *Desired, now time.Time) Facts {
 	s, rel := &o.SSC.Status, o.Release
 	healthy := meta.FindStatusCondition(s.Conditions, api.ConditionHealthy)
-	return Facts{
+	f := Facts{
+		RecordGone: len(o.Survivors) > 0, Held: Held(o, d),
 		History: rel.History, Desired: d.Input, Adopted: d.Adopted, APIsChanged: d.APIsChanged, PollAfter: d.PollAfter,
 		Rollback: rel.Options.Rollback, Timeout: rel.Options.Timeout, HealthyRevision: s.HealthyHelmRevision, Now: now,
 		Unhealthy: healthy != nil && healthy.Reason == api.ReasonErrorServiceNotHealthy && s.JudgedHelmRevision == rel.Next()-1,
 	}
+	if last := rel.History.Last(); last != nil {
+		f.Found, f.DeployedAt = last.Metadata.OwnerUID != o.SSC.UID, last.DeployedSince()
+	}
+	return f
 }
 
 // Step is what to do next with a release.
@@ -49,7 +62,7 @@ const (
 	Install  Step = "Install"
 	Upgrade  Step = "Upgrade"
 	RollBack Step = "RollBack"
-	// Hold stays on the revision that a rollback returned to.
+	// Hold stays on the revision that a rollback returned to, or that was aborted.
 	Hold Step = "Hold"
 	// AwaitHealth is InSync for a revision that is rolled back unless it becomes healthy in time.
 	AwaitHealth Step = "AwaitHealth"
@@ -67,20 +80,26 @@ func Decide(f Facts) Decision {
 	d := Decision{nextStep(f), f.PollAfter}
 	if d.Step == AwaitHealth {
 		// The verdict on health is no event of the executor's, so one that is late is polled for.
-		left := max(f.History.Last().Metadata.DeployedAt.Add(f.Timeout).Sub(f.Now), time.Second)
+		left := max(f.DeployedAt.Add(f.Timeout).Sub(f.Now), time.Second)
 		d.LookAgain = min(left, cmp.Or(f.PollAfter, left))
 	}
 	return d
 }
 
 func nextStep(f Facts) Step {
-	if f.History.NeedsInstall() {
+	last := f.History.Last()
+	settled := last != nil && last == f.History.Deployed() && last.Status == storage.Deployed
+	runsDesired := settled && (last.Metadata.Input.Same(f.Desired) || f.Adopted)
+	switch {
+	case f.Held && !runsDesired:
+		return Hold
+	case f.RecordGone:
+		return Upgrade // the install hooks have run, and may have made what the release lives by
+	case f.History.NeedsInstall():
 		// After a failed install too: its hooks have yet to succeed, and there is nothing to return to.
 		return Install
 	}
-	last := f.History.Last()
 	m := &last.Metadata
-	settled := last == f.History.Deployed() && last.Status == storage.Deployed
 	canReturn := f.Rollback && f.History.Find(m.Fallback) != nil
 	switch {
 	case f.Rollback && m.Rejected.Same(f.Desired) && settled:
@@ -90,11 +109,14 @@ func nextStep(f Facts) Step {
 		return RollBack // again: the last attempt at it failed
 	case canReturn && !settled && m.Input.Same(f.Desired) && m.Failure != "":
 		return RollBack
-	case !settled || !m.Input.Same(f.Desired) && !f.Adopted || f.APIsChanged:
+	case !runsDesired || f.APIsChanged:
 		return Upgrade
-	case !canReturn || f.HealthyRevision >= last.Revision || m.Rejected.Chart != "":
+	case !canReturn || m.Rejected.Chart != "":
 		return InSync
-	case f.Unhealthy && !f.Now.Before(m.DeployedAt.Add(f.Timeout)):
+	case m.Healthy || f.HealthyRevision >= last.Revision || f.Found:
+		// A revision is on trial once. After a restore, its Pods only take time to start.
+		return InSync
+	case f.Unhealthy && !f.Now.Before(f.DeployedAt.Add(f.Timeout)):
 		return RollBack
 	}
 	return AwaitHealth
@@ -109,27 +131,10 @@ func Fallback(f Facts) int {
 		return 0
 	case deployed.Metadata.DeployedAt.IsZero() && f.HealthyRevision == 0, deployed.Metadata.Rejected.Chart != "":
 		return deployed.Revision
-	case f.History.Find(f.HealthyRevision) != nil:
-		return f.HealthyRevision
+	case f.History.LastHealthy(f.HealthyRevision) != nil:
+		return f.History.LastHealthy(f.HealthyRevision).Revision
 	case f.History.Find(deployed.Metadata.Fallback) != nil:
 		return deployed.Metadata.Fallback
 	}
 	return 0
-}
-
-// RollbackOf returns the revision that the step RollBack goes to, and the metadata of the revision that this makes.
-func RollbackOf(o *Observed) (*storage.Record, storage.Metadata) {
-	last := o.Release.History.Last().Metadata
-	target := o.Release.History.Find(last.Fallback)
-	m := storage.Metadata{
-		Owner: o.SSC.Name, OwnerUID: o.SSC.UID, Input: target.Metadata.Input, APIs: target.Metadata.APIs,
-		Fallback: target.Revision, Rejected: last.Rejected, Failure: last.Failure,
-	}
-	if m.Rejected.Chart == "" {
-		m.Rejected, m.Failure = last.Input, fmt.Sprintf("version %s failed: %s", last.Version, last.Failure)
-		if healthy := meta.FindStatusCondition(o.SSC.Status.Conditions, api.ConditionHealthy); last.Failure == "" && healthy != nil {
-			m.Failure = fmt.Sprintf("version %s was not healthy within %s: %s", last.Version, o.Release.Options.Timeout, healthy.Message)
-		}
-	}
-	return target, m
 }

@@ -55,11 +55,20 @@ func TestDecide(t *testing.T) {
 		{"out of time, but not judged", Facts{Desired: next, History: upgraded, Rollback: true, Now: late}, AwaitHealth},
 		{"unhealthy and out of time", Facts{Desired: next, History: upgraded, Rollback: true, Unhealthy: true, Now: late}, RollBack},
 		{"unhealthy after it was healthy", Facts{Desired: next, History: upgraded, Rollback: true, Unhealthy: true, Now: late, HealthyRevision: 2}, InSync},
+		{"unhealthy after a restore", Facts{Desired: next, History: upgraded, Rollback: true, Unhealthy: true, Now: late, Found: true}, InSync},
+		{"unhealthy, once healthy, with the status lost", Facts{Desired: next, Rollback: true, Unhealthy: true, Now: late,
+			History: history([]string{"superseded", "deployed"}, metadata{Input: old}, metadata{Input: next, Fallback: 1, Healthy: true})}, InSync},
+		{"a record that is gone", Facts{Desired: old, RecordGone: true}, Upgrade},
+		{"a person's rollback", Facts{Desired: next, History: running, Held: true}, Hold},
+		{"a person's rollback to this very input", Facts{Desired: old, History: running, Held: true}, InSync},
+		{"an aborted install", Facts{Desired: old, History: history([]string{"failed"}, metadata{Input: old, Install: true}), Held: true}, Hold},
+		{"an abort under the policy", Facts{Desired: next, History: failed("refused"), Rollback: true, Held: true}, Hold},
 		{"a rejected input", Facts{Desired: next, History: rolledBack("deployed"), Rollback: true}, Hold},
 		{"a rejected input once the policy is gone", Facts{Desired: next, History: rolledBack("deployed")}, Upgrade},
 		{"a failed rollback", Facts{Desired: next, History: rolledBack("failed"), Rollback: true}, RollBack},
 		{"the old input after a rollback", Facts{Desired: old, History: rolledBack("deployed"), Rollback: true, Unhealthy: true, Now: late}, InSync},
 	} {
+		tt.facts.DeployedAt = start
 		if got := Decide(tt.facts).Step; got != tt.want {
 			t.Errorf("%s: got %s, want %s", tt.name, got, tt.want)
 		}
@@ -77,6 +86,7 @@ func TestDecide(t *testing.T) {
 		{"a poll before that time is up", Facts{Desired: next, History: upgraded, Rollback: true, Now: start, Timeout: time.Hour, PollAfter: time.Minute}, time.Minute},
 		{"a verdict that is late", Facts{Desired: next, History: upgraded, Rollback: true, Now: late}, time.Second},
 	} {
+		tt.facts.DeployedAt = start
 		if got := Decide(tt.facts).LookAgain; got != tt.want {
 			t.Errorf("%s: looks again after %s, want %s", tt.name, got, tt.want)
 		}

@@ -26,6 +26,9 @@ type Desired struct {
 	// Resolved is the version that the repository offers.
 	Resolved chartrepo.ResolvedChart
 
+	// Spec is a digest of the chart's name and version, as they are written.
+	Spec string
+
 	// APIs and APIsDigest are set if the chart asks which APIs are served.
 	APIs       []string
 	APIsDigest string
@@ -58,7 +61,7 @@ func (r *Reader) ReadDesired(ctx context.Context, o *Observed) (*Desired, error)
 	case deployed.Metadata.APIs != "" && deployed.Metadata.Input.Same(d.Input):
 		d.APIsChanged, err = r.compareAPIs(ctx, o, d)
 	}
-	if err != nil && ctx.Err() == nil && !errors.Is(err, status.ErrStale) && o.AtRest() && deployed.Metadata.Input.Values == d.Input.Values {
+	if err != nil && ctx.Err() == nil && !errors.Is(err, status.ErrStale) && o.AtRest() && !rolledBack(deployed) && deployed.Metadata.Input.Values == d.Input.Values {
 		// The repository's trouble is in its own status. It makes no running release unready.
 		r.Log.WarnContext(ctx, "cannot look for a newer chart", "object", o.SSC.Name, "error", redact.Error(ctx, err))
 		d.Input, d.APIsDigest, d.PollAfter = deployed.Metadata.Input, deployed.Metadata.APIs, status.Recheck
@@ -68,6 +71,11 @@ func (r *Reader) ReadDesired(ctx context.Context, o *Observed) (*Desired, error)
 		return d, nil
 	}
 	return d, err
+}
+
+// rolledBack reports whether a revision undid the input that its service config had then, and so may not be the chart that is asked for.
+func rolledBack(record *storage.Record) bool {
+	return record.Metadata.Rejected.Chart != "" || record.Metadata.Hold.Rollback != ""
 }
 
 // ReadChart returns the values and the chart that a service config asks for, and compares them with nothing.
@@ -103,7 +111,7 @@ func (r *Reader) findChart(ctx context.Context, o *Observed, d *Desired) (err er
 	}
 	d.Input.Source, d.PollAfter = d.Resolved.Source, d.repo.PollEvery(query)
 	for _, record := range slices.Backward(history) {
-		for _, known := range []storage.Input{record.Metadata.Input, record.Metadata.Rejected} {
+		for _, known := range []storage.Input{record.Metadata.Input, record.Metadata.Rejected, record.Metadata.Hold.Input} {
 			if known.Source == d.Resolved.Source && known.Chart != "" {
 				d.Input.Chart = known.Chart
 				return nil

@@ -1,11 +1,14 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
@@ -30,6 +33,17 @@ type Source struct {
 	// Version is empty, and Data nil, if the object does not exist.
 	Version string
 	Data    map[string][]byte
+	// Writer is the field manager that last wrote the data, and WrittenAt when the API server stored that.
+	Writer    string
+	WrittenAt time.Time
+}
+
+func sourceOf(ref kube.Ref, obj metav1.Object, data map[string][]byte) Source {
+	s := Source{Ref: ref, Version: obj.GetResourceVersion(), Data: data}
+	if write := cmp.Or(kube.LastWrite(obj, nil, "data"), kube.LastWrite(obj, nil, "binaryData")); write != nil && write.Time != nil {
+		s.Writer, s.WrittenAt = write.Manager, write.Time.Time
+	}
+	return s
 }
 
 // ConfigMapData is the text and the binary content of a ConfigMap.
@@ -55,13 +69,13 @@ func (Live) Source(ctx context.Context, target kube.Target, ref kube.Ref) (Sourc
 		if secret == nil {
 			return Source{Ref: ref}, err
 		}
-		return Source{ref, secret.ResourceVersion, secret.Data}, nil
+		return sourceOf(ref, secret, secret.Data), nil
 	}
 	configMap, err := kube.Lookup[corev1.ConfigMap](ctx, target.Client, ref.Namespace, ref.Name)
 	if configMap == nil {
 		return Source{Ref: ref}, err
 	}
-	return Source{ref, configMap.ResourceVersion, ConfigMapData(configMap)}, nil
+	return sourceOf(ref, configMap, ConfigMapData(configMap)), nil
 }
 
 // AwaitChange implements Inputs. The event for a change may go to another

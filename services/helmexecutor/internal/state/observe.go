@@ -51,6 +51,8 @@ type Observed struct {
 	Moved bool
 	// OtherOwner is the service config that has a better claim on the release, if any.
 	OtherOwner string
+	// Survivors are objects of the release that run although its record is gone.
+	Survivors []apply.Object
 	// BadOptions is what is wrong with the options of a service config that is being removed.
 	BadOptions error
 }
@@ -83,10 +85,31 @@ func (r *Reader) Observe(ctx context.Context, ssc *api.ShturvalServiceConfig, at
 	if err == nil && !o.nothingToRemove() {
 		err = r.readClaims(ctx, o)
 	}
+	if s := &ssc.Status; err == nil && o.Holds() && s.HelmRevision > 0 && o.Release.History.Find(s.HelmRevision) == nil && !serviceconfig.BeingRemoved(ssc) {
+		err = findSurvivors(ctx, o, kube.ParseInventory(s.Inventory))
+	}
 	if err != nil {
 		return nil, status.Failed(condition, reason, err)
 	}
 	return o, nil
+}
+
+// findSurvivors finds out whether a release that seems to need an install still runs some of the given objects.
+func findSurvivors(ctx context.Context, o *Observed, objects []kube.Ref) (err error) {
+	rel := o.Release
+	if !o.NeedsInstall() {
+		return nil
+	}
+	survivors, err := rel.Applier.Survivors(ctx, objects)
+	if err != nil || len(survivors) == 0 {
+		return err
+	}
+	// The objects of a namespace that is being deleted only outlive their records by a moment.
+	if going, err := rel.Store.Target.Terminating(ctx, rel.Store.Release.Namespace); err != nil || going {
+		return err
+	}
+	o.Survivors = survivors
+	return rel.ConfirmNoRecords(ctx)
 }
 
 // Open reads a release's history, and nothing else.
@@ -134,6 +157,11 @@ func (o *Observed) Holds() bool {
 func (o *Observed) AtRest() bool {
 	last, s := o.Release.History.Last(), &o.SSC.Status
 	return o.Holds() && last != nil && last.Status == storage.Deployed && !last.Foreign && s.InstalledRevision == s.AppliedRevision
+}
+
+// NeedsInstall reports whether the next revision is an install. A release that has only lost its record is upgraded.
+func (o *Observed) NeedsInstall() bool {
+	return o.Release.History.NeedsInstall() && len(o.Survivors) == 0
 }
 
 // hasTaken reports whether this very object, and no earlier one of its name, has worked on the release.

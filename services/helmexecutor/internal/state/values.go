@@ -57,7 +57,11 @@ func (r *Reader) readValues(ctx context.Context, ssc *api.ShturvalServiceConfig)
 		return nil, fmt.Errorf("status.appliedCustomValues: %w", err)
 	}
 	values.Overlay(merged, applied)
-	return &Desired{Input: storage.Input{Values: valuesDigest(merged, ssc.Spec.PostRender)}, Values: merged, Sources: sources}, nil
+	return &Desired{Input: storage.Input{Values: valuesDigest(merged, ssc.Spec.PostRender)}, Values: merged, Sources: sources, Spec: specDigest(ssc)}, nil
+}
+
+func specDigest(ssc *api.ShturvalServiceConfig) string {
+	return digest.Of(ssc.Spec.Chart, ssc.Spec.Version)
 }
 
 // valuesDigest is stored on Helm records: a change to it would upgrade every release.
@@ -69,9 +73,12 @@ func valuesDigest(config map[string]any, postRender *api.PostRender) string {
 	return digest.Of(values.Canonical(config), changes)
 }
 
+// KeyOf is the key that a valuesFrom entry reads.
+func KeyOf(entry api.ValuesSource) string { return cmp.Or(entry.Key, "values.yaml") }
+
 // MergeSource lays one valuesFrom entry over some values. It notes what comes from a Secret, so that messages mask it.
 func MergeSource(ctx context.Context, merged map[string]any, entry api.ValuesSource, s Source) error {
-	key := cmp.Or(entry.Key, "values.yaml")
+	key := KeyOf(entry)
 	content, found := s.Data[key]
 	note := func(text string) {
 		if entry.Kind == "Secret" {
@@ -101,12 +108,16 @@ func MergeSource(ctx context.Context, merged map[string]any, entry api.ValuesSou
 	return nil
 }
 
-// noteStoredSecrets masks what a stored revision may have had from a Secret:
-// whatever is not among today's public values.
+// noteStoredSecrets masks what a stored revision may have had from a Secret, if the service config reads any.
 func noteStoredSecrets(ctx context.Context, ssc *api.ShturvalServiceConfig, stored map[string]any) {
 	if !slices.ContainsFunc(ssc.Spec.ValuesFrom, func(s api.ValuesSource) bool { return s.Kind == "Secret" }) {
 		return
 	}
+	NoteUnlessPublic(ctx, ssc, stored)
+}
+
+// NoteUnlessPublic masks those of some values that the service config and its patches do not have.
+func NoteUnlessPublic(ctx context.Context, ssc *api.ShturvalServiceConfig, stored map[string]any) {
 	public := map[string]bool{}
 	applied, _ := serviceconfig.Values(ssc.Status.AppliedCustomValues) // without them, more is masked
 	values.Strings(applied, func(text string) { public[text] = true })

@@ -27,6 +27,8 @@ type ConditionError struct {
 	Cause      error
 	// Wait is set when nothing has failed, and says when to look again unless an event comes first.
 	Wait time.Duration
+	// Warn makes the Event a Warning, although waiting for this reason is usually no cause for one.
+	Warn bool
 	// LeastRetry is the shortest delay before a failure is tried again.
 	LeastRetry time.Duration
 }

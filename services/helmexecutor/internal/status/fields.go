@@ -37,5 +37,6 @@ func (w *Writer) SetInSync(s *api.ServiceConfigStatus) {
 func AboutDrift(reason string) bool {
 	return slices.Contains([]string{
 		api.ReasonInSync, api.ReasonErrorCheckDrift, api.ReasonOwnershipConflict, api.ReasonFieldContested, api.ReasonWaitingSelfUpdate,
+		api.ReasonSuspended,
 	}, reason)
 }

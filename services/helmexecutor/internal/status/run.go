@@ -64,13 +64,16 @@ func report(ctx context.Context, w *Writer, events *host.Events, problem *Condit
 	news := was == nil || was.Reason != problem.Reason || was.Message != kube.Printable(message)
 	err := w.Patch(ctx, func(s *api.ServiceConfigStatus) {
 		w.SetCondition(s, problem.Condition, metav1.ConditionFalse, problem.Reason, message)
+		if problem.Condition != api.ConditionSync {
+			s.BlockedInput = serviceconfig.InputID(w.SSC)
+		}
 		if problem.SyncReason != "" {
 			w.SetCondition(s, api.ConditionSync, metav1.ConditionFalse, problem.SyncReason, message)
 		}
 	})
 	switch {
 	case err != nil || !news:
-	case problem.Wait > 0 && expected[problem.Reason]:
+	case problem.Wait > 0 && expected[problem.Reason] && !problem.Warn:
 		events.Normal(ctx, w.latest, problem.Reason, message)
 	default:
 		events.Warning(ctx, w.latest, problem.Reason, message)
@@ -82,4 +85,5 @@ func report(ctx context.Context, w *Writer, events *host.Events, problem *Condit
 var expected = map[string]bool{
 	api.ReasonWaitingInstallDependency: true, api.ReasonWaitingUninstallDependency: true,
 	api.ReasonServiceUninstalling: true, api.ReasonWaitingSelfUpdate: true, api.ReasonWaitingApproval: true,
+	api.ReasonWaitingTakeOver: true, api.ReasonSuspended: true,
 }

@@ -1,7 +1,9 @@
 package status
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -26,6 +28,8 @@ type Writer struct {
 	// latest is the object as it was last read or written.
 	latest *api.ShturvalServiceConfig
 	queued []Change
+	// patches are the service config's, once they have been read.
+	patches *[]api.ShturvalServicePatch
 }
 
 // SetCondition sets a condition for the generation that the step works on.
@@ -47,7 +51,8 @@ func (w *Writer) Patch(ctx context.Context, change Change) error {
 // was, merged or not. It is the last step before a write to the release.
 func (w *Writer) PatchIfCurrent(ctx context.Context, change Change) error {
 	if w.SSC.DeletionTimestamp == nil {
-		patches, err := serviceconfig.Patches(ctx, w.kube, w.SSC.Name)
+		w.patches = nil
+		patches, err := w.Patches(ctx)
 		if err != nil {
 			return err
 		}
@@ -70,6 +75,37 @@ func (w *Writer) PatchIfCurrent(ctx context.Context, change Change) error {
 		return err
 	}
 	return ErrStale
+}
+
+// Patches returns the service config's patches, as PatchIfCurrent last saw them if it has run.
+func (w *Writer) Patches(ctx context.Context) ([]api.ShturvalServicePatch, error) {
+	if w.patches == nil {
+		patches, err := serviceconfig.Patches(ctx, w.kube, w.SSC.Name)
+		if err != nil {
+			return nil, err
+		}
+		w.patches = &patches
+	}
+	return *w.patches, nil
+}
+
+// EndRequests removes those of some annotations that the service config has. If
+// there were any it returns ErrStale, since they were part of the step's input.
+func (w *Writer) EndRequests(ctx context.Context, annotations ...string) error {
+	if !slices.ContainsFunc(annotations, func(name string) bool { return metav1.HasAnnotation(w.SSC.ObjectMeta, name) }) {
+		return nil
+	}
+	err := w.onLatest(ctx, func() error {
+		if !serviceconfig.SameInput(w.SSC, w.latest) {
+			return ErrStale // a new request must stay
+		}
+		after := w.latest.DeepCopy()
+		for _, name := range annotations {
+			delete(after.Annotations, name)
+		}
+		return w.kube.PatchMeta(ctx, w.latest, after)
+	})
+	return cmp.Or(err, ErrStale)
 }
 
 // SetFinalizer adds or removes the finalizer.

@@ -1,0 +1,61 @@
+package helm
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chartutil"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+)
+
+// crdsOf reads the crds/ folders of a chart and its subcharts. The first own of them are the chart's.
+func crdsOf(c *chart.Chart) (crds []*unstructured.Unstructured, own int, err error) {
+	for _, file := range c.CRDObjects() {
+		objects, err := kube.Decode(string(file.File.Data))
+		if err != nil {
+			return nil, 0, fmt.Errorf("%s: %w", file.Filename, err)
+		}
+		if crds = append(crds, objects...); slices.Contains(c.Files, file.File) {
+			own = len(crds)
+		}
+	}
+	return crds, own, nil
+}
+
+// OwnCRDs reads the crds/ folder of the stored chart. Helm stores no subchart.
+func (r *Release) OwnCRDs() ([]*unstructured.Unstructured, error) {
+	crds, _, err := crdsOf(r.r.Chart)
+	return crds, err
+}
+
+// HasSubcharts reports whether the stored chart names any.
+func (r *Release) HasSubcharts() bool { return len(r.r.Chart.Metadata.Dependencies) > 0 }
+
+// CRDs reads the crds/ folders of the chart, and of the subcharts that some values switch on. It runs no template.
+func (c *Chart) CRDs(given map[string]any) ([]*unstructured.Unstructured, error) {
+	loaded, err := c.take()
+	if err != nil {
+		return nil, err
+	}
+	if err := chartutil.ProcessDependenciesWithMerge(loaded, runtime.DeepCopyJSON(given)); err != nil {
+		return nil, fmt.Errorf("work out the subcharts: %w", err)
+	}
+	crds, _, err := crdsOf(loaded)
+	return crds, err
+}
+
+// SubchartCRDs is a manifest of the CRDs that the release's record would lack.
+func (r Result) SubchartCRDs() string {
+	var manifest strings.Builder
+	for _, crd := range r.CRDs[r.OwnCRDs:] {
+		data, _ := json.Marshal(crd.Object) // it came from JSON
+		manifest.WriteString("---\n" + string(data) + "\n")
+	}
+	return manifest.String()
+}

@@ -1,0 +1,127 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
+	"github.com/wheelhouse-operator/wheelhouse/internal/host"
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/apply"
+	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/state"
+	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/status"
+)
+
+// suspended writes nothing but the status. The condition Suspended tells a person that no write is under way.
+func suspended(ctx context.Context, w *status.Writer, reader *state.Reader) error {
+	ssc := w.SSC
+	sources, unreadable := reader.ReadSources(ctx, ssc)
+	waits := serviceconfig.ChangeWaits(ssc) || unreadable == nil && state.VersionsOf(sources) != ssc.Status.InstalledValuesFrom
+	message := serviceconfig.RequestsOf(ssc).Suspension() + ". The change waits for `wheelhouse resume " + ssc.Name + "`"
+	return w.Patch(ctx, func(s *api.ServiceConfigStatus) {
+		s.PendingPlan, s.BlockedInput = "", serviceconfig.InputID(ssc)
+		install := meta.FindStatusCondition(s.Conditions, api.ConditionInstall)
+		switch {
+		case ssc.Status.AppliedMode == api.ModeAbsent:
+			if s.Release != nil {
+				w.SetCondition(s, api.ConditionUninstall, metav1.ConditionFalse, api.ReasonSuspended, message)
+			}
+			if install != nil && install.Status == metav1.ConditionUnknown {
+				status.RemoveConditions(s, api.ConditionInstall)
+			}
+		// A failure stays in view, since it may be why the release was suspended.
+		case waits && (install == nil || !strings.HasPrefix(install.Reason, "Err")):
+			status.RemoveConditions(s, api.ConditionUninstall)
+			w.SetCondition(s, api.ConditionInstall, metav1.ConditionFalse, api.ReasonSuspended, message)
+		}
+	})
+}
+
+// queueSuspension makes the condition Suspended follow the annotation.
+func queueSuspension(ctx context.Context, w *status.Writer, events *host.Events) {
+	asked := serviceconfig.RequestsOf(w.SSC)
+	switch was := meta.IsStatusConditionTrue(w.SSC.Status.Conditions, api.ConditionSuspended); {
+	case asked.Suspended && !was:
+		events.Normal(ctx, w.SSC, api.ReasonSuspended, asked.Suspension()+", by "+cmp.Or(serviceconfig.RequestedBy(w.SSC, api.AnnotationSuspend), "an annotation"))
+	case was && !asked.Suspended:
+		events.Normal(ctx, w.SSC, "Resumed", "The release is no longer suspended")
+	}
+	w.Queue(func(s *api.ServiceConfigStatus) {
+		if asked.Suspended {
+			w.SetCondition(s, api.ConditionSuspended, metav1.ConditionTrue, api.ReasonSuspended, asked.Suspension())
+		} else {
+			status.RemoveConditions(s, api.ConditionSuspended)
+		}
+	})
+}
+
+// abort ends the hooks that the newest revision has left running. If that revision has failed, the release is held on it.
+func abort(ctx context.Context, c *change, events *host.Events) error {
+	o, rel := c.observed, c.observed.Release
+	last := rel.History.Last()
+	running, err := rel.Applier.RunningHooks(ctx, kube.ParseInventory(last.Metadata.Hooks))
+	if err == nil {
+		err = c.status.PatchIfCurrent(ctx, func(*api.ServiceConfigStatus) {})
+	}
+	if err != nil {
+		return err
+	}
+	// One that has ended stays, with its log.
+	ended, err := rel.Applier.EndHooks(ctx, apply.Refs(running))
+	if err != nil {
+		return o.NotDeployed(fmt.Errorf("cannot end the hooks of revision %d: %w", last.Revision, err), api.ReasonErrorUpdateService)
+	}
+	if m := &last.Metadata; last.Status != storage.Failed {
+		m.Hooks = nil
+	} else if m.Hold.Abort = serviceconfig.RequestsOf(o.SSC).Abort; m.Hold.Rollback == "" {
+		m.Hold.Input = cmp.Or(m.Rejected, m.Input)
+	}
+	if err := rel.Store.Save(ctx, last, storage.Body{}); err != nil {
+		return err
+	}
+	message := fmt.Sprint("Aborted revision ", last.Revision)
+	if last.Status != storage.Failed {
+		message = "Aborted what an earlier revision had left running"
+	}
+	if len(ended) > 0 {
+		message += "; deleted " + kube.JoinRefs(ended)
+	}
+	events.Warning(ctx, o.SSC, "Aborted", message)
+	return nil
+}
+
+// hold reports that the release stays where a rollback or an abort has left it. The record learns what is held against.
+func hold(ctx context.Context, c *change, lookAgain time.Duration) error {
+	o, last := c.observed, c.observed.Release.History.Last()
+	m := last.Metadata
+	if d := c.desired; d != nil && serviceconfig.RequestsOf(o.SSC).Holds() {
+		m.Hold.Input.Values = cmp.Or(m.Hold.Input.Values, d.Input.Values)
+		if m.Hold.Input.Chart == "" {
+			m.Hold.Input.Source, m.Hold.Input.Chart = d.Input.Source, d.Input.Chart
+		}
+	}
+	// After a restore the release is taken as it is, so that it is repaired and judged, once its patches are back.
+	if (m.OwnerUID != o.SSC.UID || !o.Holds()) && last == o.Release.History.Deployed() && len(state.MissingPatches(o)) == 0 {
+		m.Owner, m.OwnerUID = o.SSC.Name, o.SSC.UID
+		if err := queueFromRecord(ctx, c.status, o); err != nil {
+			return err
+		}
+	}
+	if !reflect.DeepEqual(m, last.Metadata) {
+		last.Metadata = m
+		if err := o.Release.Store.Save(ctx, last, storage.Body{}); err != nil {
+			return err
+		}
+	}
+	reason, message := state.HoldMessage(o)
+	return status.Waiting(api.ConditionInstall, reason, cmp.Or(lookAgain, time.Hour), "%s", message)
+}

@@ -1,0 +1,128 @@
+package state
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/apply"
+	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/release"
+)
+
+// Risks are the reasons for which a change waits for a person, whatever spec.approval says.
+//
+// An operator acts on every passing state of its input. These are the changes
+// that cannot be undone if that input turns out to have been incomplete.
+type Risks struct {
+	Losses []apply.Loss
+	// Survivors are as in Observed.
+	Survivors []kube.Ref
+	// MissingPatches went into a release that the service config has found, and it does not have them.
+	MissingPatches []string
+}
+
+// ReadRisks finds the risks of a revision or, with none, of an uninstall.
+func ReadRisks(ctx context.Context, o *Observed, next *Next) (risks Risks, err error) {
+	risks.Survivors = apply.Refs(o.Survivors)
+	made, missing := lastMade(o.Release.History), MissingPatches(o)
+	// A rollback has its own values.
+	if len(missing) > 0 && made.Metadata.OwnerUID != o.SSC.UID && (next == nil || next.Verb != release.Rollback) {
+		risks.MissingPatches = missing
+	}
+	switch {
+	case next != nil:
+		risks.Losses, err = o.Release.Losses(ctx, next.Revision)
+	case len(missing) > 0 && made.Metadata.EnabledByPatch:
+		// Nobody has written "absent". It is only that a patch is not there.
+		risks.Losses, err = o.Release.UninstallLosses(ctx)
+	}
+	return risks, err
+}
+
+// MissingPatches went into the release, and are not applied now. A deletion misses none.
+func MissingPatches(o *Observed) []string {
+	made := lastMade(o.Release.History)
+	if made == nil || o.SSC.DeletionTimestamp != nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(made.Metadata.Patches), func(name string) bool { return slices.Contains(o.SSC.Status.AppliedPatches, name) })
+}
+
+// lastMade is the newest live record that a service config has made or taken, or nil.
+func lastMade(history storage.History) *storage.Record {
+	for _, record := range slices.Backward(history.Live()) {
+		if record.Metadata.Owner != "" {
+			return record
+		}
+	}
+	return nil
+}
+
+// DataLoss says what is at stake, one sentence each, with no full stop.
+func (r Risks) DataLoss() (sentences []string) {
+	if len(r.Survivors) > 0 {
+		sentences = append(sentences, fmt.Sprintf("The release's Helm record is gone, and it still runs %s. "+
+			"Restore the record from a backup, or approve a new one: that upgrades the objects in place, and runs no install hook", kube.JoinRefs(r.Survivors)))
+	}
+	for _, loss := range r.Losses {
+		sentences = append(sentences, "It would "+loss.Text)
+	}
+	return sentences
+}
+
+// String says all of the risks, or the first few.
+func (r Risks) String() string {
+	sentences := r.DataLoss()
+	if len(r.MissingPatches) > 0 {
+		sentences = slices.Insert(sentences, 0, r.Missing())
+	}
+	return kube.JoinFirstFew(sentences, ". ")
+}
+
+// Missing names the missing patches.
+func (r Risks) Missing() string {
+	return "The release was made with patches that are missing: " + strings.Join(r.MissingPatches, ", ") + ". Create them, or approve the change without them"
+}
+
+// identity differs for other risks, and for the same ones after a restore. It is empty for none.
+func (r Risks) identity(ssc *api.ShturvalServiceConfig) (parts []string) {
+	for _, loss := range r.Losses {
+		parts = append(parts, string(loss.UID)+loss.Text)
+	}
+	slices.Sort(parts)
+	if len(r.Survivors)+len(r.MissingPatches) > 0 {
+		parts = append(parts, fmt.Sprint(ssc.UID, len(r.Survivors) > 0, r.MissingPatches))
+	}
+	return parts
+}
+
+// justFoundFor is how long after its creation a service config that took an equal release may still be getting its patches.
+const justFoundFor = time.Minute
+
+// JustFound reports whether a service config's input may still be arriving, while a release of its name runs or may be about to be restored.
+func JustFound(o *Observed, now time.Time) bool {
+	ssc, made := o.SSC, lastMade(o.Release.History)
+	switch {
+	case ssc.DeletionTimestamp != nil:
+		return false
+	case len(o.Release.History.Live()) == 0:
+		// One that was created with our finalizer comes from a backup, and its records may be next.
+		return ssc.Status.Release == nil && slices.Contains(ssc.Finalizers, api.Finalizer) &&
+			!slices.Contains([]string{kube.ExecutorManager, ""}, kube.ManagerOf(ssc, "metadata", "finalizers"))
+	case made == nil:
+		return !o.Holds()
+	}
+	return made.Metadata.OwnerUID != ssc.UID || made.Metadata.Adopted && now.Sub(ssc.CreationTimestamp.Time) < justFoundFor
+}
+
+// Restored reports whether the deployed revision was made for an earlier service config of this name, or the status has been lost.
+func Restored(o *Observed) bool {
+	deployed := o.Release.History.Deployed()
+	return deployed != nil && deployed.Status == storage.Deployed && deployed.Metadata.Owner == o.SSC.Name &&
+		(lastMade(o.Release.History).Metadata.OwnerUID != o.SSC.UID || !o.Holds())
+}
