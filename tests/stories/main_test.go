@@ -20,7 +20,8 @@ var (
 	plane *cluster.Cluster
 
 	shared = sync.OnceValues(func() (*cluster.Wheelhouse, error) {
-		return plane.StartWheelhouse(context.Background(), cluster.Layout{Serve: cluster.Services})
+		// Among parallel stories, the writes of service configs are never quiet.
+		return plane.StartWheelhouse(context.Background(), cluster.Layout{Serve: cluster.Services, Flags: []string{"--take-over-quiet=0"}})
 	})
 )
 

@@ -120,7 +120,7 @@ func TestCaseNamespaceChange(t *testing.T) {
 
 func TestCaseKeepPolicy(t *testing.T) {
 	t.Parallel()
-	for name, next := range map[string]string{"upgrade": `version: 2.0.0`, "absent": `mode: absent`} {
+	for name, next := range map[string]string{"upgrade": `{version: 2.0.0, dataLoss: allow}`, "absent": `mode: absent`} {
 		t.Run(name, func(t *testing.T) {
 			s := together(t, app.With("2.0.0", nil), app.With("1.0.0", files{
 				"templates/claims.yaml": claim("by-chart", "helm.sh/resource-policy: keep") + "---" + claim("by-hand", "") + "---" + claim("unkept", ""),
