@@ -14,7 +14,6 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
-	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/status"
 )
 
 // suspendedForRestore is the reason with which a restore suspends a release, and by which it knows its own suspensions.
