@@ -18,7 +18,6 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/secretdef"
 	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/ssmdef"
 	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/stekdef"
-	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/libs/api/openvox/v1alpha1"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"

@@ -11,7 +11,6 @@ import (
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
-	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/apply"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/state"
