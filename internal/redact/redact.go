@@ -7,7 +7,6 @@ package redact
 import (
 	"context"
 	"encoding/base64"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,6 +18,8 @@ const (
 	// shortest is the least length of a value that is masked. Shorter ones would
 	// make any message unreadable, and the gaps would give them away.
 	shortest = 4
+	// mostSearched bounds the secrets that Within looks for. Their forms take far more memory than they do.
+	mostSearched = 256 << 10
 )
 
 // yamlExcerpt is how the YAML parser quotes the start of a long value.
@@ -29,7 +30,7 @@ type key struct{}
 type secrets struct {
 	mu    sync.Mutex
 	noted map[string]bool
-	// pending values get their forms once a text needs them, which most handlers never have.
+	// pending values get their forms once a text needs them.
 	pending []string
 	matcher matcher
 }
@@ -102,24 +103,38 @@ func Scope(ctx context.Context) (inner context.Context, end func()) {
 	}
 }
 
-// Within returns the noted secrets that a text holds in any form, sorted. text is called only if there are any.
-func Within(ctx context.Context, text func() string) []string {
+// Within returns what a text holds of the noted secrets, sorted: a whole value, or
+// else just the part or the encoding that is there. text is called only if there
+// are any. complete is false if they are too many to look for.
+func Within(ctx context.Context, text func() string) (found []string, complete bool) {
 	s, ok := ctx.Value(key{}).(*secrets)
 	if !ok {
-		return nil
+		return nil, false
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.noted) == 0 {
-		return nil
+	size := 0
+	for value := range s.noted {
+		size += len(value)
 	}
-	all, found := text(), map[string]bool{}
-	for _, p := range s.current().candidates(all) {
-		if !found[p.value] && (strings.Contains(all, p.text) || len(p.findFolded(all)) > 0) {
-			found[p.value] = true
+	if size == 0 || size > mostSearched {
+		return nil, size == 0
+	}
+	all, whole := text(), map[string]bool{}
+	for value := range s.noted {
+		if whole[value] = len(value) >= shortest && strings.Contains(all, value); whole[value] {
+			found = append(found, value)
 		}
 	}
-	return slices.Sorted(maps.Keys(found))
+	for _, p := range s.current().candidates(all) {
+		if !whole[p.value] {
+			for _, at := range append(p.findExact(all), p.findFolded(all)...) {
+				found = append(found, all[at.start:at.end])
+			}
+		}
+	}
+	slices.Sort(found)
+	return slices.Compact(found), true
 }
 
 // Error masks an error's text. errors.Is and errors.As still see through it.

@@ -17,6 +17,7 @@ func ApplyPatches(ssc *api.ShturvalServiceConfig, patches []api.ShturvalServiceP
 		return false
 	}
 
+	s.EnabledBy = EnabledBy(ssc, patches)
 	patchesDigest := PatchesDigest(patches)
 	if changed = s.AppliedGeneration != ssc.Generation || s.AppliedPatchesDigest != patchesDigest; changed {
 		s.AppliedRevision++

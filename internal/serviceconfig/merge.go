@@ -58,6 +58,24 @@ func MergedMode(ssc *api.ShturvalServiceConfig, patches []api.ShturvalServicePat
 	return mode
 }
 
+// EnabledBy is the next value of status.enabledBy: the patch that overrules a mode
+// of absent. If the mode is absent only because that patch is missing, it is still that one.
+func EnabledBy(ssc *api.ShturvalServiceConfig, patches []api.ShturvalServicePatch) (name string) {
+	overruled := ssc.Spec.Mode == api.ModeAbsent
+	for _, p := range patches {
+		if overruled = overruled || p.Spec.Mode == api.ModeAbsent; overruled && p.Spec.Mode != "" {
+			name = p.Name
+		}
+	}
+	if MergedMode(ssc, patches) != api.ModeAbsent {
+		return name
+	}
+	if was := ssc.Status.EnabledBy; !slices.ContainsFunc(patches, func(p api.ShturvalServicePatch) bool { return p.Name == was }) {
+		return was
+	}
+	return ""
+}
+
 // MergedValues are the values after the sorted patches, or nil if there are none.
 func MergedValues(ssc *api.ShturvalServiceConfig, patches []api.ShturvalServicePatch) (*runtime.RawExtension, error) {
 	if len(patches) > MaxPatches {

@@ -72,7 +72,8 @@ func record(ssc *api.ShturvalServiceConfig, found findings) {
 		serviceconfig.SetCondition(ssc, api.ConditionHealthy, false, api.ReasonErrorServiceNotHealthy, kube.JoinFirstFew(found.problems, "; "))
 	default:
 		s.JudgedHelmRevision, s.UnfinishedJobs = s.HelmRevision, nil
-		if !writing(ssc) {
+		// Objects that a later attempt has written say nothing of this revision.
+		if !writing(ssc) && s.AttemptedHelmRevision <= s.HelmRevision {
 			s.HealthyRevision, s.HealthyHelmRevision = s.InstalledRevision, s.HelmRevision
 		}
 		serviceconfig.SetCondition(ssc, api.ConditionHealthy, true, api.ReasonHealthy, "Every object is healthy")

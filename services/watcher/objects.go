@@ -57,7 +57,7 @@ func summarizeObject(obj metav1.Object) object {
 	for _, entry := range obj.GetManagedFields() {
 		if entry.Subresource == "status" && entry.Time != nil {
 			o.statusWritten = max(o.statusWritten, entry.Time.Unix())
-		} else if entry.Manager == "wheelhouse-"+helmExecutor && entry.Time != nil {
+		} else if entry.Manager == kube.ExecutorManager && entry.Time != nil {
 			o.applied = max(o.applied, entry.Time.Unix())
 		}
 	}

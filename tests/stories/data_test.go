@@ -321,3 +321,35 @@ func TestASecretThatOnlyAFailedRevisionReadIsMasked(t *testing.T) {
 	s.says("SSC @-web", "Install", api.ReasonWaitingApproval)
 	s.cli(2, "plan @-web"+viaAPI).shows("+ greeting: hello").hides("only-once-read")
 }
+
+func TestDriftRepairDeletesNoClaim(t *testing.T) {
+	set := statefulSet("db", "1Gi", "replicas: 1\n  persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}")
+	s := together(t, app.With("1.0.0", files{"templates/db.yaml": set}))
+	s.running("@-db", ``)
+	s.patch("StatefulSet db", `spec: {replicas: 2}`)
+	s.says("SSC @-db", "Sync", "ErrorCheckDrift", "take Pods from StatefulSet @/db")
+	s.has("StatefulSet db", "spec.replicas", "2")
+	s.running("@-db", `dataLoss: allow`)
+	s.gets("StatefulSet db", "spec.replicas", "1")
+}
+
+func TestAClaimThatBecomesAHookStays(t *testing.T) {
+	s := together(t, app.With("1.0.0", files{"templates/claim.yaml": claim("data", "")}),
+		app.With("2.0.0", files{"templates/claim.yaml": claim("data", "helm.sh/hook: pre-upgrade, helm.sh/hook-delete-policy: hook-succeeded")}))
+	s.running("@-db", ``)
+	untouched := s.keeps("PersistentVolumeClaim data")
+	s.running("@-db", `version: 2.0.0`)
+	untouched()
+}
+
+func TestADeleteHookThatRunsOnIsNotStartedAgain(t *testing.T) {
+	s := together(t, app.With("1.0.0", files{"templates/hook.yaml": hook("pre-delete")}))
+	s.running("@-db", ``)
+	s.decree("pre-delete", cluster.Waits)
+	s.ssc("@-db", `{mode: absent, timeout: 1s}`)
+	s.says("SSC @-db", "Uninstall", "ErrorRemoveService", "still runs")
+	s.ran("pre-delete", 1)
+	s.ssc("@-db", `{mode: absent, extraargs: {no-hooks: "true"}}`)
+	s.says("SSC @-db", "Uninstall", "Uninstalled")
+	s.lacks("Job @-db-pre-delete")
+}

@@ -182,15 +182,69 @@ func TestCaseOrphanResize(t *testing.T) {
 	s.running("@-db", `customvalues: {size: 1Gi}`)
 	untouched := s.keeps("Pod a-0", "PersistentVolumeClaim data-a-0", "Pod b-0")
 	s.ssc("@-db", `customvalues: {size: 2Gi}`)
-	s.says("SSC @-db", "Install", "ErrorUpdateService", "kubectl delete statefulset a -n @ --cascade=orphan", "StatefulSet @/b")
+	s.says("SSC @-db", "Install", "ErrorUpdateService", "kubectl delete statefulset a -n @ --cascade=orphan", "statefulset b -n @ --cascade=orphan")
 	s.returns("Service @-db")
 
 	s.kubectl("delete statefulset a -n @ --cascade=orphan")
-	s.says("SSC @-db", "Install", "ErrorUpdateService", "kubectl delete statefulset b")
+	s.says("SSC @-db", "Install", "ErrorUpdateService", "run `kubectl delete statefulset b")
 	s.settled("@-db")
 	s.lacks("StatefulSet a")
 	s.kubectl("delete statefulset b -n @ --cascade=orphan")
 	s.ready("@-db")
 	s.has("StatefulSet a", "spec.volumeClaimTemplates.0.spec.resources.requests.storage", "2Gi")
 	untouched()
+}
+
+func TestAFailedAttemptDoesNotMakeABrokenRevisionTheLastGoodOne(t *testing.T) {
+	s := together(t, app.With("1.0.0", files{"templates/hook.yaml": "{{ if .Values.verify }}" + job("verify", "fails", "helm.sh/hook: post-upgrade") + "{{ end }}"}))
+	s.running("@-web", ``)
+	s.ssc("@-web", `customvalues: {tag: crashes}`)
+	s.says("SSC @-web", "Healthy", "ErrorServiceNotHealthy")
+	s.ssc("@-web", `customvalues: {tag: v3, verify: true}`)
+	s.says("SSC @-web", "Install", "ErrorUpdateService", "post-upgrade hook failed")
+	s.says("SSC @-web", "Healthy", "Healthy")
+	s.has("SSC @-web", "status.healthyHelmRevision", "1")
+	s.must(s.holds(s.history("@-web"), "1:superseded"))
+}
+
+func TestACorrectionOvertakesARollbackThatWaits(t *testing.T) {
+	s := together(t, persistent)
+	s.running("@-db", ``)
+	s.running("@-db", `customvalues: {persistence: true}`)
+	untouched := s.keeps("PersistentVolumeClaim @-db-data")
+	s.askForRollback("@-db", 1)
+	s.waitsForApproval("@-db", "The rollback to revision 1")
+	s.running("@-db", `customvalues: {persistence: true, greeting: mended}`)
+	s.has("ConfigMap @-db", "data.greeting", "mended")
+	untouched()
+}
+
+func TestAPostInstallHookThatOutlivesAStopIsNotRunAgain(t *testing.T) {
+	s := together(t, app.With("1.0.0", files{"templates/hook.yaml": hook("post-install")}))
+	s.decree("post-install", cluster.Waits)
+	s.ssc("@-db", ``)
+	s.says("SSC @-db", "Install", "Installing", "waiting for the post-install hook")
+	s.annotate("@-db", api.AnnotationSuspend, `""`)
+	s.historyIs("@-db", "1:failed")
+	s.decree("post-install", cluster.Runs)
+	s.gets("Job @-db-post-install", "status.succeeded", "1")
+	s.annotate("@-db", api.AnnotationSuspend, "null")
+	s.ready("@-db")
+	s.ran("post-install", 1)
+}
+
+func TestAHoldOutlastsAPatchThatIsGoneForAMoment(t *testing.T) {
+	s := alone(t, cluster.Layout{Flags: []string{"--take-over-quiet=1h"}}, app)
+	s.running("@-web", ``)
+	s.ssp("@-bad", "@-web", `customvalues: {tag: crashes}`)
+	s.historyIs("@-web", "1:superseded 2:deployed")
+	s.askForRollback("@-web", 1)
+	s.says("SSC @-web", "Install", api.ReasonReleaseRollback)
+	s.settled("@-web")
+	s.quietly("@-web", func() {
+		s.delete("SSP @-bad")
+		s.says("SSC @-web", "Install", api.ReasonWaitingTakeOver)
+		s.ssp("@-bad", "@-web", `customvalues: {tag: crashes}`)
+		s.says("SSC @-web", "Install", api.ReasonReleaseRollback)
+	})
 }

@@ -58,13 +58,16 @@ func TestCaseRestoreDowngrades(t *testing.T) {
 
 func TestCaseRestoreLosesPatches(t *testing.T) {
 	s := together(t, app)
+	s.exposeAPI()
 	s.ssp("@-sale", "@-web", `customvalues: {greeting: sale}`)
 	s.running("@-web", ``)
 	s.letGo("@-web")
 	s.goes("SSP @-sale")
 	s.quietly("@-web", func() {
 		s.ssc("@-web", ``)
-		s.waitsForApproval("@-web", "patches that are missing: @-sale")
+		s.waitsForApproval("@-web", "input that is missing: the patch @-sale")
+		s.cli(2, "plan -f -"+viaAPI, `{apiVersion: ops.shturval.tech/v1beta2, kind: ShturvalServicePatch, metadata: {name: "@-sale"},
+			spec: {shturvalServiceConfigName: "@-web", customvalues: {greeting: other}}}`).hides("missing", "wheelhouse approve")
 		s.ssp("@-sale", "@-web", `customvalues: {greeting: sale}`)
 		s.ready("@-web")
 	})
@@ -160,4 +163,15 @@ func TestAHoldComesBackFromABackup(t *testing.T) {
 	s.has("Deployment @-web", imagePath, "example.test/app:v1")
 	s.returns("Service @-web")
 	s.historyIs("@-web", "1:superseded 3:deployed")
+}
+
+func TestARestoreThatLacksAnOptionalSourceWaits(t *testing.T) {
+	s := together(t, app)
+	s.namespace("@")
+	s.apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: extra, namespace: "@"}, data: {values.yaml: "greeting: extra"}}`)
+	const spec = `valuesFrom: [{kind: ConfigMap, name: extra, optional: true}]`
+	s.running("@-web", spec)
+	s.loseAllButTheRecords("@-web", "ConfigMap extra")
+	s.ssc("@-web", spec)
+	s.waitsForApproval("@-web", "input that is missing: ConfigMap @/extra")
 }

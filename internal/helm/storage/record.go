@@ -80,8 +80,10 @@ type Metadata struct {
 
 	// Patches names the patches that went into the revision.
 	Patches []string `json:"patches,omitempty"`
-	// EnabledByPatch is true when the mode would be absent without them.
-	EnabledByPatch bool `json:"enabledByPatch,omitempty"`
+	// Sources names the valuesFrom objects that existed.
+	Sources []string `json:"sources,omitempty"`
+	// AppliedRevision is the owner's, when the revision was made.
+	AppliedRevision int64 `json:"appliedRevision,omitempty"`
 	// Adopted is true when the owner found the revision, and did not make it.
 	Adopted bool `json:"adopted,omitempty"`
 	// Healthy is true once a revision with a Fallback has been healthy, which ends its trial.
@@ -92,8 +94,11 @@ type Metadata struct {
 	Hold Hold `json:"hold,omitzero"`
 	// Hooks are the Jobs and Pods of hooks that this attempt, or a failed one before it, has left, as inventory entries.
 	Hooks []string `json:"hooks,omitempty"`
-	// PreInstalled are the templates of the pre-install hooks that this attempt, or one before it, has completed.
-	PreInstalled []string `json:"preInstalled,omitempty"`
+	// RunsHooks is true when one of the revision's hooks is a Job or a Pod.
+	RunsHooks bool `json:"runsHooks,omitempty"`
+	// InstallHooks has the install hooks that this attempt, or one before it, has completed, with
+	// an empty value; and a post-install hook that has begun, with the entry of its Job or Pod.
+	InstallHooks map[string]string `json:"installHooks,omitempty"`
 	// Loop counts the upgrades in a row that the one before caused by rewriting a valuesFrom object.
 	Loop int `json:"loop,omitempty"`
 	// KnowsSecrets is true when Body.Secrets is complete.

@@ -55,3 +55,11 @@ func within(t, earliest, latest time.Time) time.Time {
 
 // CreatedAt is when the API server stored the record.
 func (r *Record) CreatedAt() time.Time { return r.meta.CreationTimestamp.Time }
+
+// EndedAt is when the revision was deployed or, for one that never was, when its record was last written.
+func (r *Record) EndedAt() time.Time {
+	if r.Metadata.DeployedAt.IsZero() {
+		return kube.WrittenBefore(&r.meta)
+	}
+	return r.DeployedSince()
+}

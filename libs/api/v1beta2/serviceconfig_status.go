@@ -27,6 +27,8 @@ type ServiceConfigStatus struct {
 	AppliedMode Mode `json:"appliedMode,omitempty"`
 	// The patches that were merged, in order.
 	AppliedPatches []string `json:"appliedPatches,omitempty"`
+	// The patch without which the mode would be absent. It stays named while it is missing.
+	EnabledBy string `json:"enabledBy,omitempty"`
 	// A digest of those patches' identities and generations.
 	AppliedPatchesDigest string `json:"appliedPatchesDigest,omitempty"`
 	// The generation that was merged.
@@ -50,6 +52,8 @@ type ServiceConfigStatus struct {
 	Release *ReleaseReference `json:"release,omitempty"`
 	// The Helm revision that is deployed.
 	HelmRevision int `json:"helmRevision,omitempty"`
+	// A later revision that has not been deployed, and may have written objects.
+	AttemptedHelmRevision int `json:"attemptedHelmRevision,omitempty"`
 	// The release's objects, each as "apiVersion kind [namespace/]name".
 	Inventory []string `json:"inventory,omitempty"`
 	// True when the chart asks which APIs are served, so that a new API can change it.
@@ -60,6 +64,8 @@ type ServiceConfigStatus struct {
 	PendingPlan string `json:"pendingPlan,omitempty"`
 	// Identifies the input and the annotations for which Install or Uninstall was last made false.
 	BlockedInput string `json:"blockedInput,omitempty"`
+	// Identifies a rollback that has been asked for and has not succeeded, and the input at that time.
+	PendingRollback string `json:"pendingRollback,omitempty"`
 	// Objects that the waiting upgrade can only create anew, as in the inventory.
 	// Drift repair does not bring them back once they are deleted.
 	AwaitingReplacement []string `json:"awaitingReplacement,omitempty"`

@@ -438,6 +438,10 @@ spec:
               appliedServiceClass:
                 description: The class that was copied to the label shturval.tech/class.
                 type: string
+              attemptedHelmRevision:
+                description: A later revision that has not been deployed, and may
+                  have written objects.
+                type: integer
               awaitingReplacement:
                 description: |-
                   Objects that the waiting upgrade can only create anew, as in the inventory.
@@ -546,6 +550,10 @@ spec:
               currentVersion:
                 description: The chart version that is deployed.
                 type: string
+              enabledBy:
+                description: The patch without which the mode would be absent. It
+                  stays named while it is missing.
+                type: string
               followsAPIs:
                 description: True when the chart asks which APIs are served, so that
                   a new API can change it.
@@ -583,6 +591,10 @@ spec:
                 type: integer
               pendingPlan:
                 description: The id of the plan that waits for approval.
+                type: string
+              pendingRollback:
+                description: Identifies a rollback that has been asked for and has
+                  not succeeded, and the input at that time.
                 type: string
               ready:
                 description: True when the current input is installed and healthy,
@@ -1113,6 +1125,10 @@ spec:
               appliedServiceClass:
                 description: The class that was copied to the label shturval.tech/class.
                 type: string
+              attemptedHelmRevision:
+                description: A later revision that has not been deployed, and may
+                  have written objects.
+                type: integer
               awaitingReplacement:
                 description: |-
                   Objects that the waiting upgrade can only create anew, as in the inventory.
@@ -1221,6 +1237,10 @@ spec:
               currentVersion:
                 description: The chart version that is deployed.
                 type: string
+              enabledBy:
+                description: The patch without which the mode would be absent. It
+                  stays named while it is missing.
+                type: string
               followsAPIs:
                 description: True when the chart asks which APIs are served, so that
                   a new API can change it.
@@ -1258,6 +1278,10 @@ spec:
                 type: integer
               pendingPlan:
                 description: The id of the plan that waits for approval.
+                type: string
+              pendingRollback:
+                description: Identifies a rollback that has been asked for and has
+                  not succeeded, and the input at that time.
                 type: string
               ready:
                 description: True when the current input is installed and healthy,

@@ -16,7 +16,7 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 )
 
-// StartHook creates a hook's object, and gives obj the name that the server chose.
+// StartHook creates a hook's object, and gives obj the name and the UID that the server chose.
 // An object of that name is deleted first if replace is set, or if it is what
 // an earlier run of this release's hook left; but never one that may hold data.
 func (a *Applier) StartHook(ctx context.Context, obj Object, replace bool) error {
@@ -43,6 +43,7 @@ func (a *Applier) StartHook(ctx context.Context, obj Object, replace bool) error
 		return describe(ctx, c, err)
 	}
 	obj.SetName(created.GetName())
+	obj.SetUID(created.GetUID())
 	return a.awaitServed(ctx, []*change{c})
 }
 
@@ -59,10 +60,10 @@ func (a *Applier) updateKeptHook(ctx context.Context, c *change) (err error) {
 	return err
 }
 
-// DeleteHook deletes a hook's object, and waits until it is gone.
+// DeleteHook deletes a hook's object, and waits until it is gone. A claim that StartHook found there may hold data, and stays.
 func (a *Applier) DeleteHook(ctx context.Context, obj Object) error {
 	ref := kube.RefOf(obj)
-	if neverDeleted(ref) || keeps(obj) && !Runs(obj) {
+	if neverDeleted(ref) || keeps(obj) && !Runs(obj) || ref.GroupKind() == health.Claim && obj.GetUID() == "" {
 		return nil
 	}
 	return a.clearHook(ctx, ref, false)
@@ -108,12 +109,8 @@ func (a *Applier) AwaitHook(ctx context.Context, obj Object) error {
 			// It ended and was cleaned up before the first look.
 		case live == nil:
 			verdict = health.Verdict{Problem: "was deleted before it finished", Failed: true}
-		case valueAt(live.Object, "/status/phase") == "Succeeded":
-			verdict = health.Verdict{}
 		default:
-			if verdict = health.Assess(live); ref.GroupKind() == health.Pod && !verdict.Failed {
-				verdict.Problem = "has not finished"
-			}
+			verdict = assessHook(live)
 		}
 		return verdict.Healthy() || verdict.Failed
 	})
@@ -126,20 +123,34 @@ func (a *Applier) AwaitHook(ctx context.Context, obj Object) error {
 	return err
 }
 
-// RunningHooks returns those of some hooks' Jobs and Pods that have not ended. One that is being deleted runs until it is gone.
+// RunningHooks returns those of some hooks' Jobs and Pods that have not ended.
 func (a *Applier) RunningHooks(ctx context.Context, refs []kube.Ref) ([]Object, error) {
 	found, err := a.readAll(ctx, refs)
 	return slices.DeleteFunc(found, func(live Object) bool {
 		if live == nil || ownerOf(live) != a.self() {
 			return true
 		}
-		if live.GroupVersionKind().GroupKind() == health.Pod {
-			phase := valueAt(live.Object, "/status/phase")
-			return phase == "Succeeded" || phase == "Failed"
-		}
-		verdict := health.Assess(live)
+		verdict := assessHook(live)
 		return verdict.Healthy() || verdict.Failed
 	}), err
+}
+
+// HookSucceeded reports whether a hook's Job or Pod exists, and has ended well.
+func (a *Applier) HookSucceeded(ctx context.Context, ref kube.Ref) (bool, error) {
+	live, err := a.Target.Read(ctx, ref)
+	return live != nil && assessHook(live).Healthy(), err
+}
+
+// assessHook is healthy for a Job or a Pod that has ended well.
+func assessHook(live Object) health.Verdict {
+	if valueAt(live.Object, "/status/phase") == "Succeeded" {
+		return health.Verdict{}
+	}
+	verdict := health.Assess(live)
+	if live.GroupVersionKind().GroupKind() == health.Pod && !verdict.Failed {
+		verdict.Problem = "has not finished"
+	}
+	return verdict
 }
 
 // NeverStarted reports whether no container of a hook has run, as with an image that cannot be pulled.

@@ -18,7 +18,7 @@ var (
 	volumeKind      = schema.GroupKind{Kind: "PersistentVolume"}
 
 	// storageField matches the fields by which custom resources ask for volumes.
-	storageField = regexp.MustCompile(`(?i)^(storage|storageSpec|storageSize|storageClass(Name)?|persistence|persistentVolume|(data)?volumeClaim(Spec|Templates?)|volumeSpec|dataVolumeTemplates)$`)
+	storageField = regexp.MustCompile(`(?i)^((allocated)?storage(Spec|Size|Capacity|[GM]i?B|Class(Name)?)?|diskSize(Gi?B)?|persistence|persistentVolume|(data)?volumeClaim(Spec|Templates?)|volumeSpec|dataVolumeTemplates)$`)
 )
 
 // Loss is data that an operation would destroy.
@@ -64,7 +64,7 @@ func (a *Applier) Losses(ctx context.Context, past Past, manifest, kept, replace
 		}
 	}
 	for _, obj := range manifest {
-		loss, err := a.lossByScaling(ctx, obj, manifest)
+		loss, err := a.LossByScaling(ctx, obj, manifest, past)
 		if err != nil {
 			return nil, err
 		}
@@ -112,29 +112,30 @@ func asksForStorage(value any) bool {
 	return false
 }
 
-// lossByScaling is for a StatefulSet that deletes the claims of the Pods that it loses.
-func (a *Applier) lossByScaling(ctx context.Context, obj Object, manifest []Object) ([]Loss, error) {
+// LossByScaling is for a StatefulSet that deletes the claims of the Pods that it loses. With no past, it is for a repair.
+func (a *Applier) LossByScaling(ctx context.Context, obj Object, manifest []Object, past Past) (_ []Loss, err error) {
 	if !deletesClaims(obj, "whenScaled") {
 		return nil, nil
 	}
-	live, err := a.Target.Read(ctx, kube.RefOf(obj))
-	if live == nil {
+	c := &change{ref: kube.RefOf(obj), desired: a.own(obj), manifest: manifest}
+	c.originals = slices.DeleteFunc(slices.Concat(past.Deployed, past.Attempted), func(o Object) bool { return kube.RefOf(o).ID() != c.ref.ID() })
+	if c.live, err = a.Target.Read(ctx, c.ref); c.live == nil {
 		return nil, err
 	}
-	from, _ := valueAt(live.Object, replicas).(int64)
-	to, set := valueAt(obj.Object, replicas).(int64)
-	if !set {
-		to = 1 // what the field falls back to when a chart drops it
+	target, err := a.target(ctx, c, true)
+	if err != nil {
+		return nil, err
 	}
-	first := func(obj Object) int64 {
-		start, _ := valueAt(obj.Object, "/spec/ordinals/start").(int64)
-		return start
+	ordinals := func(obj Object) (first, end int64) {
+		first, _ = valueAt(obj.Object, "/spec/ordinals/start").(int64)
+		if count, set := valueAt(obj.Object, replicas).(int64); set {
+			return first, first + count
+		}
+		return first, first + 1
 	}
-	if from == 0 || first(obj) <= first(live) && first(obj)+to >= first(live)+from {
+	first, end := ordinals(c.live)
+	if newFirst, newEnd := ordinals(target); first == end || newFirst <= first && newEnd >= end {
 		return nil, nil
 	}
-	if scaled, err := a.autoscaled(ctx, obj, manifest); err != nil || scaled && to > 0 && first(obj) == first(live) {
-		return nil, err
-	}
-	return []Loss{{fmt.Sprintf("take Pods from %s, which has %d, and delete their claims", kube.RefOf(obj), from), live.GetUID()}}, nil
+	return []Loss{{fmt.Sprintf("take Pods from %s, which has %d, and delete their claims", c.ref, end-first), c.live.GetUID()}}, nil
 }

@@ -241,11 +241,16 @@ func sleep(ctx context.Context, d time.Duration) bool {
 	}
 }
 
-// Prune deletes the objects of the past that the new manifest lacks, and returns them.
-func (p *Plan) Prune(ctx context.Context) ([]kube.Ref, error) {
+// Dropped names the objects of the past that the new manifest lacks.
+func (p *Plan) Dropped() []kube.Ref {
 	wanted := slices.Clone(p.hooks)
 	for _, c := range slices.Concat(p.changes, p.crds) {
 		wanted = append(wanted, c.ref)
 	}
-	return p.delete(ctx, p.past.without(wanted), p.past)
+	return p.past.without(wanted)
+}
+
+// Prune deletes those of the dropped objects that may be deleted, and returns them.
+func (p *Plan) Prune(ctx context.Context) ([]kube.Ref, error) {
+	return p.delete(ctx, p.Dropped(), p.past)
 }

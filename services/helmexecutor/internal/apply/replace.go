@@ -18,19 +18,18 @@ type ReplaceError struct {
 func (e *ReplaceError) Unwrap() error { return e.Refusal }
 
 func (e *ReplaceError) Error() string {
-	first := e.Objects[0]
-	command := fmt.Sprintf("kubectl delete %s %s", strings.ToLower(first.Kind), first.Name)
-	if first.Namespace != "" {
-		command += " -n " + first.Namespace
+	var commands []string
+	for _, ref := range e.Objects {
+		command := fmt.Sprintf("kubectl delete %s %s", strings.ToLower(ref.Kind), ref.Name)
+		if ref.Namespace != "" {
+			command += " -n " + ref.Namespace
+		}
+		if ref.GroupKind() == statefulSetKind {
+			command += " --cascade=orphan" // its Pods and claims stay
+		}
+		commands = append(commands, "`"+command+"`")
 	}
-	remedy := "To make the change, run `" + command + "`, and the upgrade creates it anew"
-	if first.GroupKind() == statefulSetKind {
-		remedy = "To make the change, run `" + command + " --cascade=orphan`: its Pods and claims stay as they are, and the upgrade creates it anew"
-	}
-	if len(e.Objects) > 1 {
-		remedy += ". The same goes for " + kube.JoinRefs(e.Objects[1:])
-	}
-	return fmt.Sprintf("%v. %s", e.Refusal, remedy)
+	return fmt.Sprintf("%v. To make the change, run %s; the upgrade then creates what is missing", e.Refusal, kube.JoinFirstFew(commands, ", "))
 }
 
 // replaceable reports whether an object can be deleted and made again with no loss of data.

@@ -15,8 +15,6 @@ const (
 	// A field is contested when it gets the same foreign value this often, or
 	// any foreign value this often. A person at a terminal reaches neither.
 	sameValueLimit, anyValueLimit = 10, 30
-	// contestedFor is how long a contested field is left alone.
-	contestedFor = 5 * time.Minute
 )
 
 // contention remembers recent repairs, to tell a controller from a person. A field

@@ -54,11 +54,11 @@ func (d *Detector) check(ctx context.Context, w *status.Writer, key bus.Key) err
 	if err != nil {
 		return nil
 	}
-	options, err := serviceconfig.ParseOptions(&w.SSC.Spec, serviceconfig.Options{})
+	options, err := serviceconfig.ParseOptions(&w.SSC.Spec, d.reader.Defaults)
 	if err != nil {
 		options.CRDs = api.CRDsSkip // nor whether the CRDs are wanted
 	}
-	rel, err := d.reader.Open(ctx, w.SSC, *s.Release, serviceconfig.Options{CRDs: options.CRDs}, ignore)
+	rel, err := d.reader.Open(ctx, w.SSC, *s.Release, serviceconfig.Options{CRDs: options.CRDs, AllowDataLoss: err == nil && options.AllowDataLoss}, ignore)
 	if err != nil || !state.Repairable(w.SSC, rel.History) {
 		return err
 	}
@@ -69,7 +69,7 @@ func (d *Detector) check(ctx context.Context, w *status.Writer, key bus.Key) err
 
 	r := &repairer{
 		kube: d.kube, selfUpdate: d.selfUpdate, events: d.events, contention: d.contention,
-		status: w, release: rel, manifest: deployed.manifest, contested: state.Contested(w.SSC, w.Began),
+		status: w, release: rel, manifest: deployed.manifest, contested: state.Contested(w.SSC, kube.Now()),
 	}
 	// Sync speaks of all objects, so only a look at all can make it true again.
 	synced := meta.FindStatusCondition(s.Conditions, api.ConditionSync)

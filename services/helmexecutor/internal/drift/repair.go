@@ -41,12 +41,20 @@ type repairer struct {
 	failures  []error
 	// withheld is what would be repaired if the release were not suspended.
 	withheld []string
+	// unsafe is what repairs would do that are left out because they destroy data.
+	unsafe []string
 }
 
 // check repairs one object if it has drifted. It returns an error only if the round cannot go on.
 func (r *repairer) check(ctx context.Context, obj apply.Object) error {
 	ref := kube.RefOf(obj)
-	spared := state.ContestedPaths(r.contested, ref)
+	spared, losses, err := state.Spared(ctx, r.release, r.contested, obj, r.manifest)
+	if err != nil {
+		return r.sort(ctx, ref, err)
+	}
+	for _, loss := range losses {
+		r.unsafe = append(r.unsafe, loss.Text)
+	}
 	found, err := r.release.Applier.Inspect(ctx, obj, r.manifest, spared)
 	if found != nil && found.Missing && state.StaysMissing(r.status.SSC, ref) {
 		return nil
@@ -84,7 +92,7 @@ func (r *repairer) giveUp(found *apply.Drift, spared []string) bool {
 	for _, path := range slices.Sorted(maps.Keys(found.Fields)) {
 		if !slices.Contains(spared, path) && r.contention.contested(field{found.Object, path}, found.Fields[path], time.Now()) {
 			r.contested = append(r.contested, api.ContestedField{
-				Object: found.Object.Entry(), Path: path, Manager: found.Manager, Until: metav1.NewTime(time.Now().Add(contestedFor)),
+				Object: found.Object.Entry(), Path: path, Manager: found.Manager, Until: metav1.NewTime(kube.Now().Add(state.ContestedFor)),
 			})
 		}
 	}
@@ -140,6 +148,9 @@ func (r *repairer) conclude(ctx context.Context, synced *metav1.Condition) error
 			return fmt.Errorf("a repair failed, and its error cannot be masked: %w", err)
 		}
 		problem = status.Failed(api.ConditionSync, api.ReasonErrorCheckDrift, fmt.Errorf("cannot repair drift: %w", r.failures[0]))
+	case len(r.unsafe) > 0:
+		problem = status.Waiting(api.ConditionSync, api.ReasonErrorCheckDrift, time.Hour,
+			"A repair would %s, so it is left out. Put the number of replicas into the values, or scale it back yourself", kube.JoinFirstFew(slices.Compact(r.unsafe), "; "))
 	case len(r.withheld) > 0:
 		problem = status.Waiting(api.ConditionSync, api.ReasonSuspended, time.Hour, "A resume puts back %s", kube.JoinFirstFew(r.withheld, "; "))
 	case len(r.conflicts) > 0:
@@ -149,7 +160,7 @@ func (r *repairer) conclude(ctx context.Context, synced *metav1.Condition) error
 		for _, c := range r.contested {
 			fields = append(fields, fmt.Sprintf("%s keeps rewriting %s of %s", cmp.Or(c.Manager, "something"), cmp.Or(c.Path, "the whole"), c.Object))
 		}
-		problem = status.Waiting(api.ConditionSync, api.ReasonFieldContested, time.Until(r.contested[0].Until.Time)+time.Second,
+		problem = status.Waiting(api.ConditionSync, api.ReasonFieldContested, r.contested[0].Until.Sub(kube.Now())+time.Second,
 			"%s. It is left alone for now; stop that writer, or add the field to spec.driftIgnore", kube.JoinFirstFew(fields, "; "))
 	}
 

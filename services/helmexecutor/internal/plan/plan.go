@@ -135,10 +135,14 @@ func (p planner) reinstall(ctx context.Context) error {
 func (p planner) deploy(ctx context.Context) error {
 	o, reader := p.observed, p.proposal.reader
 	asked := serviceconfig.RequestsOf(o.SSC)
-	// An abort that has yet to be carried out makes no revision, and a rollback may follow it.
-	if state.Requested(asked, o.Release.History) != state.NoRequest && state.Requested(serviceconfig.Requests{Rollback: asked.Rollback}, o.Release.History) == state.RollBackTo {
-		next, err := reader.NextRequested(ctx, o)
-		return p.rollBack(ctx, next, err)
+	switch _, overtaken := state.PendingRollback(o.SSC); state.Requested(asked, o.Release.History) {
+	case state.Abort, state.EndAbort:
+		return errors.New("an abort has been asked for; plan again once that has been carried out")
+	case state.RollBackTo:
+		if !overtaken {
+			next, err := reader.NextRequested(ctx, o)
+			return p.rollBack(ctx, next, err)
+		}
 	}
 	d, err := reader.ReadDesired(ctx, o)
 	if err != nil {
@@ -239,7 +243,7 @@ func (p planner) identify(ctx context.Context, next *state.Next) error {
 	approval := state.ApprovalOf(p.observed, next, risks)
 	if next == nil && len(risks.Losses) == 0 {
 		// A removal that was asked for does not wait, but whoever reviews it should know.
-		if risks.Losses, err = p.observed.Release.UninstallLosses(ctx); err != nil {
+		if risks.Losses, err = p.observed.Release.UninstallLosses(ctx, kube.ParseInventory(p.observed.SSC.Status.Inventory)); err != nil {
 			return err
 		}
 	}
@@ -247,7 +251,7 @@ func (p planner) identify(ctx context.Context, next *state.Next) error {
 	for _, sentence := range risks.DataLoss() {
 		p.out.DataLoss = append(p.out.DataLoss, kube.Printable(redact.Text(ctx, sentence)))
 	}
-	if len(risks.MissingPatches) > 0 {
+	if len(risks.MissingInputs) > 0 {
 		p.note(risks.Missing())
 	}
 	return nil

@@ -166,6 +166,10 @@ func (p *proposal) merged(name string) (_ *api.ShturvalServiceConfig, err error)
 	s := &ssc.Status
 	// It counts as new input, so that a repository's trouble is not passed over.
 	s.AppliedRevision, s.AppliedMode = s.InstalledRevision+1, serviceconfig.MergedMode(ssc, p.Patches[name])
+	s.EnabledBy, s.AppliedPatches = serviceconfig.EnabledBy(ssc, p.Patches[name]), nil
+	for _, patch := range p.Patches[name] {
+		s.AppliedPatches = append(s.AppliedPatches, patch.Name)
+	}
 	s.AppliedCustomValues, err = serviceconfig.MergedValues(ssc, p.Patches[name])
 	return ssc, err
 }

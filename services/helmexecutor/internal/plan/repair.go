@@ -60,10 +60,14 @@ func (p planner) inSync(ctx context.Context, d *state.Desired) error {
 
 // repairs returns all that drift repair would write, and the first of its failures. brought are the kinds of the CRDs that come back first.
 func repairs(ctx context.Context, o *state.Observed, manifest []apply.Object, brought kube.Kinds) (effects []apply.Effect, refusal error) {
-	contested := state.Contested(o.SSC, o.At)
+	contested := state.Contested(o.SSC, kube.Now())
 	for _, obj := range manifest {
 		ref := kube.RefOf(obj)
-		effect, err := o.Release.Applier.PreviewRepair(ctx, obj, manifest, state.ContestedPaths(contested, ref))
+		var effect *apply.Effect
+		spared, _, err := state.Spared(ctx, o.Release, contested, obj, manifest)
+		if err == nil {
+			effect, err = o.Release.Applier.PreviewRepair(ctx, obj, manifest, spared)
+		}
 		switch _, later := brought[ref.GroupVersionKind]; {
 		case later:
 			effects = append(effects, apply.Effect{After: obj, Unchecked: true})

@@ -107,9 +107,14 @@ func (dp deployer) run(ctx context.Context, c *change, op *release.Operation) er
 		return err
 	}
 
-	c.status.Queue(func(s *api.ServiceConfigStatus) { s.UnrecordedChanges = nil })
+	c.status.Queue(func(s *api.ServiceConfigStatus) {
+		if s.UnrecordedChanges = nil; op.Record.Metadata.Untouched {
+			s.AttemptedHelmRevision = 0
+		}
+	})
 	if stop, ok := errors.AsType[*release.StoppedError](err); ok {
-		// What stopped it is an event of its own. A rollback may need any record, so none is pruned.
+		// What stopped it is an event of its own. A person may need any record, so only an edit lets them be pruned.
+		c.recorded = stop.ForEdit
 		message := fmt.Sprintf("Revision %d was stopped, because %s", op.Record.Revision, stop.Why)
 		dp.events.Warning(ctx, o.SSC, "Stopped", message)
 		return cmp.Or(c.status.Patch(ctx, func(s *api.ServiceConfigStatus) {

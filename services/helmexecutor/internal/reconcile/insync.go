@@ -29,7 +29,7 @@ func recordInSync(ctx context.Context, c *change, events *host.Events) error {
 	m.Owner, m.OwnerUID, m.Input, m.APIs, m.Hold = o.SSC.Name, o.SSC.UID, d.Input, d.APIsDigest, storage.Hold{}
 	// A status may be lost. Any other revision's health goes onto the record that follows it, at no request.
 	m.Healthy = m.Healthy || m.Fallback > 0 && o.SSC.Status.HealthyHelmRevision == deployed.Revision
-	state.NotePatches(&m, o.SSC)
+	state.NoteInputs(&m, o.SSC, d)
 	if m.Rejected.Chart != "" {
 		// The input has moved on, so what was rejected may be tried again.
 		m.Rejected, m.Failure, m.Fallback = storage.Input{}, "", 0

@@ -75,6 +75,21 @@ func (p preconditions) inputComplete(ctx context.Context, c *change) error {
 	if !state.JustFound(c.observed, kube.Now()) {
 		return nil
 	}
+	return p.writesQuiet(ctx, c)
+}
+
+// ofEndingAHold is for input that equals the running revision. If that is only because something is
+// missing, and it came back, the change that was rolled back would be made again.
+func (p preconditions) ofEndingAHold(ctx context.Context, c *change) error {
+	o := c.observed
+	held := serviceconfig.RequestsOf(o.SSC).Holds() || o.Release.History.Last().Metadata.Rejected.Chart != ""
+	if !held || len(state.MissingInputs(o, c.desired)) == 0 {
+		return nil
+	}
+	return p.writesQuiet(ctx, c)
+}
+
+func (p preconditions) writesQuiet(ctx context.Context, c *change) error {
 	left, err := p.quiet.left(ctx, c.observed.SSC)
 	if err != nil || left == 0 {
 		return err

@@ -26,7 +26,7 @@ func markInstalling(ctx context.Context, c *change, reason, message string) erro
 	last := rel.History.Last()
 	retrying := last != nil && last.Status == storage.Failed && last.Metadata.Input.Same(m.Input) && last.Metadata.Hold.Rollback == m.Hold.Rollback
 	return c.status.PatchIfCurrent(ctx, func(s *api.ServiceConfigStatus) {
-		s.Release = &rel.Store.Release
+		s.Release, s.AttemptedHelmRevision, s.AwaitingReplacement = &rel.Store.Release, rel.Next(), nil
 		// A failure stays in view while it is tried again.
 		if install := meta.FindStatusCondition(s.Conditions, api.ConditionInstall); !retrying || install == nil || !slices.Contains(failures, install.Reason) {
 			c.status.SetCondition(s, api.ConditionInstall, metav1.ConditionUnknown, reason, message)
@@ -39,6 +39,7 @@ func markInstalled(ctx context.Context, c *change) error {
 	w, o := c.status, c.observed
 	deployed := o.Release.History.Deployed()
 	return w.Patch(ctx, func(s *api.ServiceConfigStatus) {
+		s.AttemptedHelmRevision, s.AwaitingReplacement = 0, nil
 		s.InstalledRevision, s.InstalledValuesFrom = o.SSC.Status.AppliedRevision, state.VersionsOf(c.desired.Sources)
 		w.SetCondition(s, api.ConditionInstall, metav1.ConditionTrue, api.ReasonInstalled,
 			fmt.Sprintf("%s %s is deployed as revision %d of %s", deployed.Metadata.ChartName, deployed.Metadata.Version, deployed.Revision, o.Name()))
@@ -50,15 +51,18 @@ func markInstalled(ctx context.Context, c *change) error {
 
 // queueReplacement keeps drift repair from undoing the deletion that a refused upgrade asks for.
 func queueReplacement(w *status.Writer, result error) {
-	refused, ok := errors.AsType[*apply.ReplaceError](result)
-	if !ok {
-		return
-	}
-	entries := kube.Entries(refused.Objects)
 	// One that has been deleted is refused no more, and must stay away until the others have been too.
+	var entries []string
 	was := &w.SSC.Status
 	if install := meta.FindStatusCondition(was.Conditions, api.ConditionInstall); install != nil && install.ObservedGeneration == w.SSC.Generation {
-		entries = slices.Compact(slices.Sorted(slices.Values(append(entries, was.AwaitingReplacement...))))
+		entries = was.AwaitingReplacement
+	}
+	if refused, ok := errors.AsType[*apply.ReplaceError](result); ok {
+		entries = slices.Compact(slices.Sorted(slices.Values(slices.Concat(entries, kube.Entries(refused.Objects)))))
+	} else if problem, ok := errors.AsType[*status.ConditionError](result); !ok {
+		return
+	} else if !slices.Contains([]string{api.ReasonWaitingInstallDependency, api.ReasonWaitingSelfUpdate, api.ReasonRepositoryNotUpdated, api.ReasonProgressing}, problem.Reason) {
+		entries = nil // the upgrade is not about to happen
 	}
 	w.Queue(func(s *api.ServiceConfigStatus) { s.AwaitingReplacement = entries })
 }
@@ -93,6 +97,9 @@ func queueFromRecord(ctx context.Context, w *status.Writer, o *state.Observed) e
 func queueDeployed(w *status.Writer, o *state.Observed, objects []kube.Ref) {
 	deployed, ref := o.Release.History.Deployed(), o.Release.Store.Release
 	w.Queue(func(s *api.ServiceConfigStatus) {
+		if s.AttemptedHelmRevision <= deployed.Revision {
+			s.AttemptedHelmRevision = 0
+		}
 		s.Release, s.HelmRevision, s.CurrentVersion = &ref, deployed.Revision, deployed.Metadata.Version
 		s.Inventory, s.FollowsAPIs, s.Contested = kube.Entries(objects), deployed.Metadata.APIs != "", nil
 		w.SetInSync(s)

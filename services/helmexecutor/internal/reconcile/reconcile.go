@@ -39,7 +39,7 @@ func New(c *kube.Client, reader *state.Reader, selfUpdate *selfupdate.Lock, even
 	return &Reconciler{
 		kube: c, reader: reader, events: events, dependencies: order,
 		deployer: deployer{kube: c, reader: reader, before: before, selfUpdate: selfUpdate, events: events, log: log},
-		restorer: restorer{reader: reader, dependencies: order, selfUpdate: selfUpdate, events: events},
+		restorer: restorer{kube: c, reader: reader, dependencies: order, selfUpdate: selfUpdate, events: events},
 		remover:  remover{kube: c, reader: reader, before: before, selfUpdate: selfUpdate, events: events},
 	}
 }
@@ -63,7 +63,7 @@ func (r *Reconciler) reconcile(ctx context.Context, w *status.Writer) error {
 	if err := w.SetFinalizer(ctx, true); err != nil {
 		return err
 	}
-	w.Queue(func(s *api.ServiceConfigStatus) { s.PendingPlan, s.BlockedInput, s.AwaitingReplacement = "", "", nil })
+	w.Queue(func(s *api.ServiceConfigStatus) { s.PendingPlan, s.BlockedInput, s.PendingRollback = "", "", "" })
 	switch ssc.Status.AppliedMode {
 	case api.ModeManual:
 		return w.Patch(ctx, func(s *api.ServiceConfigStatus) {
@@ -128,7 +128,9 @@ func (r *Reconciler) auto(ctx context.Context, c *change) (err error) {
 	case state.RollBack:
 		err = r.fallBack(ctx, c)
 	case state.InSync, state.AwaitHealth:
-		err = recordInSync(ctx, c, r.events)
+		if err = r.deployer.before.ofEndingAHold(ctx, c); err == nil {
+			err = recordInSync(ctx, c, r.events)
+		}
 	}
 	if err != nil {
 		return err
@@ -159,6 +161,11 @@ func (r *Reconciler) obey(ctx context.Context, c *change) (err error) {
 		case state.EndAbort:
 			err = c.status.EndRequests(ctx, api.AnnotationAbort)
 		case state.RollBackTo:
+			pending, overtaken := state.PendingRollback(o.SSC)
+			if overtaken {
+				return c.status.EndRequests(ctx, api.AnnotationRollback)
+			}
+			c.status.Queue(func(s *api.ServiceConfigStatus) { s.PendingRollback = pending })
 			if c.next, err = r.reader.NextRequested(ctx, o); err == nil {
 				err = r.deployer.rollBack(ctx, c)
 			}
@@ -167,6 +174,7 @@ func (r *Reconciler) obey(ctx context.Context, c *change) (err error) {
 				c.next = nil
 				reason, message := state.HoldMessage(o)
 				err = c.status.Patch(ctx, func(s *api.ServiceConfigStatus) {
+					s.PendingRollback = ""
 					c.status.SetCondition(s, api.ConditionInstall, metav1.ConditionFalse, reason, message)
 				})
 			}
@@ -215,7 +223,7 @@ func (r *Reconciler) take(ctx context.Context, w *status.Writer, o *state.Observ
 func recoverRelease(ctx context.Context, o *state.Observed, events *host.Events, condition string, busy state.Verdict) error {
 	rel := o.Release
 	last := rel.History.Last()
-	if left := rel.Store.DeadIn(last, time.Now()); left > 0 {
+	if left := rel.Store.DeadIn(last, kube.Now()); left > 0 {
 		// The end of another replica's operation is no event.
 		return status.Waiting(condition, busy.Reason, min(left, 5*time.Second),
 			"%s. It is recovered once its worker has been silent for %s", busy.Message, rel.Store.PendingTimeout)

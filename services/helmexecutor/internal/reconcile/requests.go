@@ -83,7 +83,7 @@ func abort(ctx context.Context, c *change, events *host.Events) error {
 	if m := &last.Metadata; last.Status != storage.Failed {
 		m.Hooks = nil
 	} else if m.Hold.Abort = serviceconfig.RequestsOf(o.SSC).Abort; m.Hold.Rollback == "" {
-		m.Hold.Input = cmp.Or(m.Rejected, m.Input)
+		m.Hold.Spec, m.Hold.Input = state.SpecDigest(o.SSC), cmp.Or(m.Rejected, m.Input)
 	}
 	if err := rel.Store.Save(ctx, last, storage.Body{}); err != nil {
 		return err
@@ -110,7 +110,7 @@ func hold(ctx context.Context, c *change, lookAgain time.Duration) error {
 		}
 	}
 	// After a restore the release is taken as it is, so that it is repaired and judged, once its patches are back.
-	if (m.OwnerUID != o.SSC.UID || !o.Holds()) && last == o.Release.History.Deployed() && len(state.MissingPatches(o)) == 0 {
+	if (m.OwnerUID != o.SSC.UID || !o.Holds()) && last == o.Release.History.Deployed() && len(state.MissingInputs(o, c.desired)) == 0 {
 		m.Owner, m.OwnerUID = o.SSC.Name, o.SSC.UID
 		if err := queueFromRecord(ctx, c.status, o); err != nil {
 			return err

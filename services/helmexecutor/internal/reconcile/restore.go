@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/host"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
@@ -17,6 +18,7 @@ import (
 
 // restorer brings a release's objects back from its record, after the record has come back from a backup.
 type restorer struct {
+	kube         *kube.Client
 	reader       *state.Reader
 	dependencies dependencies
 	selfUpdate   *selfupdate.Lock
@@ -34,6 +36,7 @@ func (r restorer) restore(ctx context.Context, w *status.Writer, o *state.Observ
 	if err != nil {
 		return status.Failed(api.ConditionInstall, api.ReasonErrCheckSscStatus, err)
 	}
+	lost = slices.DeleteFunc(lost, func(l release.Lost) bool { return state.StaysMissing(o.SSC, kube.RefOf(l.Object)) })
 	if len(lost) == 0 {
 		return nil
 	}
@@ -46,19 +49,25 @@ func (r restorer) restore(ctx context.Context, w *status.Writer, o *state.Observ
 		}
 		var created []kube.Ref
 		var refusal error
-		for _, l := range lost {
-			err := rel.Applier.Create(ctx, l.Object, l.Origin)
-			if refusal = cmp.Or(refusal, err); err == nil {
-				created = append(created, kube.RefOf(l.Object))
+		stopped := release.Supervised(ctx, supervisor{kube: r.kube, status: w}, func(ctx context.Context) error {
+			for i := 0; i < len(lost) && ctx.Err() == nil; i++ {
+				err := rel.Applier.Create(ctx, lost[i].Object, lost[i].Origin)
+				if refusal = cmp.Or(refusal, err); err == nil {
+					created = append(created, kube.RefOf(lost[i].Object))
+				}
 			}
-		}
+			return ctx.Err()
+		})
 		if len(created) > 0 {
 			r.events.Normal(ctx, o.SSC, "Restored", fmt.Sprintf("Created %s again, from the record of revision %d", kube.JoinRefs(created), rel.History.Deployed().Revision))
 		}
 		// It may take an upgrade to mend what this cluster refuses. Drift repair tries again, and reports it in Sync.
-		if refusal != nil && ctx.Err() == nil {
+		if refusal != nil && stopped == nil {
 			r.events.WarnDeduplicated(ctx, o.SSC, "NotRestored", redact.Text(ctx, refusal.Error()))
 		}
-		return ctx.Err()
+		if stopped != nil {
+			return cmp.Or(ctx.Err(), status.ErrStale)
+		}
+		return nil
 	})
 }

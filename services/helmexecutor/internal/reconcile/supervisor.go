@@ -32,40 +32,33 @@ type supervisor struct {
 	reason, doing string
 }
 
-// stopFor says why an operation that began for one version of a service config must stop, given a later one. It returns "" to go on.
-func stopFor(began, now *api.ShturvalServiceConfig, stage release.Stage) string {
+// stopFor says why an operation that began for one version of a service config must stop, given a later one. It returns nil to go on.
+func stopFor(began, now *api.ShturvalServiceConfig, stage release.Stage) *release.StoppedError {
 	if now == nil || now.UID != began.UID {
-		return "" // nobody is left to say stop, and half an operation helps no one
+		return nil // nobody is left to say stop, and half an operation helps no one
 	}
 	was, is := serviceconfig.RequestsOf(began), serviceconfig.RequestsOf(now)
 	switch {
 	case is.Suspended:
-		return "the release was suspended"
+		return &release.StoppedError{Why: "the release was suspended"}
 	case now.Status.AppliedMode == api.ModeManual || now.Spec.Mode == api.ModeManual && began.Spec.Mode != api.ModeManual:
-		return "the mode was set to manual"
+		return &release.StoppedError{Why: "the mode was set to manual"}
 	case serviceconfig.BeingRemoved(began):
-		return ""
-	case is.Abort != "" && is.Abort != was.Abort:
-		return "it was aborted"
-	case is.Rollback != "" && is.Rollback != was.Rollback:
-		return "a rollback was asked for"
-	case stage == release.AwaitingHealth && (now.Generation != began.Generation || now.Status.AppliedRevision != began.Status.AppliedRevision):
-		return "its input was edited"
-	}
-	return ""
-}
-
-func stopped(why string) *release.StoppedError {
-	if why == "" {
 		return nil
+	case is.Abort != "" && is.Abort != was.Abort:
+		return &release.StoppedError{Why: "it was aborted"}
+	case is.Rollback != "" && is.Rollback != was.Rollback:
+		return &release.StoppedError{Why: "a rollback was asked for"}
+	case stage == release.AwaitingHealth && (now.Generation != began.Generation || now.Status.AppliedRevision != began.Status.AppliedRevision):
+		return &release.StoppedError{Why: "its input was edited", ForEdit: true}
 	}
-	return &release.StoppedError{Why: why}
+	return nil
 }
 
 // Check lets the operation go on if the service config cannot be read. Its own writes then fail, if they must.
 func (s supervisor) Check(ctx context.Context, stage release.Stage) *release.StoppedError {
 	now, _ := serviceconfig.Get(ctx, s.kube, s.status.SSC.Name)
-	return stopped(stopFor(s.status.SSC, now, stage))
+	return stopFor(s.status.SSC, now, stage)
 }
 
 func (s supervisor) Watch(ctx context.Context, stage release.Stage) *release.StoppedError {
@@ -75,13 +68,13 @@ func (s supervisor) Watch(ctx context.Context, stage release.Stage) *release.Sto
 	for i := 0; stage == release.AwaitingHealth && i < len(s.sources); i++ {
 		watches.Go(func() {
 			if s.awaitEdit(watching, s.sources[i], ssc.Spec.ValuesFrom[i]) {
-				stop(stopped(s.sources[i].Ref.String() + " was edited"))
+				stop(&release.StoppedError{Why: s.sources[i].Ref.String() + " was edited", ForEdit: true})
 			}
 		})
 	}
 	_ = serviceconfig.Await(watching, s.kube, ssc.Name, func(now *api.ShturvalServiceConfig) bool { // it ends with the context
-		if why := stopFor(ssc, now, stage); why != "" {
-			stop(stopped(why))
+		if why := stopFor(ssc, now, stage); why != nil {
+			stop(why)
 		}
 		return watching.Err() != nil
 	})

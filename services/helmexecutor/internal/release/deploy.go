@@ -60,7 +60,7 @@ func (op *Operation) Run(ctx context.Context, supervisor Supervisor, log changel
 	status, description := storage.Deployed, cmp.Or(r.Options.Description, op.revision.Description)
 	if failure == nil {
 		// As with Helm, what the hooks of a good revision leave is the chart's business.
-		if m.DeployedAt, m.Hooks, m.PreInstalled = kube.Now().UTC(), nil, nil; op.revision.Verb == Rollback {
+		if m.DeployedAt, m.Hooks, m.InstallHooks = kube.Now().UTC(), nil, nil; op.revision.Verb == Rollback {
 			m.Hooks = earlierHooks
 		}
 		log.End(op.Record.Revision, api.OutcomeDeployed, "")
@@ -98,13 +98,7 @@ func (op *Operation) write(ctx context.Context, s *supervision, lease *storage.L
 		}
 		m.Hooks = nil
 	}
-	hooks := hookRunner{release: r, supervision: s, starting: func(ctx context.Context, ref kube.Ref) error {
-		if slices.Contains(m.Hooks, ref.Entry()) {
-			return nil
-		}
-		m.Hooks = append(m.Hooks, ref.Entry())
-		return lease.SaveMetadata(ctx)
-	}}
+	hooks := hookRunner{release: r, supervision: s, metadata: m, lease: lease}
 
 	if err := op.plan.ApplyCRDs(ctx); err != nil {
 		return err
@@ -133,7 +127,10 @@ func (op *Operation) write(ctx context.Context, s *supervision, lease *storage.L
 	}
 	op.touched = true
 	err := telemetry.Step(ctx, "apply", func(ctx context.Context) (err error) {
-		if err = op.plan.Apply(ctx); err == nil {
+		if err := op.plan.Apply(ctx); err != nil || len(op.plan.Dropped()) == 0 {
+			return err
+		}
+		if err = s.ask(ctx, Writing, 0); err == nil { // a deletion cannot be undone
 			op.Pruned, err = op.plan.Prune(ctx)
 		}
 		return err
@@ -153,11 +150,8 @@ func (op *Operation) notePreInstalled(ctx context.Context, lease *storage.Lease)
 	if op.revision.Verb != Install {
 		return nil
 	}
-	m := &op.Record.Metadata
 	for _, h := range op.pre {
-		if !slices.Contains(m.PreInstalled, h.Template()) {
-			m.PreInstalled = append(m.PreInstalled, h.Template())
-		}
+		noteInstallHook(&op.Record.Metadata, h, "")
 	}
 	return lease.SaveMetadata(ctx)
 }

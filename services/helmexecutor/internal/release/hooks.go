@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/bus"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm"
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/telemetry"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/apply"
@@ -18,7 +20,12 @@ type hook struct {
 	helm.Hook
 	phase   helm.Phase
 	objects []apply.Object
+	// id is the same in every revision, although the object's name may not be.
+	id string
 }
+
+// runs reports whether the hook has a Job or a Pod.
+func (h hook) runs() bool { return slices.ContainsFunc(h.objects, apply.Runs) }
 
 // hooks returns those of a phase, in the order in which they run.
 func (r *Release) hooks(ctx context.Context, content *helm.Release, phase helm.Phase, brought kube.Kinds) ([]hook, error) {
@@ -26,12 +33,14 @@ func (r *Release) hooks(ctx context.Context, content *helm.Release, phase helm.P
 		return nil, nil
 	}
 	var hooks []hook
+	inTemplate := map[string]int{}
 	for _, h := range content.Hooks(phase) {
 		objects, err := r.Applier.Objects(ctx, h.Manifest(), brought)
 		if err != nil {
 			return nil, fmt.Errorf("the hook %s: %w", h.Template(), err)
 		}
-		hooks = append(hooks, hook{h, phase, objects})
+		inTemplate[h.Template()]++
+		hooks = append(hooks, hook{h, phase, objects, fmt.Sprint(phase, " ", h.Template(), " ", inTemplate[h.Template()])})
 	}
 	return hooks, nil
 }
@@ -48,8 +57,9 @@ func objectsOf(hooks []hook) []apply.Object {
 type hookRunner struct {
 	release     *Release
 	supervision *supervision
-	// starting, if set, is told of each Job or Pod: before it is created, or as soon as it has a name.
-	starting func(context.Context, kube.Ref) error
+	// metadata is that of the record that the lease holds. It learns of each Job or Pod, so that no other attempt overlaps it.
+	metadata *storage.Metadata
+	lease    *storage.Lease
 }
 
 // run runs the hooks of one phase, one after the other, and stops at the first that fails.
@@ -78,17 +88,14 @@ func (hr hookRunner) runOne(ctx context.Context, h hook) error {
 	applier := hr.release.Applier
 	ctx, cancel := context.WithTimeout(ctx, hr.release.Options.Timeout)
 	defer cancel()
-	track := func(obj apply.Object) error {
-		if hr.starting == nil || !apply.Runs(obj) || obj.GetName() == "" {
-			return nil
-		}
-		return hr.starting(ctx, kube.RefOf(obj))
+	if err := hr.supervision.ask(ctx, Writing, 0); err != nil {
+		return err
 	}
 	for _, obj := range h.objects {
-		if err := track(obj); err != nil {
+		if err := hr.track(ctx, h, obj); err != nil {
 			return err
 		}
-		if err := cmp.Or(applier.StartHook(ctx, obj, h.DeletedOn(helm.BeforeCreation)), track(obj)); err != nil {
+		if err := cmp.Or(applier.StartHook(ctx, obj, h.DeletedOn(helm.BeforeCreation)), hr.track(ctx, h, obj)); err != nil {
 			return err
 		}
 	}
@@ -101,7 +108,52 @@ func (hr hookRunner) runOne(ctx context.Context, h hook) error {
 			}
 		}
 	}
+	if h.phase == "post-install" {
+		// The end of the operation saves it. After a crash, the hook's Job shows it.
+		noteInstallHook(hr.metadata, h, "")
+	}
 	return nil
+}
+
+// track saves a Job or a Pod in the record: before it is created, or as soon as it has a name.
+func (hr hookRunner) track(ctx context.Context, h hook, obj apply.Object) error {
+	m, entry := hr.metadata, kube.RefOf(obj).Entry()
+	if !apply.Runs(obj) || obj.GetName() == "" || slices.Contains(m.Hooks, entry) {
+		return nil
+	}
+	if m.Hooks = append(m.Hooks, entry); h.phase == "post-install" {
+		noteInstallHook(m, h, entry)
+	}
+	return hr.lease.SaveMetadata(ctx)
+}
+
+// noteInstallHook says that a hook has begun or, with no entry, that it is done. One that
+// only serves the others, such as their service account, is deleted with them and must be made again.
+func noteInstallHook(m *storage.Metadata, h hook, entry string) {
+	if !h.runs() && h.DeletedOn(helm.OnSuccess) {
+		return
+	}
+	if m.InstallHooks == nil {
+		m.InstallHooks = map[string]string{}
+	}
+	m.InstallHooks[h.id] = entry
+}
+
+// completedInstallHooks returns the hooks that earlier attempts at an install have completed, as in storage.Metadata.
+func (r *Release) completedInstallHooks(ctx context.Context) (map[string]string, error) {
+	done := maps.Clone(cmp.Or(r.History.Live().Last(), &storage.Record{}).Metadata.InstallHooks)
+	for id, entry := range done {
+		for _, ref := range kube.ParseInventory([]string{entry}) {
+			succeeded, err := r.Applier.HookSucceeded(ctx, ref)
+			if err != nil {
+				return nil, err
+			}
+			if done[id] = ""; !succeeded {
+				delete(done, id)
+			}
+		}
+	}
+	return done, nil
 }
 
 func (r *Release) deleteHooks(ctx context.Context, hooks []hook, moment helm.DeletePolicy) error {
@@ -124,10 +176,14 @@ func (r *Release) HooksInTheWay(ctx context.Context, rollback Revision, left []k
 	if len(left) == 0 {
 		return nil
 	}
-	c, _, _ := r.contentsOf(ctx, rollback) // Prepare reports what cannot be read
-	own := objectsOf(slices.Concat(c.pre, c.post))
+	c, _ := r.contentsOf(ctx, rollback) // Prepare reports what cannot be read
+	return madeBy(slices.Concat(c.pre, c.post), left)
+}
+
+// madeBy picks the objects that some hooks would make again.
+func madeBy(hooks []hook, left []kube.Ref) []kube.Ref {
 	return slices.DeleteFunc(slices.Clone(left), func(ref kube.Ref) bool {
-		return !slices.ContainsFunc(own, func(obj apply.Object) bool {
+		return !slices.ContainsFunc(objectsOf(hooks), func(obj apply.Object) bool {
 			return kube.RefOf(obj) == ref || obj.GetGenerateName() != "" && strings.HasPrefix(ref.Name, obj.GetGenerateName())
 		})
 	})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
@@ -47,35 +48,49 @@ func (r *Release) Next() int {
 // contents are the objects of a revision, and what the revisions before it may have left.
 type contents struct {
 	past      apply.Past
+	loaded    map[int]Stored
 	manifest  []apply.Object
 	pre, post []hook
+	// installHooks are those that earlier attempts have completed.
+	installHooks map[string]string
 }
 
-func (r *Release) contentsOf(ctx context.Context, rev Revision) (c contents, loaded map[int]Stored, err error) {
-	if c.past, loaded, err = r.past(ctx); err != nil {
-		return c, nil, err
+// contentsOf reads a revision once, however often it is asked.
+func (r *Release) contentsOf(ctx context.Context, rev Revision) (c contents, err error) {
+	if c, ok := r.contents[rev.Content]; ok {
+		return c, nil
+	}
+	if c.past, c.loaded, err = r.past(ctx); err != nil {
+		return c, err
 	}
 	c.past.Leftovers = append(c.past.Leftovers, kube.ParseInventory(rev.Body.Leftovers)...)
 	if c.manifest, err = r.Applier.Objects(ctx, rev.Content.Manifest(), kube.KindsOf(rev.CRDs)); err != nil {
-		return c, nil, err
+		return c, err
 	}
 	brought := kube.KindsOf(slices.Concat(rev.CRDs, c.manifest))
 	if c.pre, err = r.hooks(ctx, rev.Content, helm.Phase("pre-"+rev.Verb), brought); err == nil {
 		c.post, err = r.hooks(ctx, rev.Content, helm.Phase("post-"+rev.Verb), brought)
 	}
+	if err == nil && rev.Verb == Install {
+		c.installHooks, err = r.completedInstallHooks(ctx)
+	}
+	if err != nil {
+		return c, err
+	}
 	// The objects of a failed install may be running. So, as after `helm upgrade`,
 	// a hook that has done its part runs again only if it is for upgrades too.
-	if last := r.History.Live().Last(); rev.Verb == Install && last != nil {
-		c.pre = slices.DeleteFunc(c.pre, func(h hook) bool {
-			return slices.Contains(last.Metadata.PreInstalled, h.Template()) && !h.RunsOn("pre-upgrade")
-		})
+	skipped := func(h hook) bool {
+		_, done := c.installHooks[h.id]
+		return done && !h.RunsOn(helm.Phase(strings.Replace(string(h.phase), "install", "upgrade", 1)))
 	}
-	return c, loaded, err
+	c.pre, c.post = slices.DeleteFunc(c.pre, skipped), slices.DeleteFunc(c.post, skipped)
+	r.contents = map[*helm.Release]contents{rev.Content: c}
+	return c, nil
 }
 
 // Losses returns the data that a revision would destroy. It writes nothing.
 func (r *Release) Losses(ctx context.Context, rev Revision) ([]apply.Loss, error) {
-	c, _, err := r.contentsOf(ctx, rev)
+	c, err := r.contentsOf(ctx, rev)
 	if err != nil {
 		return nil, err
 	}
@@ -87,17 +102,18 @@ func (r *Release) Losses(ctx context.Context, rev Revision) ([]apply.Loss, error
 }
 
 // UninstallLosses returns the data that an uninstall would destroy.
-func (r *Release) UninstallLosses(ctx context.Context) ([]apply.Loss, error) {
+func (r *Release) UninstallLosses(ctx context.Context, inventory []kube.Ref) ([]apply.Loss, error) {
 	past, _, err := r.past(ctx)
 	if err != nil {
 		return nil, err
 	}
+	past.Leftovers = append(past.Leftovers, inventory...)
 	return r.Applier.Losses(ctx, past, nil, nil, nil)
 }
 
 // Prepare finds out all that can be known without a write.
 func (r *Release) Prepare(ctx context.Context, rev Revision) (*Operation, error) {
-	c, loaded, err := r.contentsOf(ctx, rev)
+	c, err := r.contentsOf(ctx, rev)
 	if err != nil {
 		return nil, err
 	}
@@ -107,17 +123,15 @@ func (r *Release) Prepare(ctx context.Context, rev Revision) (*Operation, error)
 	}
 	m := &op.Record.Metadata
 	m.ChartName, m.Version, m.Install = rev.Content.ChartName(), rev.Content.ChartVersion(), rev.Verb == Install
+	m.InstallHooks, m.RunsHooks = c.installHooks, slices.ContainsFunc(slices.Concat(c.pre, c.post), hook.runs)
 	if last := r.History.Live().Last(); last != nil {
 		op.touched, m.Hooks = last != r.History.Deployed() && !last.Metadata.Untouched, slices.Clone(last.Metadata.Hooks)
-		if rev.Verb == Install {
-			m.PreInstalled = slices.Clone(last.Metadata.PreInstalled)
-		}
 		if op.touched {
 			// The live objects may hold these, after the record that knew them has been pruned.
-			op.body.Secrets = slices.Compact(slices.Sorted(slices.Values(slices.Concat(rev.Body.Secrets, loaded[last.Revision].Secrets))))
+			op.body.Secrets = slices.Compact(slices.Sorted(slices.Values(slices.Concat(rev.Body.Secrets, c.loaded[last.Revision].Secrets))))
 		}
 	}
-	rev.Content.Begin(op.Record.Revision, loaded[op.Record.Revision-1].Release)
+	rev.Content.Begin(op.Record.Revision, c.loaded[op.Record.Revision-1].Release)
 	op.body.Leftovers = kube.Entries(apply.Past{Attempted: c.past.Attempted, Leftovers: c.past.Leftovers}.Refs())
 	if op.body.Payload, err = mark(op.Record, rev.Content, storage.Pending+string(rev.Verb), "The "+string(rev.Verb)+" is under way"); err != nil {
 		return nil, err

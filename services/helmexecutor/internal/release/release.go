@@ -30,6 +30,8 @@ type Release struct {
 
 	// loaded has the records that have been read, by their versions.
 	loaded map[string]Stored
+	// contents has the revision that was last looked at.
+	contents map[*helm.Release]contents
 }
 
 // Stored is the content of a record.

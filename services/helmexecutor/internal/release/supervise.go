@@ -42,6 +42,8 @@ type Supervisor interface {
 type StoppedError struct {
 	// Why completes "because".
 	Why string
+	// ForEdit is true when it was for new input, and not for a person who is taking over.
+	ForEdit bool
 }
 
 func (e *StoppedError) Error() string { return "it was stopped, because " + e.Why }
@@ -63,6 +65,12 @@ func supervise(ctx context.Context, supervisor Supervisor) (context.Context, *su
 	s := &supervision{supervisor: supervisor, consented: time.Now()}
 	ctx, s.stop = context.WithCancelCause(ctx)
 	return fence.Also(ctx, func(ctx context.Context) error { return s.ask(ctx, Writing, recheckAfter) }), s
+}
+
+// Supervised runs writes that wait for nothing, until the supervisor says stop.
+func Supervised(ctx context.Context, supervisor Supervisor, write func(context.Context) error) error {
+	ctx, s := supervise(ctx, supervisor)
+	return s.end(ctx, write(ctx))
 }
 
 // ask stops the operation unless the supervisor has consented within the given time, or does so now.

@@ -3,6 +3,7 @@ package release
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/health"
@@ -23,9 +24,6 @@ func (r *Release) Uninstall(ctx context.Context, supervisor Supervisor, inventor
 	past.Leftovers = append(past.Leftovers, inventory...)
 	live := r.History.Live()
 	last := live.Last()
-	if last != nil {
-		past.Leftovers = append(past.Leftovers, kube.ParseInventory(last.Metadata.Hooks)...)
-	}
 
 	// A release that never ran has nothing that its hooks could work on.
 	var pre, post []hook
@@ -39,18 +37,26 @@ func (r *Release) Uninstall(ctx context.Context, supervisor Supervisor, inventor
 		}
 	}
 
+	if last != nil {
+		left := kube.ParseInventory(last.Metadata.Hooks)
+		if err := r.clearDeleteHooks(ctx, &last.Metadata, madeBy(slices.Concat(pre, post), left)); err != nil {
+			return nil, err
+		}
+		past.Leftovers = append(past.Leftovers, kube.ParseInventory(last.Metadata.Hooks)...)
+	}
 	if last != nil && !last.Metadata.Deleting {
 		if err := r.beginUninstall(ctx, supervisor, last, loaded[last.Revision].Release, pre); err != nil {
 			return nil, err
 		}
 	}
-	supervised, s := supervise(ctx, supervisor)
-	remaining, err = r.Applier.Remove(supervised, past)
-	if err = s.end(supervised, err); err != nil {
-		return nil, err
-	}
-	if len(remaining) > 0 {
-		return remaining, r.freeClaims(ctx, remaining, loaded)
+	err = Supervised(ctx, supervisor, func(ctx context.Context) (err error) {
+		if remaining, err = r.Applier.Remove(ctx, past); err != nil {
+			return err
+		}
+		return r.freeClaims(ctx, remaining, loaded)
+	})
+	if err != nil || len(remaining) > 0 {
+		return remaining, err
 	}
 	if len(post) > 0 {
 		working, lease, err := r.Store.Begin(ctx, last, storage.Body{})
@@ -58,7 +64,7 @@ func (r *Release) Uninstall(ctx context.Context, supervisor Supervisor, inventor
 			return nil, err
 		}
 		defer lease.Close()
-		if err := r.runDeleteHooks(working, supervisor, post); err != nil {
+		if err := r.runDeleteHooks(working, supervisor, lease, &last.Metadata, post); err != nil {
 			return nil, cmp.Or(lease.Finish(working, storage.Body{}), err)
 		}
 		ctx = working
@@ -70,9 +76,28 @@ func (r *Release) Uninstall(ctx context.Context, supervisor Supervisor, inventor
 	return nil, nil
 }
 
-func (r *Release) runDeleteHooks(ctx context.Context, supervisor Supervisor, hooks []hook) error {
+// clearDeleteHooks deletes what the delete hooks of an earlier attempt have left, unless one still runs.
+func (r *Release) clearDeleteHooks(ctx context.Context, m *storage.Metadata, left []kube.Ref) error {
+	running, err := r.Applier.RunningHooks(ctx, left)
+	if err != nil {
+		return err
+	}
+	if len(running) > 0 {
+		return fmt.Errorf("the hook %s has not finished in time, and still runs. No new attempt begins until it has ended, or has been deleted", kube.RefOf(running[0]))
+	}
+	m.Hooks = slices.DeleteFunc(m.Hooks, func(entry string) bool { return slices.Contains(kube.Entries(left), entry) })
+	_, err = r.Applier.EndHooks(ctx, left)
+	return err
+}
+
+func (r *Release) runDeleteHooks(ctx context.Context, supervisor Supervisor, lease *storage.Lease, m *storage.Metadata, hooks []hook) error {
+	earlier := slices.Clone(m.Hooks)
 	ctx, s := supervise(ctx, supervisor)
-	return s.end(ctx, hookRunner{release: r, supervision: s}.run(ctx, hooks))
+	err := s.end(ctx, hookRunner{release: r, supervision: s, metadata: m, lease: lease}.run(ctx, hooks))
+	if err == nil {
+		m.Hooks = earlier
+	}
+	return err
 }
 
 // freeClaims deletes the Jobs and Pods that hooks have left, if a claim is among
@@ -118,7 +143,7 @@ func (r *Release) beginUninstall(ctx context.Context, supervisor Supervisor, las
 		return err
 	}
 	defer lease.Close()
-	failure := r.runDeleteHooks(ctx, supervisor, hooks)
+	failure := r.runDeleteHooks(ctx, supervisor, lease, &last.Metadata, hooks)
 	status := storage.Uninstalling
 	if last.Metadata.Deleting = failure == nil; failure != nil {
 		status = cmp.Or(last.Metadata.Was, storage.Deployed)

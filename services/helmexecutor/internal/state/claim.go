@@ -45,8 +45,12 @@ func otherOwner(ctx context.Context, c *kube.Client, o *Observed) (string, error
 		claims = append(claims, &list.Items[i])
 	}
 	names := []string{ref.Name}
+	var owner string
+	if made := lastMade(o.Release.History); made != nil {
+		owner = made.Metadata.Owner
+	}
 	if last := o.Release.History.Last(); last != nil {
-		names = append(names, last.Metadata.Owner)
+		names = append(names, last.Metadata.Owner, owner)
 	}
 	for _, name := range names {
 		if name == "" || slices.ContainsFunc(claims, func(claim *api.ShturvalServiceConfig) bool { return claim.Name == name }) {
@@ -60,22 +64,25 @@ func otherOwner(ctx context.Context, c *kube.Client, o *Observed) (string, error
 			claims = append(claims, other)
 		}
 	}
-	if best := bestClaim(ref, claims); best != o.SSC.Name {
+	if best := bestClaim(ref, owner, claims); best != o.SSC.Name {
 		return best, nil
 	}
 	return "", nil
 }
 
 // bestClaim names the service config that gets a release: the one that holds
-// it, else one that wants it to run, else the oldest.
-func bestClaim(ref api.ReleaseReference, all []*api.ShturvalServiceConfig) string {
+// it, else one that wants it to run, else the oldest. A restore loses both the status
+// and the age, so among those that want it to run, the owner that its record names comes first.
+func bestClaim(ref api.ReleaseReference, owner string, all []*api.ShturvalServiceConfig) string {
 	rank := func(c *api.ShturvalServiceConfig) int {
 		switch {
 		case c.Status.Release != nil && *c.Status.Release == ref:
 			return 0
 		case serviceconfig.WantedRelease(c) != ref:
-			return 3
+			return 4
 		case serviceconfig.BeingRemoved(c):
+			return 3
+		case c.Name != owner:
 			return 2
 		}
 		return 1

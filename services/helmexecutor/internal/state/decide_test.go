@@ -126,8 +126,19 @@ func TestBestClaim(t *testing.T) {
 		"older": claim("older", 1, api.ModeManual, "n", false), "holder": claim("holder", 3, api.ModeAbsent, "moved", true),
 		"a-young": claim("absent", 1, api.ModeAbsent, "n", false),
 	} {
-		if got := bestClaim(ref, []*api.ShturvalServiceConfig{young, other, claim("elsewhere", 0, api.ModeAuto, "other", false)}); got != want {
+		if got := bestClaim(ref, "", []*api.ShturvalServiceConfig{young, other, claim("elsewhere", 0, api.ModeAuto, "other", false)}); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
+	}
+}
+
+func TestAfterARestoreTheRecordsOwnerHasTheBestClaim(t *testing.T) {
+	ref := api.ReleaseReference{Name: "r", Namespace: "n"}
+	var claims []*api.ShturvalServiceConfig
+	for _, name := range []string{"a", "b"} {
+		claims = append(claims, &api.ShturvalServiceConfig{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: api.ServiceConfigSpec{ReleaseName: "r", Namespace: "n"}})
+	}
+	if got := bestClaim(ref, "b", claims); got != "b" {
+		t.Errorf("got %s", got)
 	}
 }

@@ -26,9 +26,6 @@ type Desired struct {
 	// Resolved is the version that the repository offers.
 	Resolved chartrepo.ResolvedChart
 
-	// Spec is a digest of the chart's name and version, as they are written.
-	Spec string
-
 	// APIs and APIsDigest are set if the chart asks which APIs are served.
 	APIs       []string
 	APIsDigest string

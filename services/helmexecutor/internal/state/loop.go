@@ -17,14 +17,19 @@ const (
 
 // LoopSource returns the valuesFrom object that the newest revision, or one that it set off, has rewritten so that another upgrade is due.
 func LoopSource(o *Observed, d *Desired) *Source {
-	last, s := o.Release.History.Last(), &o.SSC.Status
-	if last == nil || !o.Holds() || s.InstalledRevision != s.AppliedRevision ||
-		last.Metadata.Input.Chart != d.Input.Chart || last.Metadata.Input.Values == d.Input.Values {
+	last := o.Release.History.Last()
+	if last == nil {
+		return nil
+	}
+	m := &last.Metadata
+	if m.OwnerUID != o.SSC.UID || m.AppliedRevision != o.SSC.Status.AppliedRevision || m.Input.Chart != d.Input.Chart || m.Input.Values == d.Input.Values {
 		return nil
 	}
 	for i, source := range d.Sources {
-		// The API server stamps whole seconds.
-		if source.Writer == kube.ExecutorManager && !source.WrittenAt.Before(last.CreatedAt()) && source.WrittenAt.Before(last.DeployedSince().Add(loopWithin)) {
+		// A hook's Job writes under a name of its own, so only the time tells it from a person.
+		byRelease := source.Writer == kube.ExecutorManager && source.WrittenAt.Before(last.EndedAt().Add(loopWithin)) ||
+			m.RunsHooks && !source.WrittenAt.After(last.EndedAt())
+		if byRelease && !source.WrittenAt.Before(last.CreatedAt()) {
 			return &d.Sources[i]
 		}
 	}

@@ -3,6 +3,7 @@ package state
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -53,13 +54,14 @@ func (r *Reader) NextRevision(ctx context.Context, o *Observed, d *Desired, look
 		}
 	}
 
+	secrets, complete := redact.Within(own, rendered.Release.Text)
 	next := &Next{Desired: d, Revision: release.Revision{
 		Verb: release.Install, Content: rendered.Release, CRDs: rendered.CRDs, Description: "Install complete", Metadata: newMetadata(o),
-		Body: storage.Body{APIs: d.APIs, Secrets: redact.Within(own, rendered.Release.Text), CRDs: rendered.SubchartCRDs()},
+		Body: storage.Body{APIs: d.APIs, Secrets: secrets, CRDs: rendered.SubchartCRDs()},
 	}}
 	m := &next.Metadata
-	m.Input, m.APIs, m.Loop, m.KnowsSecrets, m.KnowsCRDs = d.Input, d.APIsDigest, LoopCount(o, d), true, o.Release.Options.CRDs != api.CRDsSkip
-	NotePatches(m, o.SSC)
+	m.Input, m.APIs, m.Loop, m.KnowsSecrets, m.KnowsCRDs = d.Input, d.APIsDigest, LoopCount(o, d), complete, o.Release.Options.CRDs != api.CRDsSkip
+	NoteInputs(m, o.SSC, d)
 	if !o.NeedsInstall() {
 		next.Verb, next.Description, m.Fallback = release.Upgrade, "Upgrade complete", Fallback(FactsOf(o, d, o.At))
 	}
@@ -69,13 +71,18 @@ func (r *Reader) NextRevision(ctx context.Context, o *Observed, d *Desired, look
 	return next, nil
 }
 
-// NotePatches puts the patches that are applied into a record's metadata.
-func NotePatches(m *storage.Metadata, ssc *api.ShturvalServiceConfig) {
-	m.Patches, m.EnabledByPatch = ssc.Status.AppliedPatches, ssc.Spec.Mode == api.ModeAbsent
+// NoteInputs puts the patches and the valuesFrom objects that are applied into a record's metadata.
+func NoteInputs(m *storage.Metadata, ssc *api.ShturvalServiceConfig, d *Desired) {
+	m.Patches, m.Sources = ssc.Status.AppliedPatches, nil
+	for _, source := range d.Sources {
+		if source.Version != "" && !slices.Contains(m.Sources, source.Ref.String()) {
+			m.Sources = append(m.Sources, source.Ref.String())
+		}
+	}
 }
 
 func newMetadata(o *Observed) storage.Metadata {
-	m := storage.Metadata{Owner: o.SSC.Name, OwnerUID: o.SSC.UID}
+	m := storage.Metadata{Owner: o.SSC.Name, OwnerUID: o.SSC.UID, AppliedRevision: o.SSC.Status.AppliedRevision}
 	if healthy := o.Release.History.LastHealthy(o.SSC.Status.HealthyHelmRevision); healthy != nil {
 		m.LastHealthy = healthy.Revision
 	}
@@ -106,7 +113,7 @@ func (r *Reader) NextRequested(ctx context.Context, o *Observed) (*Next, error) 
 			"%w. Run `wheelhouse rollback %s`, or `wheelhouse resume %[2]s`", err, o.SSC.Name)
 	}
 	next, err := nextRollback(ctx, o, target, "a person asked for it")
-	hold := storage.Hold{Rollback: asked.Rollback, Target: target, Spec: specDigest(o.SSC)}
+	hold := storage.Hold{Rollback: asked.Rollback, Target: target, Spec: SpecDigest(o.SSC)}
 	if last := o.Release.History.Last(); last != nil && last.Metadata.Hold.Rollback == asked.Rollback {
 		hold.Spec, hold.Input = last.Metadata.Hold.Spec, last.Metadata.Hold.Input // it is another attempt
 	} else if d, err := r.readValues(ctx, o.SSC); err == nil {
@@ -129,10 +136,12 @@ func nextRollback(ctx context.Context, o *Observed, revision int, why string) (*
 	}
 	m, then := newMetadata(o), target.Metadata
 	m.Input, m.APIs, m.KnowsSecrets, m.KnowsCRDs = then.Input, then.APIs, then.KnowsSecrets, then.KnowsCRDs
-	// The patches are those that the hold is to end with, which a restore must not lose.
-	NotePatches(&m, o.SSC)
-	if made := lastMade(o.Release.History); made != nil && made.Metadata.OwnerUID != o.SSC.UID {
-		m.Patches = made.Metadata.Patches
+	// The inputs are those that the hold is to end with, which a restore must not lose.
+	m.Patches = o.SSC.Status.AppliedPatches
+	if made := lastMade(o.Release.History); made != nil {
+		if m.Sources = made.Metadata.Sources; made.Metadata.OwnerUID != o.SSC.UID && len(MissingInputs(o, nil)) > 0 {
+			m.Patches, m.OwnerUID = made.Metadata.Patches, made.Metadata.OwnerUID // a rollback does not make up for them
+		}
 	}
 	next.Revision = release.Revision{
 		Verb: release.Rollback, Content: stored.Release, Metadata: m, Description: fmt.Sprintf("Rollback to %d", revision),

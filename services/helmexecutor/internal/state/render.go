@@ -25,6 +25,8 @@ const (
 	slowRender = 500 * time.Millisecond
 	// slowRendersAtOnce is half of the handlers that may wait outside a slot. The rest is for hooks.
 	slowRendersAtOnce = 25
+	// crowdedFor is how long a render keeps its slot while those places are taken. It then makes way, and is tried again.
+	crowdedFor = 2 * time.Second
 	// A render that passed a limit is tried again after as long as it has been failing, within these bounds.
 	firstLimitRetry, slowestLimitRetry = 30 * time.Second, 15 * time.Minute
 )
@@ -51,7 +53,9 @@ func (r *Renderer) render(ctx context.Context, job renderer.Job, changed func(co
 		select {
 		case r.slow <- struct{}{}:
 			defer func() { <-r.slow }()
-		default:
+		case <-rendering.Done():
+			return
+		case <-time.After(crowdedFor):
 			cancel(errTooManySlow)
 			return
 		}
@@ -97,12 +101,13 @@ func (r *Reader) renderWith(ctx context.Context, o *Observed, d *Desired, apis [
 	if err == nil || errors.Is(err, status.ErrStale) {
 		return result, err
 	}
+	if errors.Is(err, errTooManySlow) {
+		return result, status.Waiting(api.ConditionInstall, api.ReasonProgressing, 5*time.Second, "%w", err)
+	}
 	problem := o.NotDeployed(fmt.Errorf("%s %s cannot be rendered: %w", d.chart.Name, d.chart.Version, err), api.ReasonErrorRenderManifests)
 	var limit *renderer.LimitError
 	if errors.As(err, &limit) {
-		problem.LeastRetry = limitRetry(o.SSC, time.Now())
-	} else if errors.Is(err, errTooManySlow) {
-		problem.LeastRetry = 10 * time.Second
+		problem.LeastRetry = limitRetry(o.SSC, kube.Now())
 	}
 	return result, problem
 }

@@ -76,17 +76,28 @@ func (r *Reader) downloadCRDs(ctx context.Context, ssc *api.ShturvalServiceConfi
 	return chart.CRDs(values)
 }
 
-// Contested returns the fields that drift repair leaves alone at a time.
-func Contested(ssc *api.ShturvalServiceConfig, at time.Time) []api.ContestedField {
-	return slices.DeleteFunc(slices.Clone(ssc.Status.Contested), func(c api.ContestedField) bool { return !c.Until.After(at) })
+// ContestedFor is how long a contested field is left alone.
+const ContestedFor = 5 * time.Minute
+
+// Contested returns the fields that drift repair leaves alone at a time. A wrong clock cannot make that last longer.
+func Contested(ssc *api.ShturvalServiceConfig, now time.Time) []api.ContestedField {
+	return slices.DeleteFunc(slices.Clone(ssc.Status.Contested), func(c api.ContestedField) bool {
+		return !c.Until.After(now) || c.Until.After(now.Add(2*ContestedFor))
+	})
 }
 
-// ContestedPaths picks the paths of one object.
-func ContestedPaths(contested []api.ContestedField, ref kube.Ref) (paths []string) {
+// Spared returns the paths of one object that drift repair leaves alone, and the data that it would destroy if it did not.
+func Spared(ctx context.Context, rel *release.Release, contested []api.ContestedField, obj apply.Object, manifest []apply.Object) (paths []string, losses []apply.Loss, err error) {
 	for _, c := range contested {
-		if c.Object == ref.Entry() {
+		if c.Object == kube.RefOf(obj).Entry() {
 			paths = append(paths, c.Path)
 		}
 	}
-	return paths
+	if !rel.Options.AllowDataLoss {
+		losses, err = rel.Applier.LossByScaling(ctx, obj, manifest, apply.Past{})
+	}
+	if len(losses) > 0 {
+		paths = append(paths, "/spec/replicas", "/spec/ordinals")
+	}
+	return paths, losses, err
 }

@@ -3,7 +3,9 @@ package state
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/digest"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
@@ -49,7 +51,7 @@ func Held(o *Observed, d *Desired) bool {
 	hold, input := last.Metadata.Hold, cmp.Or(d, &Desired{}).Input
 	same := func(then, now string) bool { return then == "" || now == "" || then == now }
 	if hold.Input.Chart == "" || input.Chart == "" {
-		return same(hold.Spec, specDigest(o.SSC)) && same(hold.Input.Values, input.Values)
+		return same(hold.Spec, SpecDigest(o.SSC)) && same(hold.Input.Values, input.Values)
 	}
 	return same(hold.Input.Chart, input.Chart) && same(hold.Input.Values, input.Values)
 }
@@ -67,4 +69,14 @@ func HoldMessage(o *Observed) (reason, message string) {
 	default:
 		return api.ReasonReleaseRollback, fmt.Sprintf("Rolled back to version %s, and holding there %s, because %s", m.Version, until, m.Failure)
 	}
+}
+
+// PendingRollback is the value of status.pendingRollback for the rollback that is asked for, and whether the
+// chart or the values have been edited since it was first seen. A correction overtakes a rollback that has not succeeded.
+func PendingRollback(ssc *api.ShturvalServiceConfig) (value string, overtaken bool) {
+	applied, _ := serviceconfig.Values(ssc.Status.AppliedCustomValues) // the merge has read them
+	request := digest.Of(serviceconfig.RequestsOf(ssc).Rollback)[:8] + "/"
+	value = request + digest.Of(SpecDigest(ssc), valuesDigest(applied, ssc.Spec.PostRender))[:8]
+	was := ssc.Status.PendingRollback
+	return value, strings.HasPrefix(was, request) && was != value
 }

@@ -61,7 +61,7 @@ func TestAHoldEndsWithTheChartOrTheValues(t *testing.T) {
 		{"the version was edited while it was away", input{Values: "v"}, input{Chart: "c", Values: "v"}, "2.0.0", false},
 	} {
 		ssc := &api.ShturvalServiceConfig{Spec: api.ServiceConfigSpec{Version: "1.0.0"}}
-		hold := storage.Hold{Rollback: "1@a", Spec: specDigest(ssc), Input: tt.then}
+		hold := storage.Hold{Rollback: "1@a", Spec: SpecDigest(ssc), Input: tt.then}
 		ssc.Annotations, ssc.Spec.Version = map[string]string{api.AnnotationRollback: "1@a"}, tt.version
 		o := &Observed{SSC: ssc, Release: &release.Release{History: storage.History{{Status: storage.Deployed, Metadata: storage.Metadata{Hold: hold}}}}}
 		if got := Held(o, &Desired{Input: tt.now}); got != tt.want {
@@ -88,7 +88,7 @@ func TestAnApprovalCoversItsRisksAlone(t *testing.T) {
 		t.Error("an approval must cover that very claim, and no other of its name")
 	}
 	o.Release.Options.AllowDataLoss = true
-	if ApprovalOf(o, next, lose("second")).Needed || !ApprovalOf(o, next, Risks{MissingPatches: []string{"p"}}).Needed {
+	if ApprovalOf(o, next, lose("second")).Needed || !ApprovalOf(o, next, Risks{MissingInputs: []string{"p"}}).Needed {
 		t.Error("dataLoss: allow must cover a loss, and no missing patch")
 	}
 }

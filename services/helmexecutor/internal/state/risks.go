@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -22,35 +23,51 @@ type Risks struct {
 	Losses []apply.Loss
 	// Survivors are as in Observed.
 	Survivors []kube.Ref
-	// MissingPatches went into a release that the service config has found, and it does not have them.
-	MissingPatches []string
+	// MissingInputs went into a release that the service config has found, and it does not have them.
+	MissingInputs []string
 }
 
 // ReadRisks finds the risks of a revision or, with none, of an uninstall.
 func ReadRisks(ctx context.Context, o *Observed, next *Next) (risks Risks, err error) {
 	risks.Survivors = apply.Refs(o.Survivors)
-	made, missing := lastMade(o.Release.History), MissingPatches(o)
 	// A rollback has its own values.
-	if len(missing) > 0 && made.Metadata.OwnerUID != o.SSC.UID && (next == nil || next.Verb != release.Rollback) {
-		risks.MissingPatches = missing
+	if made := lastMade(o.Release.History); made != nil && made.Metadata.OwnerUID != o.SSC.UID && (next == nil || next.Verb != release.Rollback) {
+		risks.MissingInputs = MissingInputs(o, cmp.Or(next, &Next{}).Desired)
 	}
-	switch {
+	switch ssc := o.SSC; {
 	case next != nil:
 		risks.Losses, err = o.Release.Losses(ctx, next.Revision)
-	case len(missing) > 0 && made.Metadata.EnabledByPatch:
-		// Nobody has written "absent". It is only that a patch is not there.
-		risks.Losses, err = o.Release.UninstallLosses(ctx)
+	case ssc.DeletionTimestamp == nil && (ssc.Status.EnabledBy != "" || fromBackup(ssc) && !o.hasTaken()):
+		// Nobody has asked for it. It is only that a patch is not there, or the status that said it was done.
+		risks.Losses, err = o.Release.UninstallLosses(ctx, kube.ParseInventory(ssc.Status.Inventory))
 	}
 	return risks, err
 }
 
-// MissingPatches went into the release, and are not applied now. A deletion misses none.
-func MissingPatches(o *Observed) []string {
+// MissingInputs are the patches and, with d, the optional valuesFrom objects that
+// went into the release and do not exist now. A deletion misses none.
+func MissingInputs(o *Observed, d *Desired) []string {
 	made := lastMade(o.Release.History)
 	if made == nil || o.SSC.DeletionTimestamp != nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(made.Metadata.Patches), func(name string) bool { return slices.Contains(o.SSC.Status.AppliedPatches, name) })
+	var missing []string
+	for _, name := range made.Metadata.Patches {
+		if !slices.Contains(o.SSC.Status.AppliedPatches, name) {
+			missing = append(missing, "the patch "+name)
+		}
+	}
+	for _, source := range cmp.Or(d, &Desired{}).Sources {
+		if source.Version == "" && slices.Contains(made.Metadata.Sources, source.Ref.String()) {
+			missing = append(missing, source.Ref.String())
+		}
+	}
+	return slices.Compact(missing)
+}
+
+// fromBackup reports whether a service config was created with our finalizer on it.
+func fromBackup(ssc *api.ShturvalServiceConfig) bool {
+	return slices.Contains(ssc.Finalizers, api.Finalizer) && !slices.Contains([]string{kube.ExecutorManager, ""}, kube.ManagerOf(ssc, "metadata", "finalizers"))
 }
 
 // lastMade is the newest live record that a service config has made or taken, or nil.
@@ -78,15 +95,15 @@ func (r Risks) DataLoss() (sentences []string) {
 // String says all of the risks, or the first few.
 func (r Risks) String() string {
 	sentences := r.DataLoss()
-	if len(r.MissingPatches) > 0 {
+	if len(r.MissingInputs) > 0 {
 		sentences = slices.Insert(sentences, 0, r.Missing())
 	}
 	return kube.JoinFirstFew(sentences, ". ")
 }
 
-// Missing names the missing patches.
+// Missing names the missing inputs.
 func (r Risks) Missing() string {
-	return "The release was made with patches that are missing: " + strings.Join(r.MissingPatches, ", ") + ". Create them, or approve the change without them"
+	return "The release was made with input that is missing: " + strings.Join(r.MissingInputs, ", ") + ". Create that, or approve the change without it"
 }
 
 // identity differs for other risks, and for the same ones after a restore. It is empty for none.
@@ -95,8 +112,8 @@ func (r Risks) identity(ssc *api.ShturvalServiceConfig) (parts []string) {
 		parts = append(parts, string(loss.UID)+loss.Text)
 	}
 	slices.Sort(parts)
-	if len(r.Survivors)+len(r.MissingPatches) > 0 {
-		parts = append(parts, fmt.Sprint(ssc.UID, len(r.Survivors) > 0, r.MissingPatches))
+	if len(r.Survivors)+len(r.MissingInputs) > 0 {
+		parts = append(parts, fmt.Sprint(ssc.UID, len(r.Survivors) > 0, r.MissingInputs))
 	}
 	return parts
 }
@@ -111,9 +128,7 @@ func JustFound(o *Observed, now time.Time) bool {
 	case ssc.DeletionTimestamp != nil:
 		return false
 	case len(o.Release.History.Live()) == 0:
-		// One that was created with our finalizer comes from a backup, and its records may be next.
-		return ssc.Status.Release == nil && slices.Contains(ssc.Finalizers, api.Finalizer) &&
-			!slices.Contains([]string{kube.ExecutorManager, ""}, kube.ManagerOf(ssc, "metadata", "finalizers"))
+		return ssc.Status.Release == nil && fromBackup(ssc) // its records may be next
 	case made == nil:
 		return !o.Holds()
 	}

@@ -57,10 +57,11 @@ func (r *Reader) readValues(ctx context.Context, ssc *api.ShturvalServiceConfig)
 		return nil, fmt.Errorf("status.appliedCustomValues: %w", err)
 	}
 	values.Overlay(merged, applied)
-	return &Desired{Input: storage.Input{Values: valuesDigest(merged, ssc.Spec.PostRender)}, Values: merged, Sources: sources, Spec: specDigest(ssc)}, nil
+	return &Desired{Input: storage.Input{Values: valuesDigest(merged, ssc.Spec.PostRender)}, Values: merged, Sources: sources}, nil
 }
 
-func specDigest(ssc *api.ShturvalServiceConfig) string {
+// SpecDigest covers the chart's name and version, as they are written.
+func SpecDigest(ssc *api.ShturvalServiceConfig) string {
 	return digest.Of(ssc.Spec.Chart, ssc.Spec.Version)
 }
 

@@ -25,7 +25,7 @@ func ForgetRevision(s *api.ServiceConfigStatus) {
 // ForgetRelease says that the service config holds no release.
 func ForgetRelease(s *api.ServiceConfigStatus) {
 	ForgetRevision(s)
-	s.Release, s.Inventory, s.InstalledValuesFrom = nil, nil, ""
+	s.Release, s.Inventory, s.InstalledValuesFrom, s.AttemptedHelmRevision, s.AwaitingReplacement = nil, nil, "", 0, nil
 }
 
 // SetInSync makes Sync true.
