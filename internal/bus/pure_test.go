@@ -70,3 +70,16 @@ func TestAWaitingWriterStarvesNobody(t *testing.T) {
 		t.Errorf("a reader that has expired still counts: %+v", s)
 	}
 }
+
+func TestEntriesFromTheFutureEndInTime(t *testing.T) {
+	now := time.Unix(1000, 0)
+	far := now.Add(24 * time.Hour)
+	s := selfUpdateState{Readers: map[string]time.Time{"ahead": far}, ClosedUntil: far, WaitingSince: far, WaitingUntil: far}
+	if !s.shorten(now, time.Minute, time.Hour) || s.shorten(now, time.Minute, time.Hour) {
+		t.Errorf("want one change to store, and then none: %+v", s)
+	}
+	now = now.Add(time.Minute)
+	if s.dropExpired(now); len(s.Readers) > 0 || s.closedFor(now, time.Hour) != time.Hour-time.Minute {
+		t.Errorf("a minute later, it is %+v", s)
+	}
+}

@@ -28,7 +28,12 @@ func (r *Record) lastAlive(now time.Time) time.Time {
 		entry = kube.LastWrite(&r.meta, nil, "metadata", "labels", "modifiedAt")
 	}
 	if entry != nil && entry.Time != nil {
-		beat = within(beat, entry.Time.Time, entry.Time.Add(time.Second))
+		earliest := entry.Time.Time
+		// A heartbeat that is older than its record came from a backup, and its worker is gone.
+		if r.Holder != "" && !earliest.After(r.meta.CreationTimestamp.Time) {
+			earliest = time.Time{}
+		}
+		beat = within(beat, earliest, entry.Time.Add(time.Second))
 	}
 	// The API server's own clock may have been set back since. What has been
 	// read is in the past, whatever its stamps say.
