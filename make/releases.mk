@@ -1,5 +1,5 @@
-SEEDS ?= 1,2,3,4,5
-FAULTS ?= 100
+SEEDS ?= 1,2
+FAULTS ?= 1000
 
 .PHONY: demo dev corpus restore-corpus faults soak measure fuzz
 

@@ -17,20 +17,24 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/tests/chartserver"
 	"github.com/wheelhouse-operator/wheelhouse/tests/cluster"
 )
 
 var (
 	seeds         = flag.String("seeds", "1", "the seeds to run, separated by commas")
-	faultsPerSeed = flag.Int("faults", 20, "the number of faults for each seed")
+	faultsPerSeed = flag.Int("faults", 100, "the number of faults for each seed")
 )
 
 const (
 	pendingTimeout = 4 * time.Second
 	// versions is how many chart versions the releases cycle through.
 	versions = 5
+	// enoughForEveryEffect is a number of faults with which each kind must have had its effect.
+	enoughForEveryEffect = 300
 )
 
 // run is one seed's installation.
@@ -85,11 +89,16 @@ func (r *run) suffer(seed uint64) {
 	overheard := r.overhear()
 	work := &workload{plane: r.plane, random: rand.New(rand.NewPCG(seed, 1))}
 	r.must(work.create(ctx, r.repo.URL))
+	// A release that is not installed has nothing to lose. The last third is installed under faults.
+	r.must(cluster.Eventually(ctx, convergeWithin, func() error { return r.installed(2 * releases / 3) }))
 	finishModules := r.meddleWithModules(seed)
 
-	faults := &injector{plane: r.plane, wheelhouse: r.wheelhouse, repo: r.repo, random: rand.New(rand.NewPCG(seed, 2))}
+	person := &person{workload: work, random: rand.New(rand.NewPCG(seed, 4))}
+	go person.approve(ctx)
+	faults := &injector{plane: r.plane, wheelhouse: r.wheelhouse, repo: r.repo, person: person, random: rand.New(rand.NewPCG(seed, 2))}
 	stop, edited := make(chan struct{}), make(chan error, 1)
 	go func() { edited <- work.edit(ctx, stop) }()
+	began := time.Now()
 	err := faults.inject(ctx, *faultsPerSeed)
 	close(stop)
 	r.must(err)
@@ -111,7 +120,7 @@ func (r *run) suffer(seed uint64) {
 	}
 	for _, i := range invariants {
 		if err := i.check(h); err != nil {
-			r.Errorf("broken: %s: %v", i.name, err)
+			r.Errorf("broken: %s: %v%s", i.name, err, h.leadingUpTo(err))
 		}
 	}
 
@@ -119,11 +128,27 @@ func (r *run) suffer(seed uint64) {
 	if during == 0 || !strings.Contains(h.texts["a bus message"], prefix) {
 		r.Error("no revision was made, or no message overheard, during the faults, so little was tested")
 	}
-	r.Logf("%d faults %v; %d edits; %d revisions, %d of them during the faults; %d recoveries; %d writes checked; calm after %s",
-		*faultsPerSeed, faults.counts, work.edits, total, during, strings.Count(r.wheelhouse.Logs(), `"reason":"Recovered"`), len(h.writes), took.Round(100*time.Millisecond))
+	r.Logf("%d faults in %s %v; %d edits; %d revisions, %d of them during the faults; %d recoveries; %d writes checked; calm after %s",
+		*faultsPerSeed, h.calm.Sub(began).Round(time.Second), faults.counts, work.edits, total, during, strings.Count(r.wheelhouse.Logs(), `"reason":"Recovered"`), len(h.writes), took.Round(100*time.Millisecond))
+	effects := h.effects()
+	r.Logf("the faults of single releases led to %v", effects)
+	for effect, count := range effects {
+		if count == 0 && *faultsPerSeed >= enoughForEveryEffect {
+			r.Errorf("there were no %s, so little was tested", effect)
+		}
+	}
 	if r.Failed() {
 		r.Logf("the faults were (WHEELHOUSE_KEEP_LOGS=1 keeps the logs):\n%s", strings.Join(faults.log, "\n"))
 	}
+}
+
+// installed returns nil once so many releases have been deployed.
+func (r *run) installed(want int) error {
+	records, err := r.plane.Client.Metadata.Resource(kube.Secrets).Namespace(namespace).List(r.Context(), metav1.ListOptions{LabelSelector: "owner=helm,status=deployed"})
+	if err == nil && len(records.Items) < want {
+		err = fmt.Errorf("%d releases are installed, want %d", len(records.Items), want)
+	}
+	return err
 }
 
 // awaitCalm waits until the recording shows every release at its last input.
@@ -178,4 +203,24 @@ func (h history) revisions() (during, total int) {
 		return nil
 	})
 	return during, total
+}
+
+// effects counts what shows that the faults of single releases were not over before wheelhouse saw them.
+func (h history) effects() map[string]int {
+	const waits, newRecords, rollbacks, suspensions = "waits for a claim", "records made anew", "rollbacks", "confirmed suspensions"
+	counts := map[string]int{waits: 0, newRecords: 0, rollbacks: 0, suspensions: 0}
+	_, _ = replay(h.facts(), func(f fact, releases map[string]*state) error {
+		switch s := releases[f.release]; {
+		case f.kind == judged && f.plan != "" && s.plan == "" && len(s.records) > 0:
+			counts[waits]++
+		case s.begins(f) && s.running && len(s.records) == 0:
+			counts[newRecords]++
+		case s.begins(f) && f.rollback():
+			counts[rollbacks]++
+		case f.kind == judged && f.stopped() && !s.stopped():
+			counts[suspensions]++
+		}
+		return nil
+	})
+	return counts
 }

@@ -17,7 +17,14 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/tests/cluster"
 )
 
-const faultEvery = 600 * time.Millisecond
+// Faults come in two streams. Those of single releases never stop. Those of the
+// installation come in bursts: little gets done during one, so without a pause
+// a patch would be back, or a release resumed, before any worker had looked.
+const (
+	releaseFaultEvery      = 400 * time.Millisecond
+	installationFaultEvery = 450 * time.Millisecond
+	burst, betweenBursts   = 10 * time.Second, 10 * time.Second
+)
 
 // fault is one thing going wrong for a while.
 type fault struct {
@@ -33,6 +40,7 @@ type injector struct {
 	plane      *cluster.Cluster
 	wheelhouse *cluster.Wheelhouse
 	repo       *chartserver.Server
+	person     *person
 	random     *rand.Rand
 
 	counts map[string]int
@@ -100,9 +108,24 @@ func (in *injector) inject(ctx context.Context, faults int) error {
 	var busy sync.Map
 	failures := make([]error, faults)
 	in.counts = map[string]int{}
-	for i, tick := 0, time.Tick(faultEvery); i < faults; {
-		<-tick
-		f := in.draw(ctx)
+	began := time.Now()
+	installation, release := time.Tick(installationFaultEvery), time.Tick(releaseFaultEvery)
+	for i := 0; i < faults; {
+		var f fault
+		select {
+		case <-installation:
+			if time.Since(began)%(burst+betweenBursts) > burst {
+				continue
+			}
+			f = in.draw(ctx)
+		case <-release:
+			for range releases {
+				f = in.person.draw(ctx)
+				if _, taken := busy.Load(f.target); !taken {
+					break
+				}
+			}
+		}
 		if _, taken := busy.LoadOrStore(f.target, true); taken {
 			continue
 		}

@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
+	"sync"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/tests/chartserver"
@@ -22,9 +24,12 @@ const (
 	// stable releases are never edited.
 	stable    = 5
 	editEvery = 400 * time.Millisecond
+
+	installHookSuffix = "-installing"
+	editedByHand      = "edited"
 )
 
-const inputTemplate = `edits-{{ .Values.spec }}-{{ .Values.patch }}-{{ .Values.secret }}`
+const inputTemplate = `edits-{{ .Values.spec }}-{{ .Values.patch | default 0 }}-{{ .Values.secret | default 0 }}`
 
 var chart = chartserver.App.With("1.0.0", chartserver.Files{
 	"templates/config.yaml": `
@@ -38,6 +43,18 @@ apiVersion: v1
 kind: ConfigMap
 metadata: {name: "{{ .Release.Name }}-` + inputTemplate + `"}
 `,
+	"templates/claim.yaml": `{{ if and .Values.patch .Values.secret }}
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: "{{ .Release.Name }}-data"}
+spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
+{{ end }}`,
+	// Each run of it makes an object with a new uid.
+	"templates/install-hook.yaml": `
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: "{{ .Release.Name }}` + installHookSuffix + `", annotations: {helm.sh/hook: pre-install}}
+`,
 	"templates/hook.yaml": `{{ if .Values.hook }}
 apiVersion: batch/v1
 kind: Job
@@ -50,10 +67,14 @@ spec: {template: {spec: {restartPolicy: Never, containers: [{name: job, image: e
 type workload struct {
 	plane  *cluster.Cluster
 	random *rand.Rand
-	inputs [releases]input
 	needs  [releases][]string
-	broken [releases]bool
-	edits  int
+
+	mu     sync.Mutex
+	inputs [releases]input
+	// withdrawn parts are counted on by edits, and written when they are put back.
+	withdrawn [releases][3]bool
+	broken    [releases]bool
+	edits     int
 }
 
 func releaseName(i int) string { return fmt.Sprintf("%s%02d", prefix, i) }
@@ -80,15 +101,63 @@ spec: {url: %[2]q, interval: 5s, secretRef: {name: login, namespace: %[1]s}}`, n
 	return err
 }
 
-// apply carries on through a restart of the API server.
+// insist carries a request through a restart of the API server.
+func insist(ctx context.Context, request func() error) error {
+	return cluster.Eventually(ctx, 2*time.Minute, request)
+}
+
 func (w *workload) apply(ctx context.Context, manifest string) error {
-	return cluster.Eventually(ctx, 2*time.Minute, func() error { return w.plane.Apply(ctx, manifest) })
+	return insist(ctx, func() error { return w.plane.Apply(ctx, manifest) })
 }
 
 // bump edits one part of a release's input.
 func (w *workload) bump(ctx context.Context, i, part int) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	w.inputs[i][part]++
 	w.edits++
+	return w.write(ctx, i, part)
+}
+
+// setBroken edits a release's spec so that its render fails, or succeeds.
+func (w *workload) setBroken(ctx context.Context, i int, broken bool) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.broken[i] == broken {
+		return nil
+	}
+	w.broken[i] = broken
+	w.inputs[i][0]++
+	w.edits++
+	return w.write(ctx, i, 0)
+}
+
+// withdraw deletes the object that holds one part of a release's input.
+func (w *workload) withdraw(ctx context.Context, i, part int, ref kube.Ref) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.withdrawn[i][part] = true
+	return insist(ctx, func() error {
+		resource, err := w.plane.Client.For(ctx, ref)
+		if err != nil {
+			return err
+		}
+		return client.IgnoreNotFound(resource.Delete(ctx, ref.Name, metav1.DeleteOptions{}))
+	})
+}
+
+func (w *workload) putBack(ctx context.Context, i, part int) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.withdrawn[i][part] = false
+	return w.write(ctx, i, part)
+}
+
+// write applies one part of a release's input. The caller holds mu.
+func (w *workload) write(ctx context.Context, i, part int) error {
+	if w.withdrawn[i][part] {
+		return nil
+	}
 	name, count := releaseName(i), w.inputs[i][part]
 	switch part {
 	case 0:
@@ -103,8 +172,8 @@ spec:
   namespace: %[2]s
   dependency: [%[4]s]
   valuesFrom:
-  - {kind: Secret, name: %[1]s-values, key: count, targetPath: secret}
-  - {kind: Secret, name: %[1]s-values, key: password, targetPath: password}
+  - {kind: Secret, name: %[1]s-values, key: count, targetPath: secret, optional: true}
+  - {kind: Secret, name: %[1]s-values, key: password, targetPath: password, optional: true}
   customvalues: {spec: %[5]d, tag: v%[5]d, hook: %[6]t, broken: %[7]t}`,
 			name, namespace, count%versions, strings.Join(w.needs[i], ", "), count, i%4 == 1, w.broken[i]))
 	case 1:
@@ -127,14 +196,11 @@ func (w *workload) edit(ctx context.Context, stop <-chan struct{}) error {
 		var err error
 		switch {
 		case choice < 3:
-			// An edit by hand, which may be lost to a restart of the API server.
-			_, _ = w.plane.Client.Metadata.Resource(kube.ConfigMaps).Namespace(namespace).
-				Patch(ctx, releaseName(w.random.IntN(releases)), types.MergePatchType, []byte(`{"data":{"greeting":"edited"}}`), metav1.PatchOptions{})
+			w.editByHand(ctx, w.random.IntN(releases))
 		case choice == 3:
 			// Its error quotes a secret.
 			if err = w.mend(ctx); err == nil {
-				w.broken[i] = true
-				err = w.bump(ctx, i, 0)
+				err = w.setBroken(ctx, i, true)
 			}
 		default:
 			err = w.bump(ctx, i, choice%3)
@@ -145,15 +211,17 @@ func (w *workload) edit(ctx context.Context, stop <-chan struct{}) error {
 	}
 }
 
-func (w *workload) mend(ctx context.Context) error {
-	for i, broken := range w.broken {
-		if w.broken[i] = false; broken {
-			if err := w.bump(ctx, i, 0); err != nil {
-				return err
-			}
-		}
+func (w *workload) mend(ctx context.Context) (err error) {
+	for i := 0; i < releases && err == nil; i++ {
+		err = w.setBroken(ctx, i, false)
 	}
-	return nil
+	return err
+}
+
+// editByHand makes a release drift. The edit may be lost to a restart of the API server.
+func (w *workload) editByHand(ctx context.Context, i int) {
+	_, _ = w.plane.Client.Metadata.Resource(kube.ConfigMaps).Namespace(namespace).
+		Patch(ctx, releaseName(i), types.MergePatchType, []byte(`{"data":{"greeting":"`+editedByHand+`"}}`), metav1.PatchOptions{})
 }
 
 // undrifted returns an error while an edit by hand has not been undone.
