@@ -14,6 +14,7 @@ import (
 
 	admissionv1 "k8s.io/api/admission/v1"
 
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	"github.com/wheelhouse-operator/wheelhouse/tests/cluster"
 )
 
@@ -280,4 +281,20 @@ func TestAnUpgradeMayRaiseItsOwnQuota(t *testing.T) {
 	s.running("@-db", ``)
 	s.gets("ResourceQuota quota", "status.hard.persistentvolumeclaims", "0")
 	s.running("@-db", `version: 2.0.0`)
+}
+
+func TestSuspendedWaitsForAnOperationThatHasNoLock(t *testing.T) {
+	s := alone(t, cluster.Layout{Flags: []string{"--pending-timeout", "8s", "--ack-wait", "4s"}}, app.With("1.0.0", files{"templates/hook.yaml": hook("pre-upgrade")}))
+	s.decree("pre-upgrade", cluster.Waits)
+	s.running("@-db", ``)
+	s.ssc("@-db", `customvalues: {greeting: later}`)
+	s.historyIs("@-db", "1:deployed 2:pending-upgrade")
+
+	// To the next worker, one that has died looks the same as one that has only lost the bus.
+	s.crash()
+	s.annotate("@-db", api.AnnotationSuspend, `""`)
+	s.revive()
+	s.says("SSC @-db", "Suspended", "Suspended")
+	s.has("Secret sh.helm.release.v1.@-db.v2", "metadata.labels.status", "failed")
+	s.annotate("@-db", api.AnnotationSuspend, "null")
 }
