@@ -1,12 +1,25 @@
 groups:
   - name: wheelhouse
     rules:
+      - alert: WheelhouseReleaseUnhealthy
+        expr: max by (ssc, target_namespace) (wheelhouse_release_state{state="unhealthy"})
+        for: 15m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.ssc }} is not healthy; see wheelhouse why {{ $labels.ssc }}"
       - alert: WheelhouseReleaseNotReady
-        expr: max by (ssc, target_namespace) (wheelhouse_release_ready) == 0
+        # A retry moves a release between these two states, so the state is no label of the alert.
+        expr: max by (ssc, target_namespace) (wheelhouse_release_state{state=~"progressing|failed"})
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.ssc }} is not ready; see kubectl describe ssc {{ $labels.ssc }}"
+          summary: "{{ $labels.ssc }} is not ready; see wheelhouse why {{ $labels.ssc }}"
+      - alert: WheelhouseReleaseNeedsPerson
+        expr: max by (ssc, target_namespace, state) (wheelhouse_release_state{state=~"waiting_approval|suspended|held"})
+        for: 1h
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $labels.ssc }} waits for a person ({{ $labels.state }}); see wheelhouse why {{ $labels.ssc }}"
       - alert: WheelhouseServiceNotReady
         expr: max by (component) (wheelhouse_service_ready) == 0
         for: 5m

@@ -3,7 +3,8 @@ tests:
   - name: a sound installation is silent
     interval: 1m
     input_series:
-      - {series: 'wheelhouse_release_ready{ssc="db",target_namespace="data"}', values: 0x10 1x30}
+      - {series: 'wheelhouse_release_state{ssc="db",target_namespace="data",state="unhealthy"}', values: 1x10 stale}
+      - {series: 'wheelhouse_release_state{ssc="db",target_namespace="data",state="ready"}', values: _x11 1x30}
       - {series: 'wheelhouse_service_ready{component="watcher",pod="a"}', values: 1x40}
       - {series: 'wheelhouse_service_ready{component="watcher",pod="b"}', values: 0x40}
       - {series: 'wheelhouse_service_active{component="watcher"}', values: 1x40}
@@ -17,7 +18,9 @@ tests:
   - name: each trouble has its alert
     interval: 1m
     input_series:
-      - {series: 'wheelhouse_release_ready{ssc="db",target_namespace="data"}', values: 0x40}
+      - {series: 'wheelhouse_release_state{ssc="db",target_namespace="data",state="unhealthy"}', values: 1x40}
+      - {series: 'wheelhouse_release_state{ssc="web",target_namespace="shop",state="failed"}', values: 1x19 stale _x4 1x15}
+      - {series: 'wheelhouse_release_state{ssc="web",target_namespace="shop",state="progressing"}', values: _x20 1x4 stale}
       - {series: 'wheelhouse_service_ready{component="bus"}', values: 0x40}
       - {series: 'wheelhouse_service_active{component="watcher"}', values: 0x40}
       - {series: 'wheelhouse_queue_backlog{queue="helm-executor"}', values: 3x40}
@@ -29,9 +32,24 @@ tests:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 30m
         exp_samples:
+          - {labels: '{alertname="WheelhouseReleaseUnhealthy"}', value: 1}
           - {labels: '{alertname="WheelhouseReleaseNotReady"}', value: 1}
           - {labels: '{alertname="WheelhouseServiceNotReady"}', value: 1}
           - {labels: '{alertname="WheelhouseWatcherMissing"}', value: 1}
           - {labels: '{alertname="WheelhouseBacklog"}', value: 1}
           - {labels: '{alertname="WheelhouseRepeatedDrift"}', value: 1}
           - {labels: '{alertname="WheelhouseSlowLocks"}', value: 1}
+  - name: a wait for a person is no outage
+    interval: 1m
+    input_series:
+      - {series: 'wheelhouse_service_active{component="watcher"}', values: 1x90}
+      - {series: 'wheelhouse_release_ready{ssc="db",target_namespace="data"}', values: 0x90}
+      - {series: 'wheelhouse_release_state{ssc="db",target_namespace="data",state="waiting_approval"}', values: 1x90}
+      - {series: 'wheelhouse_release_state{ssc="web",target_namespace="shop",state="suspended"}', values: 1x90}
+      - {series: 'wheelhouse_release_state{ssc="api",target_namespace="shop",state="held"}', values: 1x90}
+    promql_expr_test:
+      - {expr: 'ALERTS{alertstate="firing"}', eval_time: 50m, exp_samples: []}
+      - expr: count by (alertname, severity) (ALERTS{alertstate="firing"})
+        eval_time: 70m
+        exp_samples:
+          - {labels: '{alertname="WheelhouseReleaseNeedsPerson",severity="info"}', value: 3}

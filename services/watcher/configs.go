@@ -53,6 +53,8 @@ type config struct {
 	// replacing are the objects whose deletion an upgrade waits for, as inventory entries.
 	replacing []string
 
+	state releaseState
+
 	repo, namespace, trace string
 	waits                  bool // for a dependency
 	writing                bool // its objects are being written
@@ -71,7 +73,7 @@ func summarizeConfig(ssc *api.ShturvalServiceConfig) *config {
 		node: serviceconfig.NodeOf(ssc), claims: []api.ReleaseReference{serviceconfig.WantedRelease(ssc)},
 		inventory: kube.ParseInventory(s.Inventory),
 		repo:      ssc.Spec.RepoName, namespace: ssc.Spec.Namespace, trace: serviceconfig.OpenTrace(ssc),
-		followsAPIs: s.FollowsAPIs, ownChecks: len(ssc.Spec.HealthChecks) > 0,
+		followsAPIs: s.FollowsAPIs, ownChecks: len(ssc.Spec.HealthChecks) > 0, state: stateOf(ssc),
 	}
 	c.forMerger.uid, c.forMerger.generation, c.forMerger.classLabel = ssc.UID, ssc.Generation, ssc.Labels[api.LabelClass]
 

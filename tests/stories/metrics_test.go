@@ -58,6 +58,7 @@ func TestMetricsDescribeReleasesAndFeedTheDashboard(t *testing.T) {
 	s.returns("ConfigMap @")
 	s.eventually(func() error {
 		return s.holds(scrape(), `wheelhouse_release_ready{ssc="@",target_namespace="@"} 1`, `wheelhouse_release_ready{ssc="@-lost",target_namespace="@"} 0`,
+			`wheelhouse_release_state{ssc="@",state="ready",target_namespace="@"} 1`, `wheelhouse_release_state{ssc="@-lost",state="failed",target_namespace="@"} 1`,
 			`wheelhouse_drift_repairs_total{ssc="@"} 1`, `wheelhouse_step_duration_seconds_count{result="ok",step="apply"} 1`,
 			`wheelhouse_queue_backlog{queue="helm-executor"} 0`, `wheelhouse_service_ready{component="watcher"} 1`)
 	})
