@@ -1,8 +1,8 @@
-// Package admission answers the webhooks for service configs.
+// Package admission answers the webhooks for service configs and patches.
 //
-// It only tells a user sooner what the services find out anyway, so nothing
-// depends on it: what it cannot check, it lets through. It refuses a fault
-// only in the write that brings it.
+// It only tells a user sooner what the services find out anyway, and notes who
+// made a write, so nothing depends on it: what it cannot check, it lets through.
+// It refuses a fault only in the write that brings it.
 package admission
 
 import (
@@ -78,6 +78,7 @@ func (s *settings) run(ctx context.Context, env *host.Env) (err error) {
 
 	mux := http.NewServeMux()
 	mux.Handle("POST /mutate"+pathEnd, webhook(mutate))
+	mux.Handle("POST /note-author", reviewer(noteAuthor))
 	mux.Handle("POST /validate"+pathEnd, webhook(validator{env}.validate))
 	server, err := env.Settings.Listen(host.Listener{Flag: "webhook-bind-address", Address: s.address, Certificate: certificate, Handler: mux}, env.Log)
 	if err != nil {

@@ -28,18 +28,26 @@ type answer struct {
 type webhook func(ctx context.Context, old, ssc *api.ShturvalServiceConfig) answer
 
 func (decide webhook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	reviewer(func(request *admissionv1.AdmissionRequest) answer {
+		// What does not fit the type is for the CRD's schema to refuse.
+		old, ssc := decode[api.ShturvalServiceConfig](request.OldObject.Raw), decode[api.ShturvalServiceConfig](request.Object.Raw)
+		if ssc == nil || old != nil && equality.Semantic.DeepEqual(old.Spec, ssc.Spec) {
+			return answer{}
+		}
+		return decide(r.Context(), old, ssc)
+	}).ServeHTTP(w, r)
+}
+
+// reviewer decides about any write.
+type reviewer func(*admissionv1.AdmissionRequest) answer
+
+func (decide reviewer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var review admissionv1.AdmissionReview
 	if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxReview)).Decode(&review); err != nil || review.Request == nil {
 		http.Error(w, "send an AdmissionReview with a request", http.StatusBadRequest)
 		return
 	}
-	var said answer
-	// What does not fit the type is for the CRD's schema to refuse.
-	old, ssc := decode(review.Request.OldObject.Raw), decode(review.Request.Object.Raw)
-	if ssc != nil && (old == nil || !equality.Semantic.DeepEqual(old.Spec, ssc.Spec)) {
-		said = decide(r.Context(), old, ssc)
-	}
-
+	said := decide(review.Request)
 	response := &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: len(said.refusals) == 0}
 	for _, warning := range said.warnings {
 		response.Warnings = append(response.Warnings, kube.Printable(warning))
@@ -47,7 +55,7 @@ func (decide webhook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if !response.Allowed {
 		response.Result = &metav1.Status{
 			Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden,
-			Message: kube.Printable("service config " + ssc.Name + ": " + strings.Join(said.refusals, ". Also, ")),
+			Message: kube.Printable("service config " + review.Request.Name + ": " + strings.Join(said.refusals, ". Also, ")),
 		}
 	}
 	if len(said.patch) > 0 {
@@ -58,9 +66,9 @@ func (decide webhook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_ = json.NewEncoder(w).Encode(admissionv1.AdmissionReview{TypeMeta: review.TypeMeta, Response: response}) // the caller may be gone
 }
 
-func decode(raw []byte) (ssc *api.ShturvalServiceConfig) {
-	if json.Unmarshal(raw, &ssc) != nil {
+func decode[T any](raw []byte) (object *T) {
+	if json.Unmarshal(raw, &object) != nil {
 		return nil
 	}
-	return ssc
+	return object
 }

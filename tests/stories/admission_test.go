@@ -130,3 +130,40 @@ func TestTheCRDRefusesAZeroTimeoutOnlyWhenItIsNew(t *testing.T) {
 	s.patch("Widget old", "metadata: {labels: {team: blue}}")
 	s.patch("Widget old", "spec: {size: 2}")
 }
+
+func TestAdmissionNotesWhoWrote(t *testing.T) {
+	const editedBy, requestedBy = "metadata.annotations.wheelhouse~dev/edited-by", "metadata.annotations.wheelhouse~dev/requested-by"
+	s := withWebhooks(t)
+	s.answers("@", "version: soon", "denied")
+	as := func(user, args, stdin string) string {
+		out, err := plane.Kubectl(s.Context(), s.fill(stdin), strings.Fields(s.fill(args+" --as-group system:masters --as "+user))...)
+		s.must(err)
+		return out
+	}
+	config := sscFile("@", "chart: app")
+	patch := `{apiVersion: ops.shturval.tech/v1beta2, kind: ShturvalServicePatch, metadata: {name: "@"}, spec: {shturvalServiceConfigName: "@"}}`
+	for object, manifest := range map[string]string{"SSC @": config, "SSP @": patch} {
+		as("ann", "apply -f -", manifest)
+		s.has(object, editedBy, "1 ann")
+		s.must(s.holds(as("bob", "apply -f -", manifest), "unchanged"))
+		as("bob", "apply --server-side -f -", manifest)
+		as("bob", "replace -f -", manifest)
+		as("bob", "annotate --overwrite -f - wheelhouse.dev/edited-by=other wheelhouse.dev/requested-by=other", manifest)
+		s.has(object, editedBy, "1 ann")
+		s.has(object, requestedBy, "")
+		as("bob", `patch -f - --type merge -p {"spec":{"mode":"manual"}}`, manifest)
+		s.has(object, "metadata.generation", "2")
+		s.has(object, editedBy, "2 bob")
+	}
+
+	as("cleo", "annotate ssc @ wheelhouse.dev/suspend=", "")
+	s.must(s.holds(s.field("SSC @", requestedBy), " cleo"))
+	s.has("SSC @", editedBy, "2 bob")
+	as("bob", "annotate ssc @ wheelhouse.dev/suspend-", "")
+	s.has("SSC @", requestedBy, "")
+
+	s.must(s.wheelhouse.Stop())
+	as("dan", "annotate ssc @ wheelhouse.dev/suspend=unseen", "")
+	s.has("SSC @", requestedBy, "")
+	s.delete("SSP @")
+}

@@ -38,6 +38,28 @@ webhooks:
     matchConditions:
       - name: spec-changed
         expression: oldObject == null || !has(object.spec) || object.spec != oldObject.spec
+  {{- if eq $verb "mutate" }}
+  - name: note-author.wheelhouse.dev
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    # Without a note, the history names the field manager. A rollback passes through here, so the wait is short.
+    failurePolicy: Ignore
+    timeoutSeconds: 2
+    clientConfig:
+      service:
+        name: {{ $name }}
+        namespace: {{ $.Release.Namespace | quote }}
+        path: /note-author
+    rules:
+      - {apiGroups: [ops.shturval.tech], apiVersions: [v1beta2], resources: [shturvalserviceconfigs, shturvalservicepatches], operations: [CREATE, UPDATE], scope: Cluster}
+    matchConditions:
+      - name: spec-request-or-note-changed
+        expression: >-
+          oldObject == null || !has(object.spec) || object.spec != oldObject.spec ||
+          ['suspend', 'rollback', 'abort', 'edited-by', 'requested-by'].map(name, 'wheelhouse.dev/' + name).exists(key,
+          (has(object.metadata.annotations) && key in object.metadata.annotations ? [object.metadata.annotations[key]] : []) !=
+          (has(oldObject.metadata.annotations) && key in oldObject.metadata.annotations ? [oldObject.metadata.annotations[key]] : []))
+  {{- end }}
 {{- end }}
 {{- if $certManager.enabled }}
 {{- if not $certManager.issuerRef }}
