@@ -59,6 +59,7 @@ func (t *target) follow(cmd *cobra.Command, tell func([]overview.Release) bool) 
 			for _, r := range news.GetReleases() {
 				told[r.Name] = overview.Release{
 					Name: r.Name, Namespace: r.Namespace, Chart: r.Chart, Version: r.Version, Mode: r.Mode, Ready: r.Ready, State: r.State, Message: r.Message,
+					Suspended: r.Suspended, SuspendReason: r.SuspendReason, ChangeWaits: r.ChangeWaits,
 				}
 				releases = append(releases, told[r.Name])
 			}

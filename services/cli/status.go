@@ -45,7 +45,7 @@ func statusCommand() *cobra.Command {
 		rows := [][]string{{"NAME", "NAMESPACE", "CHART", "VERSION", "MODE", "STATE", "MESSAGE"}}
 		for _, name := range s.Names() {
 			if r := s.Release(name); !unwanted(r) {
-				releases, rows = append(releases, r), append(rows, []string{r.Name, r.Namespace, r.Chart, cmp.Or(r.Version, "-"), r.Mode, r.State, r.Message})
+				releases, rows = append(releases, r), append(rows, []string{r.Name, r.Namespace, r.Chart, cmp.Or(r.Version, "-"), r.Mode, r.State, r.Summary()})
 			}
 		}
 		return out.show(items(releases), func() { out.Table("", rows) })
@@ -69,7 +69,7 @@ func watchStatus(cmd *cobra.Command, t *target, out *output, unwanted func(overv
 				colour = terminal.Green
 			}
 			line := fmt.Sprintf("%s  %-*s  %-8s  %s", time.Now().Format(time.TimeOnly), width, r.Name, cmp.Or(r.Version, "-"), r.State)
-			if out.show(r, func() { out.In(colour, "%s", strings.TrimSuffix(line+": "+r.Message, ": ")) }) != nil {
+			if out.show(r, func() { out.In(colour, "%s", strings.TrimSuffix(line+": "+r.Summary(), ": ")) }) != nil {
 				return false
 			}
 		}
@@ -80,7 +80,7 @@ func watchStatus(cmd *cobra.Command, t *target, out *output, unwanted func(overv
 func printDetail(out *output, d overview.Detail) {
 	out.Table("", [][]string{
 		{"Name:", d.Name}, {"Namespace:", d.Namespace}, {"Chart:", d.Chart + " " + d.Version}, {"Mode:", d.Mode},
-		{"State:", strings.TrimSuffix(d.State+": "+d.Message, ": ")},
+		{"State:", strings.TrimSuffix(d.State+": "+strings.TrimPrefix(d.Summary(), d.State+": "), ": ")},
 		{"Patches:", cmp.Or(strings.Join(d.Patches, ", "), "none")}, {"Trace:", cmp.Or(d.TraceID, "none")},
 	})
 	var conditions, objects, history [][]string

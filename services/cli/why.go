@@ -2,6 +2,7 @@ package cli
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -42,8 +43,11 @@ func whyCommand() *cobra.Command {
 func printCause(out *output, c overview.Cause, own, below string, advice []string) []string {
 	colour := terminal.Plain
 	if c.Advice != "" {
-		if colour = terminal.Red; !slices.Contains(advice, c.Advice) {
-			advice = append(advice, c.Advice)
+		colour = terminal.Red
+		for line := range strings.SplitSeq(c.Advice, "\n") {
+			if !slices.Contains(advice, line) {
+				advice = append(advice, line)
+			}
 		}
 	}
 	out.In(colour, "%s%s", own, c.Message)

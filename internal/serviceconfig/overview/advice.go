@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
 
@@ -12,14 +13,27 @@ const (
 	adviceStalled = "This should pass within seconds. If it does not, run: wheelhouse doctor"
 	adviceCorrect = "Correct what the message names. It is retried within a minute, or now with: wheelhouse reconcile {name}"
 	adviceRepo    = "Check the address and the login of the repository: kubectl describe shturvalrepoconfig {repo}"
-	adviceHook    = "Wait. A hook may be running: kubectl -n {namespace} get jobs,pods"
+	adviceCycle   = "Remove one of these from spec.dependency or spec.dependencyclass."
+	adviceResume  = "To let wheelhouse write to it again, run: wheelhouse resume {name}"
+	adviceBack    = "To return to the last healthy revision, run: wheelhouse rollback {name}"
+	adviceHeld    = "Correct the version or the values of {name}, which ends the hold. To try the same input again, run: wheelhouse resume {name}"
+	adviceHook    = "Wait for the hook. See: kubectl -n {namespace} logs {hook}. To end it and fail this revision, run: wheelhouse abort {name}"
+	adviceWait    = "Wait, or correct the version or the values of {name}. To stop here, run: wheelhouse abort {name}"
 )
 
 var adviceByReason = map[string]string{
 	api.ReasonProgressing:               adviceStalled,
 	api.ReasonWaitingInstallDependency:  adviceStalled,
-	api.ReasonInstalling:                adviceHook,
-	api.ReasonUpgrading:                 adviceHook,
+	api.ReasonInstalling:                adviceWait,
+	api.ReasonUpgrading:                 adviceWait,
+	api.ReasonRollingBack:               "Wait for the rollback. See: kubectl -n {namespace} get pods,events",
+	api.ReasonSuspended:                 adviceResume,
+	api.ReasonReleaseAborted:            adviceHeld,
+	api.ReasonWaitingTakeOver:           "Wait. It goes on once no service config or patch has been written for a few seconds.",
+	api.ReasonUpgradeLoop:               "Each upgrade rewrites an object that {name} reads. Take that object out of spec.valuesFrom, or out of the chart.",
+	api.ReasonReleaseClaimed:            "Set another spec.releaseName or spec.namespace: kubectl edit ssc {name}",
+	api.ReasonReleaseMoved:              "Undo the edit of spec.namespace or spec.releaseName: kubectl edit ssc {name}",
+	api.ReasonPatchFailed:               "Correct what the message names, in {name} or in its patches. See: kubectl get ssp",
 	api.ReasonRuntimeRepositoryNotReady: adviceRepo,
 	api.ReasonRepositoryNotUpdated:      adviceRepo,
 	api.ReasonAbsent:                    "To run it, set the mode to auto in {name} and in its patches.",
@@ -35,6 +49,8 @@ var adviceByReason = map[string]string{
 }
 
 var (
+	awaitedHook = regexp.MustCompile(`waiting for the \S+ hook (Job|Pod) (\S+)/([\w.-]*\w)`)
+
 	stuckPod = regexp.MustCompile(`(?:(\S+)/\S+ .*)?Pod (\S+) (cannot pull|cannot start|is unschedulable|is in a crash loop)`)
 
 	adviceByTrouble = map[string]string{
@@ -45,12 +61,35 @@ var (
 	}
 )
 
-// advise says what to do about a reason, and about a Pod if the message names one that is stuck.
+// advise says what to do about a reason, and about a stuck Pod or a running hook if the message names one.
 func advise(ssc *api.ShturvalServiceConfig, reason, message string) string {
-	advice, namespace, pod := cmp.Or(adviceByReason[reason], adviceCorrect), ssc.Spec.Namespace, ""
-	if m := stuckPod.FindStringSubmatch(message); m != nil {
-		advice, namespace, pod = adviceByTrouble[m[3]], cmp.Or(m[1], namespace), m[2]
+	advice, namespace, pod, hook := cmp.Or(adviceByReason[reason], adviceCorrect), ssc.Spec.Namespace, "", ""
+	stuck, awaited := stuckPod.FindStringSubmatch(message), awaitedHook.FindStringSubmatch(message)
+	switch asked := serviceconfig.RequestsOf(ssc).Rollback != ""; {
+	case asked && reason == api.ReasonReleaseRollback:
+		advice = adviceHeld
+	case asked && reason == api.ReasonErrorRollbackService:
+		advice = "Correct what the message names, or choose another revision from: wheelhouse history {name}. To call the rollback off, run: wheelhouse resume {name}"
+	case awaited != nil:
+		advice, namespace, hook = adviceHook, awaited[2], strings.ToLower(awaited[1])+"/"+awaited[3]
+	case stuck != nil:
+		advice, namespace, pod = adviceByTrouble[stuck[3]], cmp.Or(stuck[1], namespace), stuck[2]
 	}
 	return strings.NewReplacer("{name}", ssc.Name, "{release}", cmp.Or(ssc.Spec.ReleaseName, ssc.Name),
-		"{repo}", ssc.Spec.RepoName, "{namespace}", namespace, "{pod}", pod).Replace(advice)
+		"{repo}", ssc.Spec.RepoName, "{namespace}", namespace, "{pod}", pod, "{hook}", hook).Replace(advice)
+}
+
+// wayBack offers a rollback if a revision before the present one was healthy, or else returns "".
+func wayBack(ssc *api.ShturvalServiceConfig, state string) string {
+	s := &ssc.Status
+	// The status names the deployed revision, and these states have a newer one.
+	newer := state == api.ReasonUpgrading || state == api.ReasonReleaseAborted
+	if s.HealthyHelmRevision == 0 || s.HealthyHelmRevision == s.HelmRevision && !newer || serviceconfig.RequestsOf(ssc).Rollback != "" {
+		return ""
+	}
+	advice := strings.ReplaceAll(adviceBack, "{name}", ssc.Name)
+	if serviceconfig.RequestsOf(ssc).Suspended {
+		advice += " --resume"
+	}
+	return advice
 }

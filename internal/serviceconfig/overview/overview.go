@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -49,10 +50,15 @@ func Read(ctx context.Context, c *kube.Client) (*Snapshot, error) {
 	if err == nil {
 		err = c.List(ctx, &configs)
 	}
+	return New(configs.Items, patches.Items), ExplainMissingCRDs(err)
+}
+
+// ExplainMissingCRDs returns the error of a read, in plain words if the cluster lacks the kind.
+func ExplainMissingCRDs(err error) error {
 	if meta.IsNoMatchError(err) {
-		return nil, errors.New("this cluster does not have wheelhouse's CRDs; install the chart shturval-services-crds, or choose another --context")
+		return errors.New("this cluster does not have wheelhouse's CRDs; install the chart shturval-services-crds, or choose another --context")
 	}
-	return New(configs.Items, patches.Items), err
+	return err
 }
 
 // ReadRepos adds the cluster's repositories.
@@ -91,7 +97,23 @@ type Release struct {
 	State string `json:"state"`
 	// Message says what it waits for, or what drift repair cannot do.
 	Message string `json:"message"`
+	// Suspended is true whatever the state is.
+	Suspended     bool   `json:"suspended"`
+	SuspendReason string `json:"suspendReason,omitempty"`
+	// ChangeWaits is true when the suspension keeps input from being carried out.
+	ChangeWaits bool `json:"changeWaits,omitempty"`
 }
+
+// Summary is the message, led by a suspension that the state does not show.
+func (r Release) Summary() string {
+	if !r.Suspended || r.State == api.ReasonSuspended {
+		return r.Message
+	}
+	return strings.TrimSuffix(serviceconfig.Requests{Reason: r.SuspendReason}.Suspension()+". "+r.Message, ". ")
+}
+
+// UpToDate reports whether the release is ready, and runs its current spec and patches.
+func (r Release) UpToDate() bool { return r.Ready && !r.ChangeWaits }
 
 // Release sums up a service config that exists.
 func (s *Snapshot) Release(name string) Release { return summarize(s.Configs[name], s.Patches[name]) }
@@ -106,15 +128,18 @@ func summarize(ssc *api.ShturvalServiceConfig, patches []api.ShturvalServicePatc
 		v = serviceconfig.Verdict{Reason: api.ReasonProgressing, Message: "A change to its patches is being merged"}
 	case v.Ready && (!status.Ready || status.ObservedGeneration != ssc.Generation):
 		v = serviceconfig.Verdict{Reason: api.ReasonProgressing, Message: "The release's health is being checked"}
-	case v.Ready:
+	case v.Ready && v.Reason != api.ReasonSuspended:
 		v.Message = ""
 		if sync := meta.FindStatusCondition(status.Conditions, api.ConditionSync); sync != nil && sync.Status == metav1.ConditionFalse {
 			v.Message = sync.Reason + ": " + sync.Message
 		}
 	}
+	request := serviceconfig.RequestsOf(ssc)
 	return Release{
 		Name: ssc.Name, Namespace: ssc.Spec.Namespace, Chart: ssc.Spec.Chart, Version: status.CurrentVersion,
 		Mode: string(cmp.Or(status.AppliedMode, ssc.Spec.Mode)), Ready: v.Ready, State: v.Reason, Message: v.Message,
+		Suspended: request.Suspended, SuspendReason: request.Reason,
+		ChangeWaits: request.Suspended && status.AppliedMode != api.ModeManual && serviceconfig.ChangeWaits(ssc),
 	}
 }
 

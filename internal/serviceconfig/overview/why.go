@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/internal/spelling"
@@ -18,7 +19,7 @@ type Cause struct {
 	Release string `json:"release"`
 	Reason  string `json:"reason"`
 	Message string `json:"message"`
-	// Advice is set on a root cause.
+	// Advice is set on a root cause, and on a link that a person can undo. Each line is one thing to do.
 	Advice  string  `json:"advice,omitempty"`
 	Because []Cause `json:"because,omitempty"`
 }
@@ -43,7 +44,7 @@ func (q *inquiry) about(name string) Cause {
 	c := Cause{Release: name, Reason: r.State, Message: fmt.Sprintf("%s is not ready (%s): %s", name, r.State, r.Message)}
 	if at := slices.Index(q.trail, name); at >= 0 {
 		c.Message = "The dependencies form a cycle: " + strings.Join(append(slices.Clone(q.trail[at:]), name), " -> ")
-		c.Advice = "Remove one of these from spec.dependency or spec.dependencyclass."
+		c.Advice = adviceCycle
 		return c
 	}
 	if q.seen[name] {
@@ -56,8 +57,11 @@ func (q *inquiry) about(name string) Cause {
 	switch {
 	case r.Ready:
 		c.Message = name + " is ready: " + serviceconfig.Readiness(ssc).Message
-		if reason, _, troubled := strings.Cut(r.Message, ":"); troubled {
-			c.Because = []Cause{{Release: name, Reason: reason, Message: r.Message, Advice: advise(ssc, reason, "")}}
+		if sync := failing(ssc, api.ConditionSync); sync != nil {
+			c.Because = []Cause{{Release: name, Reason: sync.Reason, Message: sync.Reason + ": " + sync.Message, Advice: advise(ssc, sync.Reason, "")}}
+		}
+		if r.Suspended {
+			c.Advice = advise(ssc, api.ReasonSuspended, "")
 		}
 		return c
 	case r.State == api.ReasonWaitingInstallDependency:
@@ -76,8 +80,11 @@ func (q *inquiry) about(name string) Cause {
 		}
 	case r.State == api.ReasonErrorServiceNotHealthy:
 		c.Message = name + " is installed, but not healthy"
-		for problem := range strings.SplitSeq(r.Message, "; ") {
-			c.Because = append(c.Because, Cause{Release: name, Reason: r.State, Message: problem, Advice: advise(ssc, r.State, problem)})
+		c.Because, c.Advice = healthProblems(ssc), wayBack(ssc, r.State)
+	case slices.Contains(runsMeanwhile, r.State):
+		c.Because, c.Advice = healthProblems(ssc), advise(ssc, r.State, r.Message)
+		if back := wayBack(ssc, r.State); back != "" {
+			c.Advice += "\n" + back
 		}
 	case r.State == api.ReasonRuntimeRepositoryNotReady || r.State == api.ReasonRepositoryNotUpdated:
 		if repo := q.Repos[ssc.Spec.RepoName]; repo != nil {
@@ -87,10 +94,38 @@ func (q *inquiry) about(name string) Cause {
 			}
 		}
 	}
-	if c.Because == nil {
+	if c.Because == nil && c.Advice == "" {
 		c.Advice = advise(ssc, r.State, r.Message)
 	}
+	if r.Suspended && r.State != api.ReasonSuspended {
+		c.Because = append(c.Because, Cause{Release: name, Reason: api.ReasonSuspended,
+			Message: serviceconfig.RequestsOf(ssc).Suspension(), Advice: advise(ssc, api.ReasonSuspended, "")})
+	}
 	return c
+}
+
+// runsMeanwhile are the states that say nothing of the health of what runs.
+var runsMeanwhile = []string{
+	api.ReasonInstalling, api.ReasonUpgrading, api.ReasonRollingBack,
+	api.ReasonReleaseRollback, api.ReasonReleaseAborted, api.ReasonWaitingApproval, api.ReasonUpgradeLoop,
+}
+
+// failing returns a condition if it is false.
+func failing(ssc *api.ShturvalServiceConfig, kind string) *metav1.Condition {
+	if c := meta.FindStatusCondition(ssc.Status.Conditions, kind); c != nil && c.Status == metav1.ConditionFalse {
+		return c
+	}
+	return nil
+}
+
+// healthProblems has a cause for each object that is not healthy.
+func healthProblems(ssc *api.ShturvalServiceConfig) (causes []Cause) {
+	if healthy := failing(ssc, api.ConditionHealthy); healthy != nil {
+		for problem := range strings.SplitSeq(healthy.Message, "; ") {
+			causes = append(causes, Cause{Release: ssc.Name, Reason: healthy.Reason, Message: problem, Advice: advise(ssc, healthy.Reason, problem)})
+		}
+	}
+	return causes
 }
 
 func (q *inquiry) dependencies(ssc *api.ShturvalServiceConfig) (awaited []string, causes []Cause) {

@@ -810,8 +810,13 @@ type Release struct {
 	Mode      string                 `protobuf:"bytes,5,opt,name=mode,proto3" json:"mode,omitempty"`
 	Ready     bool                   `protobuf:"varint,6,opt,name=ready,proto3" json:"ready,omitempty"`
 	// The reason of the condition Ready, or "Deleted".
-	State         string `protobuf:"bytes,7,opt,name=state,proto3" json:"state,omitempty"`
-	Message       string `protobuf:"bytes,8,opt,name=message,proto3" json:"message,omitempty"`
+	State   string `protobuf:"bytes,7,opt,name=state,proto3" json:"state,omitempty"`
+	Message string `protobuf:"bytes,8,opt,name=message,proto3" json:"message,omitempty"`
+	// True whatever the state is.
+	Suspended     bool   `protobuf:"varint,9,opt,name=suspended,proto3" json:"suspended,omitempty"`
+	SuspendReason string `protobuf:"bytes,10,opt,name=suspend_reason,json=suspendReason,proto3" json:"suspend_reason,omitempty"`
+	// True when the suspension keeps input from being carried out.
+	ChangeWaits   bool `protobuf:"varint,11,opt,name=change_waits,json=changeWaits,proto3" json:"change_waits,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -902,6 +907,27 @@ func (x *Release) GetMessage() string {
 	return ""
 }
 
+func (x *Release) GetSuspended() bool {
+	if x != nil {
+		return x.Suspended
+	}
+	return false
+}
+
+func (x *Release) GetSuspendReason() string {
+	if x != nil {
+		return x.SuspendReason
+	}
+	return ""
+}
+
+func (x *Release) GetChangeWaits() bool {
+	if x != nil {
+		return x.ChangeWaits
+	}
+	return false
+}
+
 var File_wheelhouse_api_v1_api_proto protoreflect.FileDescriptor
 
 const file_wheelhouse_api_v1_api_proto_rawDesc = "" +
@@ -954,7 +980,7 @@ const file_wheelhouse_api_v1_api_proto_rawDesc = "" +
 	"\x04json\x18\x02 \x01(\tR\x04json\"\x0e\n" +
 	"\fWatchRequest\"G\n" +
 	"\rWatchResponse\x126\n" +
-	"\breleases\x18\x01 \x03(\v2\x1a.wheelhouse.api.v1.ReleaseR\breleases\"\xc5\x01\n" +
+	"\breleases\x18\x01 \x03(\v2\x1a.wheelhouse.api.v1.ReleaseR\breleases\"\xad\x02\n" +
 	"\aRelease\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n" +
 	"\tnamespace\x18\x02 \x01(\tR\tnamespace\x12\x14\n" +
@@ -963,7 +989,11 @@ const file_wheelhouse_api_v1_api_proto_rawDesc = "" +
 	"\x04mode\x18\x05 \x01(\tR\x04mode\x12\x14\n" +
 	"\x05ready\x18\x06 \x01(\bR\x05ready\x12\x14\n" +
 	"\x05state\x18\a \x01(\tR\x05state\x12\x18\n" +
-	"\amessage\x18\b \x01(\tR\amessage*\x97\x01\n" +
+	"\amessage\x18\b \x01(\tR\amessage\x12\x1c\n" +
+	"\tsuspended\x18\t \x01(\bR\tsuspended\x12%\n" +
+	"\x0esuspend_reason\x18\n" +
+	" \x01(\tR\rsuspendReason\x12!\n" +
+	"\fchange_waits\x18\v \x01(\bR\vchangeWaits*\x97\x01\n" +
 	"\x06Action\x12\x16\n" +
 	"\x12ACTION_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vACTION_NONE\x10\x01\x12\x12\n" +

@@ -130,15 +130,24 @@ func (e *exam) releases(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var troubled []string
+	var troubled, suspended []string
 	for _, name := range s.Names() {
-		if r := s.Release(name); !r.Ready && r.State != api.ReasonAbsent {
+		r := s.Release(name)
+		if !r.Ready && r.State != api.ReasonAbsent {
 			troubled = append(troubled, name)
 		}
+		if r.Suspended {
+			suspended = append(suspended, name)
+		}
 	}
-	if troubled == nil {
+	if troubled == nil && suspended == nil {
 		e.find(OK, "none of %d is held up", len(s.Configs))
-	} else {
+	}
+	if suspended != nil {
+		e.find(Warning, "%d of %d are suspended (%s), and get no change and no repair; run wheelhouse resume %s",
+			len(suspended), len(s.Configs), kube.JoinFirstFew(suspended, ", "), suspended[0])
+	}
+	if troubled != nil {
 		e.find(Warning, "%d of %d are not ready (%s); run wheelhouse why %s", len(troubled), len(s.Configs), kube.JoinFirstFew(troubled, ", "), troubled[0])
 	}
 	return nil

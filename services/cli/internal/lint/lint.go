@@ -11,7 +11,7 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/manifestfile"
 )
 
-// The severities. A warning is about something that the cluster may have although the files do not.
+// The severities. A warning is about something that may be meant, such as a name that only the cluster has.
 const (
 	Error   = "error"
 	Warning = "warning"

@@ -53,6 +53,22 @@ func TestFindings(t *testing.T) {
 	}
 }
 
+func TestRequestsInAFile(t *testing.T) {
+	const at = "ShturvalServiceConfig shop: metadata.annotations.wheelhouse.dev/"
+	for annotation, want := range map[string]string{
+		"suspend: ''":       "[f:3: warning: " + at + "suspend: comes back with each apply",
+		"abort: now":        "[f:3: warning: " + at + "abort: comes back with each apply",
+		"rollback: 3@today": "[f:3: warning: " + at + "rollback: comes back with each apply",
+		"rollback: last":    "[f:3: error: " + at + `rollback: "last" names no revision`,
+		"approve: abc":      "[]",
+	} {
+		text := strings.Replace(shop, "{name: shop}", "{name: shop, annotations: {wheelhouse.dev/"+annotation+"}}", 1)
+		if got := check(t, text+"---\n"+repo); !strings.HasPrefix(got, want) {
+			t.Errorf("%s gives %s, want %s", annotation, got, want)
+		}
+	}
+}
+
 func TestDefinitions(t *testing.T) {
 	const head = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: c}\ndata:\n"
 	for data, want := range map[string]string{

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/wheelhouse-operator/wheelhouse/internal/health"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/chartrepo"
@@ -41,6 +43,7 @@ func checkReleases(all []subject) {
 			continue
 		}
 		subjects[id] = s
+		s.checkRequests()
 		switch s.GetKind() {
 		case api.KindServiceConfig:
 			configs = append(configs, decode[api.ShturvalServiceConfig](s))
@@ -127,4 +130,24 @@ func (s subject) checkConfig(ssc *api.ShturvalServiceConfig, patches []api.Shtur
 	s.refuse(path{"spec", "healthChecks"}, err)
 	_, err = serviceconfig.MergedValues(ssc, patches)
 	s.refuse(path{"spec", "customvalues"}, err)
+}
+
+// checkRequests looks at the annotations that the commands for an incident write.
+func (s subject) checkRequests() {
+	annotated := api.ShturvalServiceConfig{ObjectMeta: decode[metav1.PartialObjectMetadata](s).ObjectMeta}
+	request := serviceconfig.RequestsOf(&annotated)
+	for _, key := range []string{api.AnnotationSuspend, api.AnnotationRollback, api.AnnotationAbort} {
+		_, there := annotated.Annotations[key]
+		_, malformed := request.RollbackTarget()
+		switch at := (path{"metadata", "annotations", key}); {
+		case !there:
+		case s.GetKind() != api.KindServiceConfig:
+			s.report(Warning, at, "has an effect only on a service config; remove it")
+		case key == api.AnnotationRollback && malformed != nil:
+			s.report(Error, at, "%q names no revision; remove it, and run `wheelhouse rollback %s`", request.Rollback, s.GetName())
+		default:
+			s.report(Warning, at, "comes back with each apply of this file, also after `wheelhouse resume`; remove it, and run `wheelhouse %s %s`",
+				strings.TrimPrefix(key, "wheelhouse.dev/"), s.GetName())
+		}
+	}
 }

@@ -20,6 +20,11 @@ func headline(p *apiv1.PlanResponse) string {
 			return fmt.Sprintf("%s: upgrade %s, staying at %s %s", p.Name, p.Release, p.Chart, p.ToVersion)
 		}
 		return fmt.Sprintf("%s: upgrade %s from %s to %s %s", p.Name, p.Release, p.FromVersion, p.Chart, p.ToVersion)
+	case apiv1.Action_ACTION_ROLLBACK:
+		if p.FromVersion == p.ToVersion {
+			return fmt.Sprintf("%s: roll back %s, staying at %s %s", p.Name, p.Release, p.Chart, p.ToVersion)
+		}
+		return fmt.Sprintf("%s: roll back %s from %s to %s %s", p.Name, p.Release, p.FromVersion, p.Chart, p.ToVersion)
 	case apiv1.Action_ACTION_UNINSTALL:
 		return fmt.Sprintf("%s: uninstall %s", p.Name, p.Release)
 	case apiv1.Action_ACTION_REPAIR:
@@ -81,25 +86,46 @@ func facts(p *apiv1.PlanResponse) (all []fact) {
 	return all
 }
 
-func diffLines(o *apiv1.ObjectChange) []string {
-	return strings.FieldsFunc(o.Diff, func(r rune) bool { return r == '\n' })
+// losses come before everything else, so that no diff hides them.
+func losses(p *apiv1.PlanResponse) (all []fact) {
+	for _, loss := range p.DataLoss {
+		all = append(all, fact{terminal.Red, "Data loss", loss})
+	}
+	return all
+}
+
+func diffLines(diff string) []string {
+	return strings.FieldsFunc(diff, func(r rune) bool { return r == '\n' })
 }
 
 // Text prints a plan with a coloured diff.
 func Text(out *terminal.Printer, p *apiv1.PlanResponse) {
-	out.In(terminal.Bold, "%s", headline(p))
-	for _, o := range p.Objects {
-		out.Say("")
-		out.In(terminal.Bold, "  %s", title(o))
-		for _, line := range diffLines(o) {
-			out.In(map[byte]terminal.Colour{'+': terminal.Green, '-': terminal.Red, '@': terminal.Cyan}[line[0]], "    %s", line)
+	list := func(all []fact) {
+		for _, f := range all {
+			out.In(f.colour, "  %-9s %s", f.label+":", f.text)
 		}
 	}
-	if len(p.Objects) > 0 {
+	out.In(terminal.Bold, "%s", headline(p))
+	list(losses(p))
+	if Objects(out, p.Objects); len(p.Objects) > 0 {
 		out.Say("")
 	}
-	for _, f := range facts(p) {
-		out.In(f.colour, "  %-9s %s", f.label+":", f.text)
+	list(facts(p))
+}
+
+// Objects prints the diff of each object.
+func Objects(out *terminal.Printer, objects []*apiv1.ObjectChange) {
+	for _, o := range objects {
+		Diff(out, title(o), o.Diff)
+	}
+}
+
+// Diff prints a unified diff in colour, after an empty line and a title.
+func Diff(out *terminal.Printer, title, diff string) {
+	out.Say("")
+	out.In(terminal.Bold, "  %s", title)
+	for _, line := range diffLines(diff) {
+		out.In(map[byte]terminal.Colour{'+': terminal.Green, '-': terminal.Red, '@': terminal.Cyan}[line[0]], "    %s", line)
 	}
 }
 
@@ -120,12 +146,12 @@ func code(text string) string { return fence(text, 1) + " " + text + " " + fence
 func Markdown(out *terminal.Printer, p *apiv1.PlanResponse) {
 	out.Say("### %s", code(headline(p)))
 	out.Say("")
-	for _, f := range facts(p) {
+	for _, f := range append(losses(p), facts(p)...) {
 		out.Say("- **%s:** %s", f.label, code(f.text))
 	}
 	for _, o := range p.Objects {
 		summary := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(title(o))
-		lines := append([]string{"", "<details><summary><code>" + summary + "</code></summary>", "", fence(o.Diff, 3) + "diff"}, diffLines(o)...)
+		lines := append([]string{"", "<details><summary><code>" + summary + "</code></summary>", "", fence(o.Diff, 3) + "diff"}, diffLines(o.Diff)...)
 		for _, line := range append(lines, fence(o.Diff, 3), "", "</details>") {
 			out.Say("%s", line)
 		}

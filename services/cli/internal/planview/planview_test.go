@@ -19,3 +19,21 @@ func TestMarkdownKeepsAChartsTextInItsPlace(t *testing.T) {
 		}
 	}
 }
+
+func TestDataLossComesFirstAndInRed(t *testing.T) {
+	plan := &apiv1.PlanResponse{
+		Name: "db", Release: "data/db", Action: apiv1.Action_ACTION_ROLLBACK, Chart: "sql", FromVersion: "2.0.0", ToVersion: "1.0.0",
+		DataLoss: []string{"a claim"}, Objects: []*apiv1.ObjectChange{{Object: "ConfigMap data/db", Diff: "+x\n"}},
+	}
+	for want, view := range map[string]func(*terminal.Printer, *apiv1.PlanResponse){
+		"db: roll back data/db from 2.0.0 to sql 1.0.0\x1b[0m\n\x1b[31m  Data loss: a claim": Text,
+		"sql 1.0.0 `\n\n- **Data loss:** ` a claim `":                                        Markdown,
+	} {
+		var out strings.Builder
+		printer := terminal.New(&out)
+		printer.SetColour(true)
+		if view(printer, plan); !strings.Contains(out.String(), want) {
+			t.Errorf("%q is not in %q", want, &out)
+		}
+	}
+}

@@ -112,6 +112,7 @@ func (s *Server) Watch(_ *apiv1.WatchRequest, stream grpc.ServerStreamingServer[
 		for _, r := range releases {
 			news.Releases = append(news.Releases, &apiv1.Release{
 				Name: r.Name, Namespace: r.Namespace, Chart: r.Chart, Version: r.Version, Mode: r.Mode, Ready: r.Ready, State: r.State, Message: r.Message,
+				Suspended: r.Suspended, SuspendReason: r.SuspendReason, ChangeWaits: r.ChangeWaits,
 			})
 		}
 		return stream.Send(news) == nil
