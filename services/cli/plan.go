@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -102,6 +101,7 @@ func planRequest(objects []manifestfile.Object, notes *terminal.Printer) (*apiv1
 	return request, nil
 }
 
+// plan returns the plans that arrived, also with an error.
 func (t *target) plan(ctx context.Context, request *apiv1.PlanRequest) (plans []*apiv1.PlanResponse, _ error) {
 	_, executor, err := t.dial(ctx, rpc.Planner)
 	if err != nil {
@@ -113,17 +113,21 @@ func (t *target) plan(ctx context.Context, request *apiv1.PlanRequest) (plans []
 		var plan *apiv1.PlanResponse
 		if plan, err = stream.Recv(); errors.Is(err, io.EOF) {
 			return plans, nil
+		} else if err == nil {
+			plans = append(plans, plan)
 		}
-		plans = append(plans, plan)
 	}
-	return nil, rpc.Plain(err)
+	return plans, rpc.Plain(err)
 }
 
 func approveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "approve NAME [--plan ID]",
-		Short: "Let the change that waits under approval: manual go ahead",
-		Long: `Show the plan that waits, ask, and approve exactly that plan. A later edit needs a new approval.
+		Short: "Let a change that waits for approval go ahead",
+		Long: `A change waits under approval: manual, when it would destroy data, and when a release that is
+taken over was made with patches that are missing.
+
+Show the plan that waits, ask, and approve exactly that plan. A later edit needs a new approval.
 With --plan, nothing is shown or asked, and it fails unless that plan is the one that waits.`,
 		Example: `  wheelhouse approve shop
   wheelhouse approve shop --plan 3f9c1e07a2b84d5566e0      # the id that plan printed`,
@@ -148,7 +152,7 @@ With --plan, nothing is shown or asked, and it fails unless that plan is the one
 		case waits != *id:
 			return fmt.Errorf("the plan that waits is %s, not %s; read it with `wheelhouse plan %s`", waits, *id, name)
 		}
-		if err := annotate(ctx, c, serviceconfig.Resource, name, api.AnnotationApprove, *id); err != nil {
+		if err := annotate(ctx, c, serviceconfig.Resource, name, annotations{api.AnnotationApprove: id}); err != nil {
 			return err
 		}
 		out.Say("Approved the plan %s of %s", *id, name)
@@ -171,9 +175,11 @@ func (t *target) askApproval(cmd *cobra.Command, name string, out *terminal.Prin
 	case !plan.NeedsApproval:
 		return "", fmt.Errorf("nothing of %s waits for approval", name)
 	}
-	fmt.Fprint(cmd.ErrOrStderr(), "\nApprove this plan? [y/N] ")
-	answer, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n') // no answer is a no
-	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+	question := "Approve this plan?"
+	if len(plan.DataLoss) > 0 {
+		question = "Approve this plan, and the loss of data that it names?"
+	}
+	if !confirm(cmd, question) {
 		return "", errors.New("not approved; in a script, pass --plan ID")
 	}
 	return plan.Id, nil

@@ -28,6 +28,7 @@ func Run(args []string) int {
 		reconcileCommand(), waitCommand(), doctorCommand(), importCommand(), versionCommand(),
 		planCommand(), explainCommand(), approveCommand(),
 		backupCommand(), restoreCommand(),
+		suspendCommand(), resumeCommand(), rollbackCommand(), abortCommand(), historyCommand(),
 	)
 	root.SetArgs(asPlugin(root, os.Args[0], args))
 	if err := root.Execute(); err != nil {

@@ -2,19 +2,14 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/overview"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
@@ -39,11 +34,11 @@ func reconcileCommand() *cobra.Command {
 		for _, name := range names {
 			if *withRepo {
 				// A repository that is missing is in the service config's status.
-				if err := annotate(ctx, c, serviceconfig.RepoResource, s.Configs[name].Spec.RepoName, api.AnnotationReconcile, now); client.IgnoreNotFound(err) != nil {
+				if err := annotate(ctx, c, serviceconfig.RepoResource, s.Configs[name].Spec.RepoName, annotations{api.AnnotationReconcile: &now}); client.IgnoreNotFound(err) != nil {
 					return err
 				}
 			}
-			if err := annotate(ctx, c, serviceconfig.Resource, name, api.AnnotationReconcile, now); err != nil {
+			if err := annotate(ctx, c, serviceconfig.Resource, name, annotations{api.AnnotationReconcile: &now}); err != nil {
 				return err
 			}
 			fmt.Fprintln(cmd.OutOrStdout(), "Asked for a new look at", name)
@@ -51,12 +46,6 @@ func reconcileCommand() *cobra.Command {
 		return nil
 	}
 	return cmd
-}
-
-func annotate(ctx context.Context, c *kube.Client, resource schema.GroupVersionResource, name, key, value string) error {
-	patch, _ := json.Marshal(map[string]any{"metadata": map[string]any{"annotations": map[string]string{key: value}}}) // strings always encode
-	_, err := c.Metadata.Resource(resource).Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
-	return err
 }
 
 func waitCommand() *cobra.Command {
