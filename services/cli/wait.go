@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/overview"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
@@ -50,8 +52,10 @@ func reconcileCommand() *cobra.Command {
 
 func waitCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "wait NAME... | --all",
-		Short:   "Block until releases are ready for their current spec and patches",
+		Use:   "wait NAME... | --all",
+		Short: "Block until releases are ready for their current spec and patches",
+		Long: `Block until releases are ready for their current spec and patches. It fails without waiting for the
+timeout when one of them needs a person: an approval, a hold or a suspension, for example.`,
 		Example: "  kubectl apply --server-side -f platform/ && wheelhouse wait database shop --timeout 10m",
 	}
 	t := bindReleases(cmd)
@@ -76,30 +80,97 @@ func waitCommand() *cobra.Command {
 				return s.Configs[name].DeletionTimestamp != nil || serviceconfig.MergedMode(s.Configs[name], s.Patches[name]) == api.ModeAbsent
 			})
 		}
-		out, states := terminal.New(cmd.OutOrStdout()), map[string]overview.Release{}
-		for _, name := range names {
-			states[name] = overview.Release{State: "NotFound", Message: "There is no such service config"}
-		}
-		pending := names
-		err = overview.Follow(ctx, c, nil, func(releases []overview.Release) bool {
-			for _, r := range releases {
-				if was, awaited := states[r.Name]; awaited {
-					if states[r.Name] = r; r.Ready && !was.Ready {
-						out.Say("%s is ready", r.Name)
-					}
-				}
-			}
-			pending = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return states[name].Ready })
-			return len(pending) > 0
-		})
-		if err == nil || ctx.Err() == nil || len(pending) == 0 {
+		w := &waiter{kube: c, out: terminal.New(cmd.OutOrStdout()), names: names, pending: names, states: map[string]overview.Release{}}
+		err = overview.Watch(ctx, c, func(s *overview.Snapshot, changed string) bool { return w.look(ctx, s, changed) })
+		switch {
+		case w.blocked != nil:
+			return needsPerson(w.blocked)
+		case err == nil || ctx.Err() == nil || len(w.pending) == 0:
 			return err
 		}
 		var lines []string
-		for _, name := range pending {
-			lines = append(lines, terminal.Line(fmt.Sprintf("  %s: %s: %s", name, states[name].State, states[name].Message)))
+		for _, name := range w.pending {
+			r := cmp.Or(w.states[name], notFound)
+			lines = append(lines, terminal.Line(fmt.Sprintf("  %s: %s: %s", name, r.State, r.Summary())))
 		}
-		return fmt.Errorf("not ready after %s; `wheelhouse why %s` gives the root cause\n%s", *timeout, pending[0], strings.Join(lines, "\n"))
+		return fmt.Errorf("not ready after %s; `wheelhouse why %s` gives the root cause\n%s", *timeout, w.pending[0], strings.Join(lines, "\n"))
 	}
 	return cmd
+}
+
+// inputDelay is the time that wheelhouse gets to notice an edit that no status
+// shows, such as that of a valuesFrom object.
+const inputDelay = time.Second
+
+var notFound = overview.Release{State: "NotFound", Message: "There is no such service config"}
+
+// waiter follows the releases of one wait.
+type waiter struct {
+	kube           *kube.Client
+	out            *terminal.Printer
+	names, pending []string
+	states         map[string]overview.Release
+	blocked        []overview.Blocked
+}
+
+// look reports whether the wait goes on.
+func (w *waiter) look(ctx context.Context, s *overview.Snapshot, changed string) bool {
+	for _, name := range w.names {
+		if changed != "" && changed != name {
+			continue
+		}
+		was := w.states[name]
+		if delete(w.states, name); s.Configs[name] != nil {
+			w.states[name] = s.Release(name)
+		}
+		if w.states[name].UpToDate() && !was.UpToDate() {
+			w.out.Say("%s is ready", name)
+		}
+	}
+	w.pending = slices.DeleteFunc(slices.Clone(w.names), func(name string) bool { return w.states[name].UpToDate() })
+	first := s.NeedPerson(w.pending)
+	if first == nil {
+		return len(w.pending) > 0
+	}
+	later := w.readLater(ctx)
+	if later == nil {
+		return true // the wait has timed out
+	}
+	for _, b := range later.NeedPerson(w.pending) {
+		if slices.ContainsFunc(first, func(was overview.Blocked) bool { return was.Root == b.Root && was.Reason == b.Reason }) {
+			w.blocked = append(w.blocked, b)
+		}
+	}
+	// The changes that have queued up meanwhile must not each meet the old verdict.
+	*s = *later
+	return w.blocked == nil && w.look(ctx, s, "")
+}
+
+// readLater reads everything after inputDelay. Like the watch, it outlasts an outage. It returns nil once ctx has ended.
+func (w *waiter) readLater(ctx context.Context) *overview.Snapshot {
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(inputDelay):
+		}
+		if s, err := overview.Read(ctx, w.kube); err == nil {
+			return s
+		}
+	}
+}
+
+func needsPerson(all []overview.Blocked) error {
+	var lines []string
+	explained := map[string]bool{}
+	for _, b := range all {
+		if b.Root != b.Name {
+			lines = append(lines, fmt.Sprintf("  %s waits for %s", b.Name, b.Root))
+		}
+		if !explained[b.Root] {
+			explained[b.Root] = true
+			lines = append(lines, terminal.Line(fmt.Sprintf("  %s: %s: %s", b.Root, b.Reason, strings.TrimPrefix(b.Message, b.Reason+": "))), "    "+terminal.Line(b.Advice))
+		}
+	}
+	return fmt.Errorf("%s will not become ready until a person acts\n%s", all[0].Name, strings.Join(lines, "\n"))
 }

@@ -2,6 +2,8 @@ package overview
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -21,18 +23,60 @@ const Deleted = "Deleted"
 // tell returns false or ctx ends. Once it has begun, it outlasts an outage of the API server.
 // What is known already is not told again.
 func Follow(ctx context.Context, c *kube.Client, known []Release, tell func([]Release) bool) error {
-	f := &follower{client: c, tell: tell, told: map[string]Release{}}
+	told, first := map[string]Release{}, true
 	for _, r := range known {
 		if r.State != Deleted {
-			f.told[r.Name] = r
+			told[r.Name] = r
 		}
 	}
+	f := &follower{client: c, begun: len(known) > 0, tell: func(s *Snapshot, changed string) bool {
+		names := []string{changed}
+		if changed == "" {
+			names = append(s.Names(), slices.Sorted(maps.Keys(told))...)
+		}
+		var news []Release
+		for _, name := range names {
+			switch was, wasTold := told[name]; {
+			case s.Configs[name] == nil && wasTold:
+				news = append(news, gone(was))
+				delete(told, name)
+			case s.Configs[name] != nil && s.Release(name) != was:
+				told[name] = s.Release(name)
+				news = append(news, told[name])
+			}
+		}
+		if !first && len(news) == 0 {
+			return true
+		}
+		first = false
+		return tell(news)
+	}}
+	return f.run(ctx)
+}
+
+func gone(r Release) Release {
+	return Release{Name: r.Name, Namespace: r.Namespace, Chart: r.Chart, Version: r.Version, Mode: r.Mode, State: Deleted}
+}
+
+// Watch is Follow for a caller that needs the objects. changed names the service
+// config that was written or has gone, and is "" when everything has been read.
+func Watch(ctx context.Context, c *kube.Client, tell func(s *Snapshot, changed string) bool) error {
+	return (&follower{client: c, tell: tell}).run(ctx)
+}
+
+type follower struct {
+	client      *kube.Client
+	tell        func(s *Snapshot, changed string) bool
+	begun, done bool
+}
+
+func (f *follower) run(ctx context.Context) error {
 	for {
 		err := f.follow(ctx)
 		if f.done {
 			return nil
 		}
-		if !f.begun && len(known) == 0 || apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) {
+		if !f.begun || apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) {
 			return err
 		}
 		select {
@@ -41,13 +85,6 @@ func Follow(ctx context.Context, c *kube.Client, known []Release, tell func([]Re
 		case <-time.After(time.Second):
 		}
 	}
-}
-
-type follower struct {
-	client      *kube.Client
-	tell        func([]Release) bool
-	told        map[string]Release
-	begun, done bool
 }
 
 // follow reads everything, and then watches until the watch ends.
@@ -66,16 +103,7 @@ func (f *follower) follow(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var all []Release
-	for _, name := range s.Names() {
-		all = append(all, s.Release(name))
-	}
-	for name, was := range f.told {
-		if s.Configs[name] == nil {
-			all = append(all, gone(was))
-		}
-	}
-	if f.report(all); f.done {
+	if f.begun, f.done = true, !f.tell(s, ""); f.done {
 		return nil
 	}
 	for change := range changes.ResultChan() {
@@ -83,41 +111,23 @@ func (f *follower) follow(ctx context.Context) error {
 		if !ok {
 			return nil
 		}
-		var patches []api.ShturvalServicePatch
-		if ssc.Status.Ready {
-			if patches, err = serviceconfig.Patches(ctx, f.client, ssc.Name); err != nil {
-				return err
+		switch read := s.Configs[ssc.Name]; {
+		case change.Type == watch.Deleted:
+			delete(s.Configs, ssc.Name)
+		case read != nil && read.UID == ssc.UID && read.Generation > ssc.Generation:
+			continue // the list was newer
+		default:
+			s.Configs[ssc.Name] = ssc
+			// Patches are not watched, so they are read where a verdict rests on them.
+			if ssc.Status.Ready || failing(ssc, api.ConditionPatch) != nil || ssc.Status.AppliedPatchesDigest != serviceconfig.PatchesDigest(s.Patches[ssc.Name]) {
+				if s.Patches[ssc.Name], err = serviceconfig.Patches(ctx, f.client, ssc.Name); err != nil {
+					return err
+				}
 			}
 		}
-		now := summarize(ssc, patches)
-		if change.Type == watch.Deleted {
-			now = gone(now)
-		} else if read := s.Configs[ssc.Name]; read != nil && read.UID == ssc.UID && read.Generation > ssc.Generation {
-			continue // the list was newer
-		}
-		if f.report([]Release{now}); f.done {
+		if f.done = !f.tell(s, ssc.Name); f.done {
 			return nil
 		}
 	}
 	return nil
-}
-
-func gone(r Release) Release {
-	r.Ready, r.State, r.Message = false, Deleted, ""
-	return r
-}
-
-func (f *follower) report(releases []Release) {
-	first := !f.begun
-	f.begun = true
-	var news []Release
-	for _, r := range releases {
-		if f.told[r.Name] != r {
-			news = append(news, r)
-		}
-		if f.told[r.Name] = r; r.State == Deleted {
-			delete(f.told, r.Name)
-		}
-	}
-	f.done = (first || len(news) > 0) && !f.tell(news)
 }
