@@ -1,12 +1,10 @@
 package stories
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 
 	"filippo.io/age"
@@ -14,22 +12,6 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/tests/cluster"
 )
-
-// newPlane gives a story an empty control plane until it ends, since a backup covers a whole cluster.
-// Like alone, it must run before the stories that begin with together.
-func newPlane(t *testing.T) (stop func()) {
-	fresh, err := cluster.Start(context.Background())
-	if err != nil {
-		t.Fatal(err)
-	}
-	before, stop := plane, sync.OnceFunc(fresh.Stop)
-	plane = fresh
-	t.Cleanup(func() {
-		stop()
-		plane = before
-	})
-	return stop
-}
 
 // startWheelhouse gives a story a new installation on the present control plane.
 func (s *story) startWheelhouse() {
@@ -118,9 +100,9 @@ func TestCaseBackupAndRestore(t *testing.T) {
 	unchanged := s.withPlatform()
 	password := s.secretValue("db", "a")
 
-	key, err := age.GenerateX25519Identity()
+	key, err := age.GenerateX25519Identity() //nolint:staticcheck // users have such keys
 	s.must(err)
-	other, err := age.GenerateX25519Identity()
+	other, err := age.GenerateX25519Identity() //nolint:staticcheck // age does not mix the two kinds
 	s.must(err)
 	sealed := filepath.Join(t.TempDir(), "backup.yaml.age")
 	s.cli(1, "backup -f "+sealed+" --age-recipient "+key.String()).shows("not a public key").hides(key.String())
@@ -165,8 +147,13 @@ func TestARestoreOverwritesOnlyOnRequestAndNeverAHelmRecord(t *testing.T) {
 	s := withNamespace(alone(t, cluster.Layout{}, app))
 	s.ownSecret("values", map[string][]byte{"password": []byte("first-secret")})
 	s.apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: settings, namespace: default}, data: {values.yaml: "replicas: 2"}}`)
+	s.apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: licence, namespace: "@", labels: {wheelhouse.dev/backup: "true"}}}`)
 	s.running("@", `valuesFrom: [{kind: Secret, name: values, key: password, targetPath: password}, {kind: ConfigMap, name: settings, namespace: default}]`)
+	s.must(s.wheelhouse.Stop())
+	s.patch("SSC @", `metadata: {annotations: {wheelhouse.dev/rollback: "1"}}`)
 	restore := "restore -f " + s.tempFile("backup.yaml", s.cli(0, "backup").out)
+	s.patch("SSC @", `metadata: {annotations: {wheelhouse.dev/rollback: null}}`)
+	s.must(s.wheelhouse.Start(t.Context()))
 
 	s.ownSecret("values", map[string][]byte{"password": []byte("second-secret")})
 	s.historyIs("@", "1:superseded 2:deployed")
@@ -175,12 +162,14 @@ func TestARestoreOverwritesOnlyOnRequestAndNeverAHelmRecord(t *testing.T) {
 	s.ready("@")
 	s.must(s.wheelhouse.Stop())
 	s.delete("ConfigMap default/settings")
+	s.delete("ConfigMap licence")
 
 	s.cli(2, restore).shows("differs Secret @/values: data.password", "differs ShturvalServiceConfig @: spec.customvalues",
 		"skip Secret @/sh.helm.release.v1.@.v1: the release @/@ is at revision 3, and the backup ends at 1", "Nothing was written").hides("first-secret", "second-secret")
+	s.lacks("ConfigMap licence")
+	s.cli(0, restore+" --keep-existing").shows("differs ConfigMap default/settings: it is missing", "Created 1, overwritten 0")
+	s.appears("ConfigMap licence")
 	s.lacks("ConfigMap default/settings")
-	s.cli(0, restore+" --keep-existing").shows("Created 1, overwritten 0")
-	s.has("ConfigMap default/settings", "data.values~yaml", "replicas: 2")
 	s.secretHolds("values", "password", "second-secret")
 
 	// One write that the server would refuse stops all.
@@ -191,7 +180,9 @@ func TestARestoreOverwritesOnlyOnRequestAndNeverAHelmRecord(t *testing.T) {
 	s.ownSecret("values", map[string][]byte{"password": []byte("second-secret")})
 
 	s.patch("SSC @", `metadata: {annotations: {wheelhouse.dev/approve: a-plan}}`)
-	s.cli(0, restore+" --overwrite").shows("Created 0, overwritten 2")
+	s.cli(0, restore+" --overwrite").shows("Created 1, overwritten 2", "without the backup's wheelhouse.dev/rollback")
+	s.has("ConfigMap default/settings", "data.values~yaml", "replicas: 2")
+	s.has("SSC @", "metadata.annotations.wheelhouse~dev/rollback", "")
 	s.has("SSC @", "metadata.annotations.wheelhouse~dev/approve", "")
 	s.has("SSC @", "metadata.annotations.wheelhouse~dev/suspend", "")
 	s.historyIs("@", "2:superseded 3:deployed")
@@ -199,6 +190,24 @@ func TestARestoreOverwritesOnlyOnRequestAndNeverAHelmRecord(t *testing.T) {
 	s.historyIs("@", "3:superseded 4:deployed")
 	s.secretHolds("@", "password", "first-secret")
 	s.cli(0, restore).shows("Created 0, overwritten 0")
+}
+
+func TestARestoreUninstallsNobodyElsesRelease(t *testing.T) {
+	newPlane(t)
+	s := withNamespace(alone(t, cluster.Layout{}, app))
+	s.ssc("@", `mode: absent`)
+	s.says("SSC @", "Uninstall", "Uninstalled")
+	s.helm("install @ " + s.packed(app))
+	backup := s.cli(0, "backup").shows("ShturvalServiceConfig @ is absent and does not hold the release @/@").hides("sh.helm.release")
+	restore := "restore -f " + s.tempFile("backup.yaml", backup.out)
+	s.cli(0, restore).shows("Created 0, overwritten 0", "left out 0")
+
+	s.delete("SSC @")
+	s.goes("SSC @")
+	s.cli(2, restore).shows("differs ShturvalServiceConfig @: the backup's mode is absent, which uninstalls the release @/@")
+	s.cli(0, restore+" --keep-existing")
+	s.lacks("SSC @")
+	s.historyIs("@", "1:deployed")
 }
 
 func TestABackupTakenDuringAnUpgradeIsRestored(t *testing.T) {

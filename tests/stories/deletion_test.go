@@ -9,14 +9,7 @@ import (
 
 func TestCaseCRDDeleted(t *testing.T) {
 	// The other stories need their CRDs, and a garbage collector that knows them.
-	sharedPlane := plane
-	own, err := cluster.Start(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
-	plane = own
-	t.Cleanup(func() { own.Stop(); plane = sharedPlane })
-
+	newPlane(t)
 	s := alone(t, cluster.Layout{}, app)
 	s.ssp("@-patch", "@-web", `customvalues: {greeting: patched}`)
 	s.running("@-web", ``)

@@ -10,14 +10,7 @@ import (
 
 func TestCaseEtcdRestored(t *testing.T) {
 	// The other stories must not lose their writes.
-	sharedPlane := plane
-	own, err := cluster.Start(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
-	plane = own
-	t.Cleanup(func() { own.Stop(); plane = sharedPlane })
-
+	newPlane(t)
 	s := alone(t, cluster.Layout{}, app)
 	s.running("@-web", `customvalues: {greeting: saved}`)
 	s.running("@-db", ``)

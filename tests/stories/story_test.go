@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -71,6 +72,22 @@ func alone(t *testing.T, layout cluster.Layout, charts ...chartserver.Chart) *st
 		t.Fatal(err)
 	}
 	return begin(t, w, charts)
+}
+
+// newPlane gives a story an empty control plane until it ends, for what would touch the other stories.
+// Like alone, it must run before the stories that begin with together.
+func newPlane(t *testing.T) (stop func()) {
+	fresh, err := cluster.Start(context.Background())
+	if err != nil {
+		t.Fatal(err)
+	}
+	before, stop := plane, sync.OnceFunc(fresh.Stop)
+	plane = fresh
+	t.Cleanup(func() {
+		stop()
+		plane = before
+	})
+	return stop
 }
 
 func begin(t *testing.T, w *cluster.Wheelhouse, charts []chartserver.Chart) *story {

@@ -54,29 +54,34 @@ func TestAnyValueReadsBack(t *testing.T) {
 func TestOnlyAWholeBackupIsRead(t *testing.T) {
 	secret := object(t, `{apiVersion: v1, kind: Secret, metadata: {name: a, namespace: b}, data: {password: c2VjcmV0}}`)
 	plain := string(must(Encode([]Object{secret, secret}, time.Now())))
-	key, stranger := must(age.GenerateX25519Identity()), must(age.GenerateX25519Identity())
+	key, stranger := must(age.GenerateHybridIdentity()), must(age.GenerateHybridIdentity())
+	classic := must(age.GenerateX25519Identity()) //nolint:staticcheck // users have such keys
 	keyFile := filepath.Join(t.TempDir(), "key.txt")
-	if err := WriteFile(keyFile, []byte("\ufeff# mine\r\n"+key.String()+"\r\n")); err != nil {
+	if err := WriteFile(keyFile, []byte("\ufeff# mine\r\n"+key.String()+"\r\n"+classic.String()+"\r\n")); err != nil {
 		t.Fatal(err)
 	}
-	sealed := must(Seal([]byte(plain), []age.Recipient{key.Recipient()}))
+	sealTo := func(key fmt.Stringer) []byte {
+		return must(Seal([]byte(plain), must(Recipients([]string{key.String()}))))
+	}
+	sealed := sealTo(classic.Recipient())
 	var armored bytes.Buffer
 	w := armor.NewWriter(&armored)
 	must(w.Write(sealed))
 	must(0, w.Close())
 
 	for name, tt := range map[string]struct{ content, want string }{
-		"as written":       {plain, ""},
-		"saved on Windows": {"\ufeff" + strings.ReplaceAll(plain, "\n", "\r\n") + "\r\n", ""},
-		"encrypted":        {string(sealed), ""},
-		"armored":          {armored.String(), ""},
-		"empty":            {"\n", "empty"},
-		"other manifests":  {"apiVersion: v1\nkind: Secret\n", "does not begin"},
-		"a changed byte":   {strings.Replace(plain, "c2Vj", "c2Vk", 1), "damaged"},
-		"two in one":       {plain + plain, "damaged"},
-		"a later format":   {strings.Replace(plain, "format 1", "format 2", 1), "not known"},
-		"another key":      {string(must(Seal([]byte(plain), []age.Recipient{stranger.Recipient()}))), "another key"},
-		"another kind":     {string(must(Encode([]Object{object(t, `{apiVersion: v1, kind: Pod}`)}, time.Now()))), "does not restore"},
+		"as written":         {plain, ""},
+		"saved on Windows":   {"\ufeff" + strings.ReplaceAll(plain, "\n", "\r\n") + "\r\n", ""},
+		"a classic key":      {string(sealed), ""},
+		"a post-quantum key": {string(sealTo(key.Recipient())), ""},
+		"armored":            {armored.String(), ""},
+		"empty":              {"\n", "empty"},
+		"other manifests":    {"apiVersion: v1\nkind: Secret\n", "does not begin"},
+		"a changed byte":     {strings.Replace(plain, "c2Vj", "c2Vk", 1), "damaged"},
+		"two in one":         {plain + plain, "damaged"},
+		"a later format":     {strings.Replace(plain, "format 1", "format 2", 1), "not known"},
+		"another key":        {string(sealTo(stranger.Recipient())), "another key"},
+		"another kind":       {string(must(Encode([]Object{object(t, `{apiVersion: v1, kind: Pod}`)}, time.Now()))), "does not restore"},
 	} {
 		objects, err := Read(strings.NewReader(tt.content), []string{keyFile})
 		if tt.want == "" && len(objects) != 2 || tt.want != "" && !strings.Contains(fmt.Sprint(err), tt.want) {
@@ -168,15 +173,14 @@ func TestDecide(t *testing.T) {
 		"a config that was resumed since":   {config("wheelhouse.dev/suspend: a"), config(""), false, Differs, Overwrite},
 	} {
 		saved, release := object(t, tt.saved), api.ReleaseReference{Namespace: "shop", Name: "db"}
-		f := facts{live: map[kube.Ref]Object{}, releaseOfConfig: map[string]api.ReleaseReference{"db": release}}
+		f := facts{saved: []Object{saved}, live: map[kube.Ref]Object{}, releaseOfConfig: map[string]api.ReleaseReference{"db": release}}
 		if tt.live != "" {
 			f.live[idOf(saved)] = object(t, tt.live)
 		}
 		if tt.movedOn {
 			f.releases = map[api.ReleaseReference]releaseState{release: {movedOn: "has moved on"}}
 		}
-		got, _ := f.decide(saved, false)
-		if forced, _ := f.decide(saved, true); got != tt.want || forced != tt.overwrite {
+		if got, forced := f.plan(false)[0].Action, f.plan(true)[0].Action; got != tt.want || forced != tt.overwrite {
 			t.Errorf("%s: %s and with --overwrite %s, want %s and %s", name, got, forced, tt.want, tt.overwrite)
 		}
 	}

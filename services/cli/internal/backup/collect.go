@@ -1,7 +1,6 @@
 package backup
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -15,6 +14,7 @@ import (
 	"k8s.io/client-go/tools/pager"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/definition"
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/libs/api/openvox/v1alpha1"
@@ -103,7 +103,27 @@ func recordsOf(ctx context.Context, c *kube.Client, release api.ReleaseReference
 	return records, err
 }
 
-// records reads the service configs, and the records of each release that they hold or name and that was not read before.
+// releasesToSave are those that a service config holds or names. One that is absent has no
+// claim on a release that it does not hold: that is somebody else's, and a restore would uninstall it.
+func releasesToSave(ssc *api.ShturvalServiceConfig) (releases []api.ReleaseReference) {
+	if ssc.DeletionTimestamp != nil {
+		return nil
+	}
+	if ssc.Status.AppliedMode != api.ModeAbsent {
+		releases = append(releases, serviceconfig.WantedRelease(ssc))
+	}
+	if ssc.Status.Release != nil {
+		releases = append(releases, *ssc.Status.Release)
+	}
+	return slices.Compact(releases)
+}
+
+// isInstalled reports whether a release's records are more than the history that an uninstall has kept.
+func isInstalled(records []Object) bool {
+	return len(records) > 0 && slices.MaxFunc(records, byRevision).GetLabels()["status"] != storage.Uninstalled
+}
+
+// records reads the service configs, and the records of each of their releases that was not read before.
 func (b *collector) records(ctx context.Context) error {
 	b.configs = nil
 	if err := each(ctx, b.kube, api.GroupVersion.WithKind(api.KindServiceConfig), "", "", func(obj Object) { b.configs = append(b.configs, obj) }); err != nil {
@@ -111,9 +131,8 @@ func (b *collector) records(ctx context.Context) error {
 	}
 	for _, obj := range b.configs {
 		ssc := asServiceConfig(obj)
-		wanted := serviceconfig.WantedRelease(ssc)
-		for _, release := range []api.ReleaseReference{wanted, *cmp.Or(ssc.Status.Release, &wanted)} {
-			if b.releases[release] || ssc.DeletionTimestamp != nil {
+		for _, release := range releasesToSave(ssc) {
+			if b.releases[release] {
 				continue
 			}
 			b.releases[release] = true
@@ -146,9 +165,18 @@ func (b *collector) shturval(ctx context.Context) error {
 			continue
 		case ssc.Status.Release == nil:
 			others = append(others, obj)
+			if wanted := serviceconfig.WantedRelease(ssc); !b.releases[wanted] {
+				records, err := recordsOf(ctx, b.kube, wanted)
+				if err != nil {
+					return err
+				}
+				if isInstalled(records) {
+					b.note("%s is absent and does not hold the release %s, which is left out; to save that release, set the mode to auto", idOf(obj), place(wanted))
+				}
+			}
 		default:
 			holders = append(holders, obj)
-			if wanted := serviceconfig.WantedRelease(ssc); *ssc.Status.Release != wanted {
+			if wanted := serviceconfig.WantedRelease(ssc); *ssc.Status.Release != wanted && ssc.Status.AppliedMode != api.ModeAbsent {
 				b.note("%s holds the release %s and names %s, which a restore would install; finish or undo that move", idOf(obj), place(*ssc.Status.Release), place(wanted))
 			}
 		}
@@ -197,7 +225,7 @@ func (b *collector) openVox(ctx context.Context) error {
 
 func (b *collector) configMaps(ctx context.Context) error {
 	return each(ctx, b.kube, corev1.SchemeGroupVersion.WithKind("ConfigMap"), "", "", func(obj Object) {
-		if isDefinition(obj) || obj.GetLabels()[labelInclude] == "true" || obj.GetAnnotations()[annotationHookOf] != "" && b.releases[releaseOf(obj)] {
+		if isDefinition(obj) || obj.GetLabels()[labelInclude] == "true" || obj.GetAnnotations()[serviceconfig.AnnotationHookOf] != "" && b.releases[releaseOf(obj)] {
 			b.add(obj)
 		}
 	})

@@ -23,7 +23,7 @@ func contentFields(obj Object) map[string]any {
 }
 
 // differences names the fields in which the cluster's object is not the backup's, two levels deep.
-// Labels and annotations that only the cluster has do not count, nor do wheelhouse's own notes.
+// Labels and annotations that only the cluster has do not count, nor do wheelhouse's own notes. What a person has asked for does.
 func differences(saved, live Object) (paths []string) {
 	paths = differingKeys(contentFields(saved), contentFields(live), "", 2)
 	labels, annotations := live.GetLabels(), live.GetAnnotations()
@@ -33,7 +33,7 @@ func differences(saved, live Object) (paths []string) {
 		}
 	}
 	for key, value := range saved.GetAnnotations() {
-		ignored := key == corev1.LastAppliedConfigAnnotation || strings.HasPrefix(key, definition.Prefix) && key != api.AnnotationSuspend
+		ignored := key == corev1.LastAppliedConfigAnnotation || strings.HasPrefix(key, definition.Prefix) && key != api.AnnotationSuspend && !slices.Contains(requests, key)
 		if now, ok := annotations[key]; !ignored && (!ok || now != value) {
 			paths = append(paths, "annotation "+key)
 		}
@@ -84,7 +84,6 @@ type releaseState struct {
 
 // compareRelease takes the release's records in the backup and in the cluster, and its service config there, or nil.
 func compareRelease(release api.ReleaseReference, saved, live []Object, ssc *api.ShturvalServiceConfig) releaseState {
-	byRevision := func(a, b Object) int { return cmp.Compare(revisionOf(a), revisionOf(b)) }
 	newest := slices.MaxFunc(saved, byRevision)
 	ahead := func(revision int) releaseState {
 		return releaseState{movedOn: fmt.Sprintf("is at revision %d, and the backup ends at %d", revision, revisionOf(newest))}
@@ -112,6 +111,8 @@ func compareRelease(release api.ReleaseReference, saved, live []Object, ssc *api
 	}
 	return releaseState{movedOn: fmt.Sprintf("has a history of its own, which ends at revision %d", revisionOf(last))}
 }
+
+func byRevision(a, b Object) int { return cmp.Compare(revisionOf(a), revisionOf(b)) }
 
 func sameRevision(a, b Object) bool {
 	left, right := contentOf(a), contentOf(b)

@@ -18,10 +18,10 @@ const maxSize = 2 << 30
 
 var errTooLarge = errors.New("it is larger than 2 GiB, the limit for a backup")
 
-// Recipients reads age's public keys.
+// Recipients reads age's public keys, classic or post-quantum.
 func Recipients(keys []string) (all []age.Recipient, _ error) {
 	for i, key := range keys {
-		parsed, err := age.ParseRecipients(strings.NewReader(key))
+		parsed, err := age.ParseRecipients(strings.NewReader(key)) //nolint:staticcheck // its successor refuses the classic keys that users have from age-keygen and SOPS
 		if err != nil {
 			// It may be a private key, so it is not quoted.
 			return nil, fmt.Errorf("--age-recipient number %d is not a public key of age; `age-keygen -y KEYFILE` prints one, which begins with age1", i+1)

@@ -76,7 +76,7 @@ func (p Plan) changesInputOf(config Step) bool {
 	sources := slices.Concat(namedBy(config.saved, ""), namedBy(config.live, ""))
 	return slices.ContainsFunc(p, func(s Step) bool {
 		return s.Writes() && (releaseOf(s.saved) == release || slices.Contains(sources, kube.RefOf(s.saved)) ||
-			text(s.saved, "spec", "shturvalServiceConfigName") == config.Ref.Name)
+			roleOf(s.saved) == patch && configOf(s.saved) == config.Ref.Name)
 	})
 }
 

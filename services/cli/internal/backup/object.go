@@ -18,19 +18,15 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/secretdef"
 	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/ssmdef"
 	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/stekdef"
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/libs/api/openvox/v1alpha1"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
 
-const (
-	// labelInclude, set to "true", puts any Secret or ConfigMap into a backup.
-	labelInclude = "wheelhouse.dev/backup"
-
-	annotationHookOf    = "wheelhouse.dev/hook-of"
-	annotationHolder    = "wheelhouse.dev/holder"
-	annotationHeartbeat = "wheelhouse.dev/heartbeat"
-)
+// labelInclude, set to "true", puts any Secret or ConfigMap into a backup.
+const labelInclude = "wheelhouse.dev/backup"
 
 // Object is a Kubernetes object of any kind.
 type Object = *unstructured.Unstructured
@@ -124,7 +120,7 @@ func releaseOf(obj metav1.Object) api.ReleaseReference {
 	case annotations["meta.helm.sh/release-name"] != "":
 		return api.ReleaseReference{Namespace: annotations["meta.helm.sh/release-namespace"], Name: annotations["meta.helm.sh/release-name"]}
 	}
-	namespace, name, _ := strings.Cut(annotations[annotationHookOf], "/")
+	namespace, name, _ := strings.Cut(annotations[serviceconfig.AnnotationHookOf], "/")
 	return api.ReleaseReference{Namespace: namespace, Name: name}
 }
 
@@ -160,8 +156,7 @@ func portable(live Object) Object {
 		}
 	case helmRecord:
 		// Whoever was working on the record does not come with it, so nobody need wait for that worker.
-		delete(annotations, annotationHolder)
-		delete(annotations, annotationHeartbeat)
+		storage.StripWorker(annotations)
 	}
 	if len(annotations) > 0 {
 		obj.SetAnnotations(annotations)

@@ -57,11 +57,16 @@ type facts struct {
 	releases map[api.ReleaseReference]releaseState
 	// releaseOfConfig is the release that each service config of the backup names.
 	releaseOfConfig map[string]api.ReleaseReference
+	// installed has those of these releases that the cluster runs.
+	installed map[api.ReleaseReference]bool
 }
 
 // NewPlan compares a backup with the cluster. It writes nothing.
 func NewPlan(ctx context.Context, c *kube.Client, objects []Object, overwrite bool) (Plan, error) {
-	f := facts{live: map[kube.Ref]Object{}, releases: map[api.ReleaseReference]releaseState{}, releaseOfConfig: map[string]api.ReleaseReference{}}
+	f := facts{
+		live: map[kube.Ref]Object{}, releases: map[api.ReleaseReference]releaseState{},
+		releaseOfConfig: map[string]api.ReleaseReference{}, installed: map[api.ReleaseReference]bool{},
+	}
 	for _, obj := range objects {
 		f.saved = append(f.saved, portable(obj))
 	}
@@ -87,6 +92,9 @@ func NewPlan(ctx context.Context, c *kube.Client, objects []Object, overwrite bo
 			if f.releaseOfConfig[obj.GetName()] = release; live != nil && configs[release] == nil {
 				configs[release] = asServiceConfig(live)
 			}
+			if _, hasRecords := records[release]; !hasRecords {
+				records[release] = nil // the cluster may have some
+			}
 		}
 	}
 	for release, saved := range records {
@@ -94,14 +102,25 @@ func NewPlan(ctx context.Context, c *kube.Client, objects []Object, overwrite bo
 		if err != nil {
 			return nil, err
 		}
-		f.releases[release] = compareRelease(release, saved, live, configs[release])
+		if f.installed[release] = isInstalled(live); saved != nil {
+			f.releases[release] = compareRelease(release, saved, live, configs[release])
+		}
 	}
-	var plan Plan
+	return f.plan(overwrite), nil
+}
+
+// plan does no I/O.
+func (f facts) plan(overwrite bool) (plan Plan) {
+	risks := f.risks()
 	for _, obj := range f.saved {
-		action, why := f.decide(obj, overwrite)
-		plan = append(plan, Step{Ref: idOf(obj), Action: action, Why: why, saved: obj, live: f.live[idOf(obj)]})
+		obj, dropped := f.withoutStaleRequests(obj)
+		s := Step{Ref: idOf(obj), saved: obj, live: f.live[idOf(obj)]}
+		if s.Action, s.Why = f.decide(obj, risks[s.Ref], overwrite); s.Writes() && dropped != nil {
+			s.Why = strings.TrimPrefix(s.Why+"; without the backup's "+strings.Join(dropped, " and ")+", which was for other records", "; ")
+		}
+		plan = append(plan, s)
 	}
-	return plan, nil
+	return plan
 }
 
 func checkCRDs(ctx context.Context, c *kube.Client, objects []Object) error {
@@ -126,26 +145,19 @@ func checkCRDs(ctx context.Context, c *kube.Client, objects []Object) error {
 	return nil
 }
 
-// decide picks the action for one object. It does no I/O.
-func (f facts) decide(obj Object, overwrite bool) (_ Action, why string) {
+// decide picks the action for one object. risk is why it may not be created unasked, or "".
+func (f facts) decide(obj Object, risk string, overwrite bool) (_ Action, why string) {
 	live, role, release := f.live[idOf(obj)], roleOf(obj), releaseOf(obj)
-	switch role {
-	case serviceConfig:
-		release = f.releaseOfConfig[obj.GetName()]
-	case patch:
-		release = f.releaseOfConfig[text(obj, "spec", "shturvalServiceConfigName")]
-	}
 	state := f.releases[release]
-	movedOn := fmt.Sprintf("the release %s %s", place(release), state.movedOn)
 	// The release's present revision says which objects it has, but not what a hook or an earlier revision has left.
-	leftBehind := obj.GetAnnotations()[annotationHookOf] != "" || obj.GetAnnotations()["helm.sh/resource-policy"] == "keep" && live == nil
+	leftBehind := obj.GetAnnotations()[serviceconfig.AnnotationHookOf] != "" || obj.GetAnnotations()["helm.sh/resource-policy"] == "keep" && live == nil
 	isInput := role == serviceConfig || role == patch
 
 	switch {
 	case role == namespace && live != nil:
 		return Present, ""
 	case state.movedOn != "" && !isInput && !leftBehind && role != namespace:
-		return Skip, movedOn
+		return Skip, f.movedOn(release)
 	case role == helmRecord && (!state.load || live != nil):
 		return Present, ""
 	case live != nil && (role == keptCopy || role == ticketKeys):
@@ -157,19 +169,20 @@ func (f facts) decide(obj Object, overwrite bool) (_ Action, why string) {
 			return Present, ""
 		}
 		return Create, ""
-	case live == nil && isInput && state.movedOn != "":
-		if why = "it is missing, and may take its release back: " + movedOn; !overwrite {
-			return Differs, why
-		}
-		return Create, why
+	case live == nil && risk != "" && !overwrite:
+		return Differs, risk
 	case live == nil:
-		return Create, ""
+		return Create, risk
 	}
 	paths := differences(obj, live)
 	if len(paths) == 0 {
 		return Present, ""
 	}
-	if why = strings.Join(paths, ", "); !overwrite {
+	why = strings.Join(paths, ", ")
+	if config := f.savedConfig(configOf(obj)); config != nil && f.wouldUninstall(config) {
+		why += "; " + risk
+	}
+	if !overwrite {
 		return Differs, why
 	}
 	return Overwrite, why
