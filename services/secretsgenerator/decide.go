@@ -160,7 +160,7 @@ func (f facts) valueOf(e secretdef.Entry, anew bool, generate func(*secretdef.Ge
 		return []byte(*e.Static), set, nil
 	case anew && e.Generator != nil:
 		return generate(e.Generator), regenerated, nil
-	case isEarlier && f.givesWay(e.Key, earlier):
+	case f.givesWay(e.Key):
 		return earlier, replaced, nil
 	case isLive:
 		return live, unchanged, nil

@@ -126,6 +126,8 @@ func TestAnEarlierCopyReplacesOnlyValuesThatAreNew(t *testing.T) {
 		want   string
 	}{
 		"soon after":              {time.Minute, func(*corev1.Secret) {}, "old"},
+		"in the same second":      {0, func(*corev1.Secret) {}, "old"},
+		"before":                  {-time.Second, func(*corev1.Secret) {}, "new"},
 		"long after":              {time.Hour, func(*corev1.Secret) {}, "new"},
 		"after an edit by hand":   {time.Minute, func(live *corev1.Secret) { live.Data["a"] = []byte("mine") }, "mine"},
 		"after a regeneration":    {time.Minute, func(live *corev1.Secret) { live.Annotations[secretdef.AnnotationRegenerate] = "a" }, "new"},
@@ -147,6 +149,56 @@ func TestAnEarlierCopyReplacesOnlyValuesThatAreNew(t *testing.T) {
 		look()
 		if got := string(p.secret.Data["a"]); got != tt.want || string(p.kept.Data["a"]) != got || (len(f.passedOver(p.secret)) == 0) != (got == "old") {
 			t.Errorf("%s: a is %q, want %q; passed over: %q", name, got, tt.want, f.passedOver(p.secret))
+		}
+	}
+}
+
+func TestACopyFromBeforeTheCurrentOneChangesNothing(t *testing.T) {
+	f := factsFor(t, "{key: a, generator: hex}")
+	created := func(value string, after time.Duration) *corev1.Secret {
+		kept := holding(value)
+		kept.CreationTimestamp = metav1.NewTime(time.Time{}.Add(after))
+		return kept
+	}
+	older, restored := created("older", -time.Hour), created("restored", time.Minute)
+	for _, look := range []struct {
+		name    string
+		arrival *corev1.Secret
+		earlier []*corev1.Secret
+		want    string
+	}{
+		{"the first look", nil, nil, "new"},
+		{"its own sweep", older, []*corev1.Secret{older}, "new"},
+		{"the sweep of a copy that ranks below it", restored, []*corev1.Secret{older, restored}, "new"},
+		{"a restored copy still has its turn", restored, []*corev1.Secret{restored, older}, "restored"},
+	} {
+		f.arrival, f.earlier = look.arrival, look.earlier
+		p, err := decide(f, func(*secretdef.Generator) []byte { return []byte("new") })
+		if err != nil || string(p.secret.Data["a"]) != look.want {
+			t.Fatalf("%s: %+v, %v; want %q", look.name, p.secret, err, look.want)
+		}
+		f.live, f.kept = p.secret, p.kept
+	}
+}
+
+func TestDroppedKeysAreSavedOnceForEachDrop(t *testing.T) {
+	now := time.Unix(2e9, 0)
+	for name, tt := range map[string]struct {
+		stored string
+		age    time.Duration
+		want   bool
+	}{
+		"the first try":   {"", 0, false},
+		"another try":     {"a", time.Second, true},
+		"another value":   {"b", time.Second, false},
+		"a drop long ago": {"a", 23 * time.Hour, false},
+	} {
+		stored := holding(tt.stored)
+		if stored != nil {
+			secretdef.MarkUnused(&stored.ObjectMeta, now.Add(-tt.age))
+		}
+		if got := justSaved(stored, holding("a"), now); got != tt.want {
+			t.Errorf("%s: got %t", name, got)
 		}
 	}
 }

@@ -28,6 +28,8 @@ const (
 	// restoreWindow is how long after a current copy was made an earlier one may
 	// arrive and replace provisional values. A restore may load the definition first.
 	restoreWindow = 10 * time.Minute
+	// sameDrop is how long after keys were saved their loss counts as another try at the same write.
+	sameDrop = time.Minute
 )
 
 // earlierCopies returns a Secret's earlier copies, beginning with the one that was in use last.
@@ -78,14 +80,17 @@ func (f facts) has(key string) bool {
 	return isLive || isKept
 }
 
-func (f facts) earlierValue(key string) ([]byte, bool) {
+// earlierWith returns the last used of the earlier copies that have a key, or nil.
+func (f facts) earlierWith(key string) *corev1.Secret {
 	for _, kept := range f.earlier {
-		if value, ok := valueIn(kept, key); ok {
-			return value, true
+		if _, ok := kept.Data[key]; ok {
+			return kept
 		}
 	}
-	return nil, false
+	return nil
 }
+
+func (f facts) earlierValue(key string) ([]byte, bool) { return valueIn(f.earlierWith(key), key) }
 
 // remembered is the copy from which a missing Secret is made again, or nil.
 func (f facts) remembered() *corev1.Secret {
@@ -105,9 +110,14 @@ func (f facts) provisional(key string) bool {
 	return slices.Contains(strings.Split(f.kept.Annotations[annotationProvisional], ","), key) && (!isLive || bytes.Equal(live, f.kept.Data[key]))
 }
 
-// givesWay reports whether a key's value is replaced by that of an earlier copy.
-func (f facts) givesWay(key string, earlier []byte) bool {
-	return f.arrival != nil && f.provisional(key) && !bytes.Equal(earlier, f.kept.Data[key])
+// givesWay reports whether a key's value is replaced by that of an earlier copy. A copy that
+// was there before the current one has had its turn, so it neither causes that nor gives the value.
+func (f facts) givesWay(key string) bool {
+	cameLater := func(earlier *corev1.Secret) bool {
+		return earlier != nil && !earlier.CreationTimestamp.Before(&f.kept.CreationTimestamp)
+	}
+	source := f.earlierWith(key)
+	return f.provisional(key) && cameLater(f.arrival) && cameLater(source) && !bytes.Equal(source.Data[key], f.kept.Data[key])
 }
 
 // passedOver names the keys for which a copy that has just arrived holds other values than the Secret.
@@ -136,6 +146,20 @@ func (g generator) keepDropped(ctx context.Context, f facts, p plan) (err error)
 	maps.Copy(kept.Data, p.dropped)
 	// The keys still count as the definition's, so a Secret that is made from this copy drops them again.
 	kept.Annotations[annotationWritten] = p.writtenBefore
-	secretdef.MarkUnused(&kept.ObjectMeta, time.Now())
+	now := kube.Now()
+	if justSaved(f.kept, kept, now) {
+		return nil
+	}
+	secretdef.MarkUnused(&kept.ObjectMeta, now)
 	return g.saveCopy(ctx, kept)
+}
+
+// justSaved reports whether a stored copy, or nil, has the wanted data from a moment ago.
+// An older one is marked again, since keys that are dropped once more get the whole retention time.
+func justSaved(stored, wanted *corev1.Secret, now time.Time) bool {
+	if stored == nil {
+		return false
+	}
+	since, marked := secretdef.UnusedSince(stored)
+	return marked && now.Sub(since).Abs() < sameDrop && maps.EqualFunc(stored.Data, wanted.Data, bytes.Equal)
 }

@@ -158,6 +158,14 @@ func (g generator) gather(ctx context.Context, f *facts) (err error) {
 
 func (g generator) write(ctx context.Context, f facts, p plan) error {
 	secretDiffers := !equality.Semantic.DeepEqual(f.live, p.secret)
+	copyDiffers := !equality.Semantic.DeepEqual(f.kept, p.kept)
+	// No copy may be written for a change that the Secret is going to refuse: the current one would
+	// take wrong values, and each write causes another look. A new plain Secret has no rules to break.
+	if secretDiffers && (copyDiffers || len(p.dropped) > 0) && (f.live != nil || p.secret.Type != corev1.SecretTypeOpaque) {
+		if err := g.Kube.Save(ctx, p.secret.DeepCopy(), metav1.DryRunAll); err != nil {
+			return fmt.Errorf("write the Secret: %w", err)
+		}
+	}
 	if len(p.dropped) > 0 {
 		if err := g.keepDropped(ctx, f, p); err != nil {
 			return fmt.Errorf("keep a copy in the namespace %s: %w", f.copyNamespace, err)
@@ -170,13 +178,7 @@ func (g generator) write(ctx context.Context, f facts, p plan) error {
 		}
 		secretDiffers = false
 	}
-	if !equality.Semantic.DeepEqual(f.kept, p.kept) {
-		// The copy must not take values that the Secret is going to refuse. A new plain Secret has no rules to break.
-		if secretDiffers && (f.live != nil || p.secret.Type != corev1.SecretTypeOpaque) {
-			if err := g.Kube.Save(ctx, p.secret.DeepCopy(), metav1.DryRunAll); err != nil {
-				return fmt.Errorf("write the Secret: %w", err)
-			}
-		}
+	if copyDiffers {
 		if err := g.saveCopy(ctx, p.kept); err != nil {
 			return fmt.Errorf("keep a copy in the namespace %s: %w", p.kept.Namespace, err)
 		}

@@ -101,7 +101,7 @@ func (g generator) offerEarlier(ctx context.Context, earlier *corev1.Secret, ori
 
 // retire marks a copy as unused, and deletes it once the retention time is up.
 func (g generator) retire(ctx context.Context, kept *corev1.Secret) error {
-	now := time.Now()
+	now := kube.Now()
 	if _, marked := secretdef.UnusedSince(kept); !marked {
 		secretdef.MarkUnused(&kept.ObjectMeta, now)
 		if err := g.Kube.Save(ctx, kept); err != nil {
@@ -109,7 +109,7 @@ func (g generator) retire(ctx context.Context, kept *corev1.Secret) error {
 		}
 	}
 	since, _ := secretdef.UnusedSince(kept)
-	seen := g.unused.Of(string(kept.UID) + since.String())
+	seen := now.Add(-time.Since(g.unused.Of(string(kept.UID) + since.String()))) // by the stored times' clock
 	if left := expiry(since, kept.CreationTimestamp.Time, seen, g.Settings.CloudControl.SecretsRetention).Sub(now); left > 0 {
 		return bus.RetryAfter(left)
 	}

@@ -152,6 +152,17 @@ func TestARestoredCopyReplacesNoValueThatSomeoneChose(t *testing.T) {
 	s.secretHolds("db", "a", "by-hand")
 }
 
+func TestARefusedRemovalWritesNoCopy(t *testing.T) {
+	s := withNamespace(together(t))
+	s.define("@-def", "secretdef", tiedSecret)
+	b := s.secretValue("db", "b")
+	s.patch("Secret db", `immutable: true`)
+	s.define("@-def", "secretdef", "db: {deletionPolicy: Delete, entries: [{key: a, generator: hex}]}")
+	s.reported("@-def", "Warning RequestRefused", "immutable")
+	s.copiesAre("db", 1)
+	s.secretHolds("db", "b", b)
+}
+
 func TestCaseRestoreTicketKeys(t *testing.T) {
 	t.Parallel()
 	for name, offset := range map[string]time.Duration{"from an old backup or a slow clock": -1000 * time.Hour, "from a fast clock": 1000 * time.Hour} {
