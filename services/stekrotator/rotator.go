@@ -95,7 +95,7 @@ func (r rotator) handle(ctx context.Context, namespace, name string) error {
 	if err := errors.Join(append(failures, r.prune(ctx, configMap, sets))...); err != nil || len(due) == 0 {
 		return err
 	}
-	return bus.RetryAfter(time.Until(slices.MinFunc(due, time.Time.Compare)))
+	return bus.RetryAfter(slices.MinFunc(due, time.Time.Compare).Sub(kube.Now()))
 }
 
 func (r rotator) warn(ctx context.Context, f facts, reason string, err error) {
@@ -116,10 +116,13 @@ func (r rotator) keep(ctx context.Context, f facts) (next time.Time, err error) 
 			return next, err
 		}
 	}
+	var watched time.Duration
 	if f.live != nil {
-		f.seen = r.firstSeen(f.live)
+		watched = time.Since(r.firstSeen(f.live))
 	}
-	f.now = time.Now()
+	// The schedule is stored, so it goes by the API server's clock.
+	f.now = kube.Now()
+	f.seen = f.now.Add(-watched)
 	p, err := decide(f, randomKey)
 	if err != nil {
 		r.warn(ctx, f, "SecretNotWritten", err)
