@@ -265,8 +265,7 @@ func TestAnUninstallThatTheHelmCLIGaveUpIsNotFinished(t *testing.T) {
 	s.namespace("@")
 	s.helm("install @-db " + s.packed(chart))
 	untouched := s.keeps("Deployment @-db")
-	// Without managed fields, the label alone says how long ago that was.
-	s.patch("Secret sh.helm.release.v1.@-db.v1", `metadata: {labels: {status: uninstalling, modifiedAt: "1"}, managedFields: [{}]}`)
+	s.patch("Secret sh.helm.release.v1.@-db.v1", `metadata: {labels: {status: uninstalling, modifiedAt: "1"}}`)
 	s.running("@-db", ``)
 	untouched()
 	s.ran("pre-delete", 0)

@@ -88,7 +88,7 @@ type Metadata struct {
 	Adopted bool `json:"adopted,omitempty"`
 	// Healthy is true once a revision with a Fallback has been healthy, which ends its trial.
 	Healthy bool `json:"healthy,omitempty"`
-	// LastHealthy is the newest revision before this one that was healthy.
+	// LastHealthy is the newest revision before this one that was healthy, or this one if it has that one's input.
 	LastHealthy int `json:"lastHealthy,omitempty"`
 	// Hold is set on the revision that a person rolled back to, or aborted.
 	Hold Hold `json:"hold,omitzero"`
@@ -236,10 +236,9 @@ func (h History) NeedsInstall() bool {
 // wheelhouse came counts until one has been judged.
 func (h History) LastHealthy(judged int) *Record {
 	for _, r := range slices.Backward(h) {
-		if r.ran() && (r.Revision == judged || r.Metadata.Healthy) {
+		if judged = max(judged, r.Metadata.LastHealthy); r.ran() && (r.Revision == judged || r.Metadata.Healthy) {
 			return r
 		}
-		judged = max(judged, r.Metadata.LastHealthy)
 	}
 	if i := slices.IndexFunc(h, func(r *Record) bool { return !r.Metadata.DeployedAt.IsZero() || r.Metadata.Install }); i != 0 && judged == 0 {
 		if i < 0 {

@@ -27,7 +27,8 @@ func (r *Record) lastAlive(now time.Time) time.Time {
 	if r.Holder == "" {
 		entry = kube.LastWrite(&r.meta, nil, "metadata", "labels", "modifiedAt")
 	}
-	if entry != nil && entry.Time != nil {
+	// A clock that is a year behind fails TLS with the API server. Such a stamp was put there to say "long ago".
+	if entry != nil && entry.Time != nil && beat.After(entry.Time.AddDate(-1, 0, 0)) {
 		earliest := entry.Time.Time
 		// A heartbeat that is older than its record came from a backup, and its worker is gone.
 		if r.Holder != "" && !earliest.After(r.meta.CreationTimestamp.Time) {

@@ -19,6 +19,7 @@ import (
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
 
@@ -31,8 +32,6 @@ const (
 	annotationNamespace = "meta.helm.sh/release-namespace"
 	annotationPolicy    = "helm.sh/resource-policy"
 	annotationHook      = "helm.sh/hook"
-	// annotationHookOf marks a hook's object, to which Helm gives no owner.
-	annotationHookOf = "wheelhouse.dev/hook-of"
 
 	// atOnce bounds the requests that one release has under way.
 	atOnce = 8
@@ -144,7 +143,7 @@ func ownerOf(live Object) string {
 	if name := annotations[annotationName]; name != "" {
 		return annotations[annotationNamespace] + "/" + name
 	}
-	return annotations[annotationHookOf]
+	return annotations[serviceconfig.AnnotationHookOf]
 }
 
 // checkOwner refuses an object that the release may not write. known says

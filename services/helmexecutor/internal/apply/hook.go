@@ -14,6 +14,7 @@ import (
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/health"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 )
 
 // StartHook creates a hook's object, and gives obj the name and the UID that the server chose.
@@ -21,7 +22,7 @@ import (
 // an earlier run of this release's hook left; but never one that may hold data.
 func (a *Applier) StartHook(ctx context.Context, obj Object, replace bool) error {
 	c := &change{ref: kube.RefOf(obj), desired: obj}
-	setMeta(obj, "annotations", annotationHookOf, a.self())
+	setMeta(obj, "annotations", serviceconfig.AnnotationHookOf, a.self())
 	objects, err := a.Target.For(ctx, c.ref)
 	if err != nil {
 		return err

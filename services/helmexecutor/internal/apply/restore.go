@@ -62,7 +62,7 @@ func (a *Applier) Create(ctx context.Context, obj Object, origin Origin) error {
 	case FromCRDs:
 		setMeta(c.desired, "annotations", serviceconfig.AnnotationCRDsOf, a.self())
 	case FromHook:
-		setMeta(c.desired, "annotations", annotationHookOf, a.self())
+		setMeta(c.desired, "annotations", serviceconfig.AnnotationHookOf, a.self())
 	}
 	if _, err := a.writeOnce(ctx, c, nil); client.IgnoreAlreadyExists(err) != nil {
 		return describe(ctx, c, err)

@@ -214,16 +214,14 @@ func (p planner) preview(ctx context.Context, next *state.Next) error {
 	if err := p.identify(ctx, next); err != nil {
 		return err
 	}
-	if last := o.Release.History.Live().Last(); last != nil && next.Verb != release.Rollback {
-		running, err := o.Release.Applier.RunningHooks(ctx, kube.ParseInventory(last.Metadata.Hooks))
-		if err != nil {
-			return err
-		}
-		if len(running) > 0 {
-			p.note("It waits for the hook " + kube.JoinRefs(apply.Refs(running)) + " of an earlier attempt, which still runs")
-		}
+	running, err := o.Release.Applier.RunningHooks(ctx, o.Release.HooksInTheWay(ctx, next.Revision))
+	if err != nil {
+		return err
 	}
-	_, err := o.Release.Store.Target.Metadata.Resource(kube.Namespaces).Get(ctx, o.SSC.Spec.Namespace, metav1.GetOptions{})
+	if len(running) > 0 {
+		p.note("It waits for the hook " + kube.JoinRefs(apply.Refs(running)) + " of an earlier attempt, which still runs")
+	}
+	_, err = o.Release.Store.Target.Metadata.Resource(kube.Namespaces).Get(ctx, o.SSC.Spec.Namespace, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		// The server dry-runs nothing in a namespace that does not exist.
 		o.Release.Options.SkipPreflight = true

@@ -41,7 +41,7 @@ type preconditions struct {
 }
 
 func (p preconditions) ofDeploy(ctx context.Context, c *change) error {
-	return firstObjection(ctx, c, p.inputComplete, p.dependenciesReady, noLoop, noHookRunning, p.rendered, approved, p.noSelfUpdate)
+	return firstObjection(ctx, c, p.inputComplete, p.dependenciesReady, noLoop, noRetryBesideAHook, p.rendered, noHookRunning, approved, p.noSelfUpdate)
 }
 
 // ofRollback has no more than it must: a rollback is for an incident.
@@ -110,22 +110,28 @@ func (p preconditions) dependenciesReady(ctx context.Context, c *change) error {
 
 func noLoop(_ context.Context, c *change) error { return state.Looping(c.observed, c.desired) }
 
-// noHookRunning keeps two runs of a migration apart, and keeps a new attempt from killing the old one.
-func noHookRunning(ctx context.Context, c *change) error {
-	o, applier := c.observed, c.observed.Release.Applier
-	last := o.Release.History.Live().Last()
-	if last == nil {
+// noRetryBesideAHook needs no render, which matters since it is asked again and again.
+func noRetryBesideAHook(ctx context.Context, c *change) error {
+	last := c.observed.Release.History.Live().Last()
+	if last == nil || !last.Metadata.Input.Same(c.desired.Input) {
 		return nil
 	}
-	hooks := kube.ParseInventory(last.Metadata.Hooks)
-	if c.next != nil && c.next.Verb == release.Rollback {
-		hooks = o.Release.HooksInTheWay(ctx, c.next.Revision, hooks)
-	}
+	return awaitHooks(ctx, c.observed, kube.ParseInventory(last.Metadata.Hooks), false)
+}
+
+// noHookRunning keeps two runs of a migration apart, and keeps a new attempt from killing the old one.
+func noHookRunning(ctx context.Context, c *change) error {
+	rel := c.observed.Release
+	return awaitHooks(ctx, c.observed, rel.HooksInTheWay(ctx, c.next.Revision), c.next.Verb != release.Rollback)
+}
+
+// awaitHooks returns a wait while one of some hooks runs. newInput lets one that cannot start be replaced.
+func awaitHooks(ctx context.Context, o *state.Observed, hooks []kube.Ref, newInput bool) error {
+	applier := o.Release.Applier
 	running, err := applier.RunningHooks(ctx, hooks)
 	if err != nil {
 		return err
 	}
-	newInput := c.desired != nil && !last.Metadata.Input.Same(c.desired.Input)
 	for _, hook := range running {
 		// An edit may well be the mending of a hook that cannot start, and then there is nothing to spare.
 		if idle, err := applier.NeverStarted(ctx, hook); err != nil {

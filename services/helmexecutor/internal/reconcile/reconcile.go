@@ -9,11 +9,9 @@ import (
 	"log/slog"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/bus"
-	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
 	"github.com/wheelhouse-operator/wheelhouse/internal/host"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
@@ -53,7 +51,7 @@ func (r *Reconciler) Handle(ctx context.Context, key bus.Key) error {
 
 func (r *Reconciler) reconcile(ctx context.Context, w *status.Writer) error {
 	ssc := w.SSC
-	if err := r.awaitStop(ctx, w); err != nil {
+	if err := awaitStop(ctx, w, r.reader, r.events); err != nil {
 		return err
 	}
 	queueSuspension(ctx, w, r.events)
@@ -222,29 +220,6 @@ func (r *Reconciler) take(ctx context.Context, w *status.Writer, o *state.Observ
 			return err
 		}
 	}
-}
-
-// awaitStop keeps Suspended from becoming true while an operation may still write.
-// Holding the release's lock does not show that, since an operation outlives the bus.
-func (r *Reconciler) awaitStop(ctx context.Context, w *status.Writer) error {
-	ssc := w.SSC
-	if !serviceconfig.RequestsOf(ssc).Suspended || ssc.Status.Release == nil || meta.IsStatusConditionTrue(ssc.Status.Conditions, api.ConditionSuspended) {
-		return nil
-	}
-	rel, err := r.reader.Open(ctx, ssc, *ssc.Status.Release, serviceconfig.Options{}, nil)
-	if err != nil {
-		return err
-	}
-	last := rel.History.Last()
-	if last == nil || last.Holder == "" {
-		return nil
-	}
-	condition := api.ConditionInstall
-	if last.Status == storage.Uninstalling {
-		condition = api.ConditionUninstall
-	}
-	return recoverRelease(ctx, &state.Observed{SSC: ssc, Release: rel}, r.events, condition,
-		state.Verdict{Reason: api.ReasonReleasePending, Message: fmt.Sprintf("The release is being suspended, and revision %d is still %s", last.Revision, last.Status)})
 }
 
 // recoverRelease waits for an operation that is alive, and ends one that is not.

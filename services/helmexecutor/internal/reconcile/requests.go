@@ -46,6 +46,29 @@ func suspended(ctx context.Context, w *status.Writer, reader *state.Reader) erro
 	})
 }
 
+// awaitStop keeps Suspended from becoming true while an operation may still write.
+// Holding the release's lock does not show that, since an operation outlives the bus.
+func awaitStop(ctx context.Context, w *status.Writer, reader *state.Reader, events *host.Events) error {
+	ssc := w.SSC
+	if !serviceconfig.RequestsOf(ssc).Suspended || ssc.Status.Release == nil || meta.IsStatusConditionTrue(ssc.Status.Conditions, api.ConditionSuspended) {
+		return nil
+	}
+	rel, err := reader.Open(ctx, ssc, *ssc.Status.Release, serviceconfig.Options{}, nil)
+	if err != nil {
+		return err
+	}
+	last := rel.History.Last()
+	if last == nil || last.Holder == "" {
+		return nil
+	}
+	condition := api.ConditionInstall
+	if last.Status == storage.Uninstalling {
+		condition = api.ConditionUninstall
+	}
+	return recoverRelease(ctx, &state.Observed{SSC: ssc, Release: rel}, events, condition,
+		state.Verdict{Reason: api.ReasonReleasePending, Message: fmt.Sprintf("The release is being suspended, and revision %d is still %s", last.Revision, last.Status)})
+}
+
 // queueSuspension makes the condition Suspended follow the annotation.
 func queueSuspension(ctx context.Context, w *status.Writer, events *host.Events) {
 	asked := serviceconfig.RequestsOf(w.SSC)

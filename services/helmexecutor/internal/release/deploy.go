@@ -31,6 +31,8 @@ type Operation struct {
 	plan       *apply.Plan
 	pre, post  []hook
 	checkAgain bool
+	// spared are the hooks of earlier attempts that this one leaves alone, as inventory entries.
+	spared []string
 	// touched is true once this attempt, or one before it, may have written an object.
 	touched bool
 }
@@ -54,14 +56,14 @@ func (op *Operation) Run(ctx context.Context, supervisor Supervisor, log changel
 	}
 	defer lease.Close()
 
-	earlierHooks := slices.Clone(m.Hooks)
 	supervised, s := supervise(ctx, supervisor)
 	failure := redact.Error(ctx, s.end(supervised, op.write(supervised, s, lease)))
 	status, description := storage.Deployed, cmp.Or(r.Options.Description, op.revision.Description)
 	if failure == nil {
 		// As with Helm, what the hooks of a good revision leave is the chart's business.
-		if m.DeployedAt, m.Hooks, m.InstallHooks = kube.Now().UTC(), nil, nil; op.revision.Verb == Rollback {
-			m.Hooks = earlierHooks
+		m.DeployedAt, m.Hooks, m.InstallHooks = kube.Now().UTC(), op.spared, nil
+		if healthy := r.History.Find(m.LastHealthy); op.revision.Verb == Upgrade && healthy != nil && healthy.Metadata.Input.Same(m.Input) && healthy.Metadata.APIs == m.APIs {
+			m.LastHealthy = op.Record.Revision // it is that revision again, and takes its place
 		}
 		log.End(op.Record.Revision, api.OutcomeDeployed, "")
 	} else {
@@ -91,12 +93,8 @@ func (op *Operation) Run(ctx context.Context, supervisor Supervisor, log changel
 
 func (op *Operation) write(ctx context.Context, s *supervision, lease *storage.Lease) error {
 	r, m := op.release, &op.Record.Metadata
-	// A rollback kills no hook: that of the revision which it undoes may still run.
-	if len(m.Hooks) > 0 && op.revision.Verb != Rollback {
-		if _, err := r.Applier.EndHooks(ctx, kube.ParseInventory(m.Hooks)); err != nil {
-			return fmt.Errorf("clean up after the hooks of the last attempt: %w", err)
-		}
-		m.Hooks = nil
+	if err := op.clearEarlierHooks(ctx); err != nil {
+		return fmt.Errorf("clean up after the hooks of the last attempt: %w", err)
 	}
 	hooks := hookRunner{release: r, supervision: s, metadata: m, lease: lease}
 
@@ -143,6 +141,29 @@ func (op *Operation) write(ctx context.Context, s *supervision, lease *storage.L
 		return err
 	}
 	return hooks.run(ctx, op.post)
+}
+
+// clearEarlierHooks deletes what the hooks of failed attempts have left. A rollback keeps all of it, as evidence.
+// A revision that has no such hooks need not wait for one that still runs, and spares it.
+func (op *Operation) clearEarlierHooks(ctx context.Context) error {
+	applier, m := op.release.Applier, &op.Record.Metadata
+	left := kube.ParseInventory(m.Hooks)
+	if op.revision.Verb == Rollback {
+		op.spared = slices.Clone(m.Hooks)
+		return nil
+	}
+	if !m.RunsHooks {
+		running, err := applier.RunningHooks(ctx, left)
+		if err != nil {
+			return err
+		}
+		op.spared = kube.Entries(apply.Refs(running))
+	}
+	_, err := applier.EndHooks(ctx, slices.DeleteFunc(left, func(ref kube.Ref) bool { return slices.Contains(op.spared, ref.Entry()) }))
+	if err == nil {
+		m.Hooks = slices.Clone(op.spared)
+	}
+	return err
 }
 
 // notePreInstalled saves which pre-install hooks are done, before the first object can come to depend on what they made.

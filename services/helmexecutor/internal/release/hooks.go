@@ -171,13 +171,19 @@ func (r *Release) deleteHooks(ctx context.Context, hooks []hook, moment helm.Del
 	return nil
 }
 
-// HooksInTheWay picks, from the hooks that earlier attempts have left, those that a rollback would start again.
-func (r *Release) HooksInTheWay(ctx context.Context, rollback Revision, left []kube.Ref) []kube.Ref {
-	if len(left) == 0 {
+// HooksInTheWay returns the Jobs and Pods of earlier attempts' hooks that must have ended before a revision begins.
+// For a rollback those are the ones that it would start again. For any other that has such hooks, they are all.
+func (r *Release) HooksInTheWay(ctx context.Context, rev Revision) []kube.Ref {
+	last := r.History.Live().Last()
+	if last == nil || len(last.Metadata.Hooks) == 0 {
 		return nil
 	}
-	c, _ := r.contentsOf(ctx, rollback) // Prepare reports what cannot be read
-	return madeBy(slices.Concat(c.pre, c.post), left)
+	c, _ := r.contentsOf(ctx, rev) // Prepare reports what cannot be read
+	left, own := kube.ParseInventory(last.Metadata.Hooks), slices.Concat(c.pre, c.post)
+	if rev.Verb != Rollback && slices.ContainsFunc(own, hook.runs) {
+		return left
+	}
+	return madeBy(own, left)
 }
 
 // madeBy picks the objects that some hooks would make again.
