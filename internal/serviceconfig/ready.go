@@ -74,7 +74,7 @@ func suspended(ssc *api.ShturvalServiceConfig, request Requests) Verdict {
 	case meta.IsStatusConditionPresentAndEqual(s.Conditions, api.ConditionInstall, metav1.ConditionUnknown):
 		v.Message += ". The operation under way is being stopped"
 	case s.HelmRevision == 0:
-		v.Message += ". Nothing is installed"
+		v.Message += ". It holds no release yet"
 	case healthy == nil || s.JudgedHelmRevision != s.HelmRevision:
 		v.Message += ". The release's health is being checked"
 	case healthy.Status != metav1.ConditionTrue:

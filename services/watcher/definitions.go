@@ -114,7 +114,7 @@ func (d *definitions) summarizeOutput(obj metav1.Object) *made {
 	m := &made{owner: owner.Name, tied: len(obj.GetOwnerReferences()) > 0}
 	m.due, _ = time.Parse(time.RFC3339Nano, obj.GetAnnotations()[stekdef.AnnotationDue]) // most have none
 	if _, asked := obj.GetAnnotations()[secretdef.AnnotationRegenerate]; asked && d.item == secretdef.Item {
-		m.due = time.Now()
+		m.due = kube.Now()
 	}
 	return m
 }
@@ -136,7 +136,7 @@ func (d *definitions) check() {
 	for name, def := range d.known {
 		wrong := slices.ContainsFunc(def.writes, func(ref kube.Ref) bool {
 			m := d.outputs[ref]
-			return m == nil || m.owner != name.Name || !m.due.IsZero() && m.due.Before(time.Now())
+			return m == nil || m.owner != name.Name || !m.due.IsZero() && m.due.Before(kube.Now())
 		})
 		if wrong || def.broken {
 			d.wake(name, heartbeat)

@@ -252,6 +252,13 @@ func TestCaseRecordDeleted(t *testing.T) {
 			s.historyIs("@-db", "1:deployed")
 			s.ran("post-install", 1)
 			untouched()
+
+			s.eventually(func() error {
+				if annotations := s.field("SSC @-db", "metadata.annotations"); strings.Contains(annotations, id) {
+					return fmt.Errorf("the approval could be used again: %s", annotations)
+				}
+				return nil
+			})
 		})
 	}
 }

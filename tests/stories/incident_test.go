@@ -72,8 +72,24 @@ func TestCasePauseAndRollback(t *testing.T) {
 			s.quietly("@-web", func() { s.gets("SSC @-web", "status.ready", "true") })
 			s.historyIs("@-web", "1:superseded 2:failed 3:deployed")
 			s.ran("verify", 0)
+			if name == "suspended" {
+				s.gets("SSC @-web", "status.judgedHelmRevision", "3")
+			}
 		})
 	}
+}
+
+func TestARestoredReleaseThatIsSuspendedIsJudged(t *testing.T) {
+	s := together(t, app)
+	s.running("@-db", ``)
+	s.letGo("@-db")
+	s.quietly("@-db", func() {
+		s.apply(`{apiVersion: ops.shturval.tech/v1beta2, kind: ShturvalServiceConfig, metadata: {name: "@-db", annotations: {wheelhouse.dev/suspend: ""}},
+  spec: {chart: app, namespace: "@", reponame: "@", customvalues: {greeting: new}}}`)
+		s.says("SSC @-db", "Ready", "Suspended", "Version 1.0.0 is healthy")
+	})
+	s.annotate("@-db", api.AnnotationSuspend, "null")
+	s.gets("ConfigMap @-db", "data.greeting", "new")
 }
 
 func TestASuspendedReleaseIsJudgedAndNotWritten(t *testing.T) {

@@ -119,7 +119,7 @@ func TestWhatTheHelmCLIChangesIsPutBack(t *testing.T) {
 	s.running("@-web", `customvalues: {greeting: declared}`)
 
 	s.helm("upgrade @-web " + s.packed(app) + " --set greeting=by-hand")
-	s.historyIs("@-web", "2:superseded 3:deployed")
+	s.historyIs("@-web", "1:superseded 3:deployed") // the last healthy record stays
 	s.has("ConfigMap @-web", "data.greeting", "declared")
 
 	old := s.field("Deployment @-web", "metadata.uid")

@@ -88,7 +88,7 @@ type Metadata struct {
 	Adopted bool `json:"adopted,omitempty"`
 	// Healthy is true once a revision with a Fallback has been healthy, which ends its trial.
 	Healthy bool `json:"healthy,omitempty"`
-	// LastHealthy is the newest revision before this one that was healthy, or this one if it has that one's input.
+	// LastHealthy is the newest revision before this one that was healthy.
 	LastHealthy int `json:"lastHealthy,omitempty"`
 	// Hold is set on the revision that a person rolled back to, or aborted.
 	Hold Hold `json:"hold,omitzero"`

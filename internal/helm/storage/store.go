@@ -142,8 +142,7 @@ func (r *Record) stamped(timeLabel string) metav1.ObjectMeta {
 	metav1.SetMetaDataLabel(&meta, timeLabel, strconv.FormatInt(now.Unix(), 10))
 	metadata, _ := json.Marshal(r.Metadata) // plain fields always encode
 	metav1.SetMetaDataAnnotation(&meta, annotationMetadata, string(metadata))
-	delete(meta.Annotations, annotationHolder)
-	delete(meta.Annotations, annotationHeartbeat)
+	StripWorker(meta.Annotations)
 	if r.Holder != "" {
 		meta.Annotations[annotationHolder], meta.Annotations[annotationHeartbeat] = r.Holder, now.UTC().Format(time.RFC3339Nano)
 	}
@@ -172,4 +171,10 @@ func (s Store) Delete(ctx context.Context, records History) error {
 		}
 	}
 	return nil
+}
+
+// StripWorker removes from a record's annotations the worker that holds it, and that worker's heartbeat.
+func StripWorker(annotations map[string]string) {
+	delete(annotations, annotationHolder)
+	delete(annotations, annotationHeartbeat)
 }

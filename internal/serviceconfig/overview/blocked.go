@@ -74,7 +74,7 @@ func (q *blockers) find(ssc *api.ShturvalServiceConfig) *Blocked {
 	case q.suspended(ssc) && ssc.DeletionTimestamp != nil:
 		return blocked(ssc, api.ReasonSuspended, serviceconfig.RequestsOf(ssc).Suspension()+". Its deletion waits")
 	case q.suspended(ssc) && ssc.Status.HelmRevision == 0:
-		return blocked(ssc, api.ReasonSuspended, serviceconfig.RequestsOf(ssc).Suspension()+". Nothing is installed")
+		return blocked(ssc, api.ReasonSuspended, serviceconfig.RequestsOf(ssc).Suspension()+". It holds no release yet")
 	case v.Ready || !q.current(ssc):
 		return nil
 	case v.Reason == api.ReasonWaitingInstallDependency:

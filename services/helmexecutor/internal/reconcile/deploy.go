@@ -54,7 +54,11 @@ func (dp deployer) deploy(ctx context.Context, c *change) error {
 	if err := dp.run(ctx, c, op); err != nil {
 		return err
 	}
-	return markInstalled(ctx, c)
+	if err := markInstalled(ctx, c); err != nil || len(o.Survivors) == 0 {
+		return err
+	}
+	// The same plan would be made if the new record were lost too, and that is to be approved anew.
+	return c.status.EndRequests(ctx, api.AnnotationApprove)
 }
 
 // rollBack makes the revision that the change has.

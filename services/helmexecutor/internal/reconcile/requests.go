@@ -26,6 +26,16 @@ func suspended(ctx context.Context, w *status.Writer, reader *state.Reader) erro
 	ssc := w.SSC
 	sources, unreadable := reader.ReadSources(ctx, ssc)
 	waits := serviceconfig.ChangeWaits(ssc) || unreadable == nil && state.VersionsOf(sources) != ssc.Status.InstalledValuesFrom
+	if o, err := reader.Observe(ctx, ssc, w.Began); err == nil && state.Follows(o, sources) {
+		deployed := o.Release.History.Deployed()
+		waits = waits || deployed.Foreign
+		if deployed.Revision != ssc.Status.HelmRevision {
+			if err := queueFromRecord(ctx, w, o); err != nil {
+				return err
+			}
+			w.Queue(func(s *api.ServiceConfigStatus) { s.CurrentMode = api.ModeAuto })
+		}
+	}
 	message := serviceconfig.RequestsOf(ssc).Suspension() + ". The change waits for `wheelhouse resume " + ssc.Name + "`"
 	return w.Patch(ctx, func(s *api.ServiceConfigStatus) {
 		s.PendingPlan, s.BlockedInput = "", serviceconfig.InputID(ssc)

@@ -62,9 +62,6 @@ func (op *Operation) Run(ctx context.Context, supervisor Supervisor, log changel
 	if failure == nil {
 		// As with Helm, what the hooks of a good revision leave is the chart's business.
 		m.DeployedAt, m.Hooks, m.InstallHooks = kube.Now().UTC(), op.spared, nil
-		if healthy := r.History.Find(m.LastHealthy); op.revision.Verb == Upgrade && healthy != nil && healthy.Metadata.Input.Same(m.Input) && healthy.Metadata.APIs == m.APIs {
-			m.LastHealthy = op.Record.Revision // it is that revision again, and takes its place
-		}
 		log.End(op.Record.Revision, api.OutcomeDeployed, "")
 	} else {
 		status, description, m.Untouched = storage.Failed, kube.Printable(fmt.Sprintf("The %s failed: %v", op.revision.Verb, failure)), !op.touched

@@ -141,3 +141,12 @@ func Restored(o *Observed) bool {
 	return deployed != nil && deployed.Status == storage.Deployed && deployed.Metadata.Owner == o.SSC.Name &&
 		(lastMade(o.Release.History).Metadata.OwnerUID != o.SSC.UID || !o.Holds())
 }
+
+// Follows reports whether the status of a suspended service config is to show the deployed revision: one
+// that a person has made with Helm, or one that has come back from a backup with all of its input.
+func Follows(o *Observed, sources []Source) bool {
+	if o.SSC.Status.AppliedMode != api.ModeAuto || o.Release.History.Deployed() == nil || Check(o).Outcome != Proceed {
+		return false
+	}
+	return o.Holds() || Restored(o) && lastMade(o.Release.History).Metadata.OwnerUID != o.SSC.UID && len(MissingInputs(o, &Desired{Sources: sources})) == 0
+}
