@@ -25,13 +25,13 @@ func TestRequestNote(t *testing.T) {
 		want     string
 	}{
 		"a request":                   {carrying(""), carrying("", suspend), "writer"},
-		"a request in another's name": {carrying(""), carrying("bob", abort), "writer"},
-		"one in place of another":     {carrying("ann", suspend), carrying("", rollback), "writer"},
-		"the note is edited":          {carrying("ann", suspend), carrying("bob", suspend), "ann"},
-		"the note is dropped":         {carrying("ann", suspend), carrying("", suspend), "ann"},
-		"one of two ends":             {carrying("ann", abort, rollback), carrying("", rollback), "ann"},
-		"one of two unseen ends":      {carrying("", abort, rollback), carrying("bob", rollback), ""},
-		"the last ends":               {carrying("ann", suspend), carrying("ann"), ""},
+		"a request in another's name": {carrying(""), carrying("pipeline", abort), "writer"},
+		"one in place of another":     {carrying("on-call", suspend), carrying("", rollback), "writer"},
+		"the note is edited":          {carrying("on-call", suspend), carrying("pipeline", suspend), "on-call"},
+		"the note is dropped":         {carrying("on-call", suspend), carrying("", suspend), "on-call"},
+		"one of two ends":             {carrying("on-call", abort, rollback), carrying("", rollback), "on-call"},
+		"one of two unseen ends":      {carrying("", abort, rollback), carrying("pipeline", rollback), ""},
+		"the last ends":               {carrying("on-call", suspend), carrying("on-call"), ""},
 	} {
 		tt.now.Annotations[serviceconfig.AnnotationRequestedBy] = requestNote(tt.old, tt.now, "writer")
 		if got := serviceconfig.RequestedBy(tt.now, suspend); got != tt.want {

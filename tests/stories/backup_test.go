@@ -37,7 +37,7 @@ func (s *story) withPlatform() (unchanged func()) {
 	s.apply(`
 {apiVersion: v1, kind: Namespace, metadata: {name: "@-logins", labels: {team: platform}}}
 ---
-{apiVersion: v1, kind: Secret, metadata: {name: login, namespace: "@-logins"}, stringData: {username: bob, password: repo-secret}}
+{apiVersion: v1, kind: Secret, metadata: {name: login, namespace: "@-logins"}, stringData: {username: reader, password: repo-secret}}
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: settings, namespace: "@"}, data: {values.yaml: "replicas: 2", notes: "one\r\ntwo"}}
 ---
