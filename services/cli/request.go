@@ -20,6 +20,7 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/overview"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+	"github.com/wheelhouse-operator/wheelhouse/services/cli/internal/terminal"
 )
 
 // annotations are the values to write. nil removes one.
@@ -113,7 +114,7 @@ func inBrackets(text string) string {
 	if text == "" {
 		return ""
 	}
-	return " (" + text + ")"
+	return " (" + terminal.Line(text) + ")"
 }
 
 func parseRevision(text string) (int, error) {

@@ -119,7 +119,7 @@ func (t *target) showResume(ctx context.Context, c *kube.Client, out *terminal.P
 			continue
 		}
 		undoes = true
-		out.In(terminal.Bold, "%s: its status shows this; there is no plan from the executor", ssc.Name)
+		out.In(terminal.Bold, "%s: the executor gave no plan, so this is from the status", ssc.Name)
 		for _, effect := range effects {
 			out.In(terminal.Yellow, "  %s", effect)
 		}

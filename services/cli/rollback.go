@@ -79,7 +79,7 @@ func rollbackTarget(release *revisions.Release, args []string) (*storage.Record,
 	if err != nil {
 		return nil, err
 	}
-	return release.Find(revision)
+	return release.Target(revision)
 }
 
 func abortCommand() *cobra.Command {

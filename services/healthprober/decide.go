@@ -74,10 +74,19 @@ func record(ssc *api.ShturvalServiceConfig, found findings) {
 		s.JudgedHelmRevision, s.UnfinishedJobs = s.HelmRevision, nil
 		// Objects that a later attempt has written say nothing of this revision.
 		if !writing(ssc) && s.AttemptedHelmRevision <= s.HelmRevision {
-			s.HealthyRevision, s.HealthyHelmRevision = s.InstalledRevision, s.HelmRevision
+			s.HealthyRevision = s.InstalledRevision
+			if !mendedByHand(ssc) {
+				s.HealthyHelmRevision = s.HelmRevision
+			}
 		}
 		serviceconfig.SetCondition(ssc, api.ConditionHealthy, true, api.ReasonHealthy, "Every object is healthy")
 	}
 	s.ObservedGeneration = ssc.Generation
 	serviceconfig.SetReady(ssc)
+}
+
+// mendedByHand reports whether the objects may owe their health to a person, and not to the deployed revision.
+func mendedByHand(ssc *api.ShturvalServiceConfig) bool {
+	sync := meta.FindStatusCondition(ssc.Status.Conditions, api.ConditionSync)
+	return serviceconfig.RequestsOf(ssc).Suspended || sync != nil && sync.Reason == api.ReasonSuspended
 }

@@ -156,14 +156,14 @@ func TestAdmissionNotesWhoWrote(t *testing.T) {
 		s.has(object, editedBy, "2 pipeline")
 	}
 
-	as("cleo", "annotate ssc @ wheelhouse.dev/suspend=", "")
-	s.must(s.holds(s.field("SSC @", requestedBy), " cleo"))
+	as("admin", "annotate ssc @ wheelhouse.dev/suspend=", "")
+	s.must(s.holds(s.field("SSC @", requestedBy), " admin"))
 	s.has("SSC @", editedBy, "2 pipeline")
 	as("pipeline", "annotate ssc @ wheelhouse.dev/suspend-", "")
 	s.has("SSC @", requestedBy, "")
 
 	s.must(s.wheelhouse.Stop())
-	as("dan", "annotate ssc @ wheelhouse.dev/suspend=unseen", "")
+	as("unseen", "annotate ssc @ wheelhouse.dev/suspend=unseen", "")
 	s.has("SSC @", requestedBy, "")
 	s.delete("SSP @")
 }

@@ -31,7 +31,7 @@ func TestSuspendAndResumeFromTheCommandLine(t *testing.T) {
 	s.cli(0, "status -n @").shows("ErrorServiceNotHealthy Suspended: migration. Deployment")
 	s.cli(0, "status @-web -o json").shows(`"suspended": true`, `"suspendReason": "migration"`)
 	s.stream("status --watch -n @ -o json" + viaAPI)(`"suspended": true`)
-	s.cli(0, "resume @-web --as @-oncall").shows("its status shows this", "Deployment @/@-web", "Resumed @-web")
+	s.cli(0, "resume @-web --as @-oncall").shows("this is from the status", "Deployment @/@-web", "Resumed @-web")
 	s.gets("Deployment @-web", imagePath, "example.test/app:v1")
 	s.cli(0, "wait @-web")
 
@@ -62,7 +62,7 @@ func TestRollbackFromTheCommandLine(t *testing.T) {
 	s.ssc("@-web", `{version: 2.0.0, customvalues: {tag: cannot-pull}}`)
 	s.says("SSC @-web", "Healthy", "ErrorServiceNotHealthy", "cannot pull")
 	s.cli(0, "why @-web").shows("cannot pull the image", "wheelhouse rollback @-web").hides("hook may be running")
-	s.cli(1, "rollback @-web 7").shows("revision 7 of @-web is not kept", "2 (2.0.0, pending-upgrade)")
+	s.cli(1, "rollback @-web 7").shows("revision 7 of @-web is not kept", "1 (1.0.0, deployed)").hides("pending-upgrade")
 	s.cli(1, "rollback @-web", "n").shows("roll back @/@-web from 2.0.0 to app 1.0.0", "+ - image: example.test/app:v1", "Restarts: Deployment @/@-web", "not rolled back")
 	s.has("SSC @-web", "metadata.annotations.wheelhouse~dev/rollback", "")
 

@@ -152,7 +152,7 @@ func TestARollbackEndsAWaitAndHolds(t *testing.T) {
 }
 
 func TestAnAbortEndsAHookAndAnEditDoesNot(t *testing.T) {
-	s := together(t, app.With("1.0.0", files{"templates/hook.yaml": job("migrate", "migrate-{{ .Values.tag }}", "helm.sh/hook: pre-upgrade")}))
+	s := together(t, migrating)
 	s.running("@-db", ``)
 	s.annotate("@-db", api.AnnotationAbort, "nothing-runs")
 	s.gets("SSC @-db", "metadata.annotations.wheelhouse~dev/abort", "")
@@ -263,4 +263,86 @@ func TestAHoldOutlastsAPatchThatIsGoneForAMoment(t *testing.T) {
 		s.ssp("@-bad", "@-web", `customvalues: {tag: crashes}`)
 		s.says("SSC @-web", "Install", api.ReasonReleaseRollback)
 	})
+}
+
+func TestAHoldOutlastsOtherInputThatIsGoneForAMoment(t *testing.T) {
+	s := alone(t, cluster.Layout{Flags: []string{"--take-over-quiet=1h"}}, app)
+	const source, from = `{apiVersion: v1, kind: ConfigMap, metadata: {name: extra, namespace: "@"}, data: {values.yaml: "extra: 1"}}`, `valuesFrom: [{kind: ConfigMap, name: extra, optional: true}]`
+	s.namespace("@")
+	s.apply(source)
+	s.running("@-web", from)
+	s.ssp("@-note", "@-web", `customvalues: {greeting: unrelated}`)
+	s.gets("SSC @-web", "status.healthyHelmRevision", "2")
+	s.ssc("@-web", "{customvalues: {tag: crashes}, "+from+"}")
+	s.gets("SSC @-web", "status.helmRevision", "3")
+	s.askForRollback("@-web", 2)
+	s.says("SSC @-web", "Install", api.ReasonReleaseRollback)
+	s.settled("@-web")
+	s.quietly("@-web", func() {
+		s.delete("SSP @-note")
+		s.says("SSC @-web", "Install", api.ReasonWaitingTakeOver)
+		s.ssp("@-note", "@-web", `customvalues: {greeting: unrelated}`)
+		s.says("SSC @-web", "Install", api.ReasonReleaseRollback)
+		s.delete("ConfigMap extra")
+		s.says("SSC @-web", "Install", api.ReasonWaitingTakeOver)
+		s.apply(source)
+		s.says("SSC @-web", "Install", api.ReasonReleaseRollback)
+	})
+}
+
+func TestARevisionThatWasMendedByHandIsNotTheLastGoodOne(t *testing.T) {
+	s := together(t, app)
+	s.running("@-web", ``)
+	s.ssc("@-web", `customvalues: {tag: crashes}`)
+	s.says("SSC @-web", "Healthy", "ErrorServiceNotHealthy")
+	s.annotate("@-web", api.AnnotationSuspend, `""`)
+	s.says("SSC @-web", "Suspended", "Suspended")
+	s.patch("Deployment @-web", setImage("by-hand"))
+	s.says("SSC @-web", "Healthy", "Healthy")
+	s.has("SSC @-web", "status.healthyHelmRevision", "1")
+
+	s.helm("rollback @-web 1")
+	s.gets("SSC @-web", "status.judgedHelmRevision", "3")
+	s.says("SSC @-web", "Ready", "Suspended", "a change waits")
+	s.annotate("@-web", api.AnnotationSuspend, "null")
+	s.gets("SSC @-web", "status.helmRevision", "4")
+	s.cli(0, "rollback @-web --yes")
+	s.gets("Deployment @-web", imagePath, "example.test/app:v1")
+}
+
+// migrationAborted leaves the release held on its revision 2, whose pre-upgrade hook was ended.
+func (s *story) migrationAborted(name string) {
+	s.running(name, ``)
+	s.decree("migrate-v2", cluster.Waits)
+	s.ssc(name, `customvalues: {tag: v2}`)
+	s.says("SSC "+name, "Install", "Upgrading", "waiting for the pre-upgrade hook")
+	s.annotate(name, api.AnnotationAbort, "now")
+	s.says("SSC "+name, "Install", api.ReasonReleaseAborted)
+}
+
+var migrating = app.With("1.0.0", files{"templates/hook.yaml": job("migrate", "migrate-{{ .Values.tag }}", "helm.sh/hook: pre-upgrade")})
+
+func TestNoRollbackGoesToARevisionThatNeverCompleted(t *testing.T) {
+	s := together(t, migrating)
+	s.migrationAborted("@-db")
+	s.cli(1, "rollback @-db 2 --yes").shows("would skip its hooks", "name one of 1 (1.0.0, deployed)")
+	s.askForRollback("@-db", 2)
+	s.says("SSC @-db", "Install", api.ReasonErrorRollbackService, "would skip its hooks")
+	s.has("Deployment @-db", imagePath, "example.test/app:v1")
+}
+
+func TestTheDependentOfAnAbortedReleaseComesBack(t *testing.T) {
+	s := together(t, migrating)
+	s.running("@-db", ``)
+	s.running("@-web", `dependency: ["@-db"]`)
+	s.migrationAborted("@-db")
+	s.loseAllButTheRecords("@-web", "Deployment @-web")
+	s.loseAllButTheRecords("@-db", "Deployment @-db")
+	s.ssc("@-web", `dependency: ["@-db"]`)
+	s.apply(`{apiVersion: ops.shturval.tech/v1beta2, kind: ShturvalServiceConfig, metadata: {name: "@-db", annotations: {wheelhouse.dev/abort: now}},
+  spec: {chart: app, namespace: "@", reponame: "@", customvalues: {tag: v2}}}`)
+	s.says("SSC @-db", "Healthy", "Healthy")
+	s.says("SSC @-db", "Install", api.ReasonReleaseAborted)
+	s.gets("Deployment @-web", imagePath, "example.test/app:v1")
+	s.historyIs("@-db", "1:deployed 2:failed")
 }

@@ -204,22 +204,22 @@ func (h History) Live() History {
 		switch {
 		case r.Status == Uninstalled:
 			return h[i+1:]
-		case r.ran():
+		case r.Ran():
 			return h[i:]
 		}
 	}
 	return h
 }
 
-// ran reports whether the revision was deployed. Helm marks the deployed one
+// Ran reports whether the revision was deployed. Helm marks the deployed one
 // superseded before it tries a rollback, and an uninstall marks it too.
-func (r *Record) ran() bool {
+func (r *Record) Ran() bool {
 	return r.Status == Deployed || r.Status == Superseded || r.Status == Uninstalling && r.Metadata.Was != Failed
 }
 
 // Deployed is the record of the revision that runs, or nil.
 func (h History) Deployed() *Record {
-	if live := h.Live(); len(live) > 0 && live[0].ran() {
+	if live := h.Live(); len(live) > 0 && live[0].Ran() {
 		return live[0]
 	}
 	return nil
@@ -232,15 +232,16 @@ func (h History) NeedsInstall() bool {
 }
 
 // LastHealthy is the newest kept revision that is known to have been healthy, or
-// nil. judged is the one that the status names, or 0. A revision that ran before
-// wheelhouse came counts until one has been judged.
-func (h History) LastHealthy(judged int) *Record {
+// nil. judged are known from elsewhere, such as the status, and 0 is none. A revision
+// that ran before wheelhouse came counts until one has been judged.
+func (h History) LastHealthy(judged ...int) *Record {
+	known := append([]int{0}, judged...)
 	for _, r := range slices.Backward(h) {
-		if judged = max(judged, r.Metadata.LastHealthy); r.ran() && (r.Revision == judged || r.Metadata.Healthy) {
+		if known = append(known, r.Metadata.LastHealthy); r.Ran() && (slices.Contains(known, r.Revision) || r.Metadata.Healthy) {
 			return r
 		}
 	}
-	if i := slices.IndexFunc(h, func(r *Record) bool { return !r.Metadata.DeployedAt.IsZero() || r.Metadata.Install }); i != 0 && judged == 0 {
+	if i := slices.IndexFunc(h, func(r *Record) bool { return !r.Metadata.DeployedAt.IsZero() || r.Metadata.Install }); i != 0 && slices.Max(known) == 0 {
 		if i < 0 {
 			i = len(h)
 		}

@@ -27,6 +27,7 @@ func TestSurplusSparesTheLastHealthyRevision(t *testing.T) {
 		{"a limit of one, while it is unhealthy", History{ours(Superseded, 0), ours(Deployed, 1)}, 1, 1, nil},
 		{"a limit of one, once it is healthy", History{ours(Superseded, 0), ours(Deployed, 1)}, 1, 2, []int{1}},
 		{"what ran before wheelhouse", History{helms(Superseded), helms(Superseded), ours(Superseded, 0), ours(Deployed, 0)}, 2, 0, []int{1, 3}},
+		{"the judged one is not kept", History{ours(Superseded, 0), ours(Superseded, 1), ours(Deployed, 1)}, 1, 9, []int{2}},
 		{"no limit", History{ours(Superseded, 0), ours(Superseded, 1), ours(Deployed, 2)}, 0, 3, nil},
 	} {
 		for i, r := range tt.history {

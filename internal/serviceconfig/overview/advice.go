@@ -70,6 +70,9 @@ func advise(ssc *api.ShturvalServiceConfig, reason, message string) string {
 		advice = adviceHeld
 	case asked && reason == api.ReasonErrorRollbackService:
 		advice = "Correct what the message names, or choose another revision from: wheelhouse history {name}. To call the rollback off, run: wheelhouse resume {name}"
+	case reason == api.ReasonWaitingApproval && strings.Contains(message, "shows it and asks. "): // a risk follows
+		advice = "If this is not meant, put back the patch, the value or the record that has gone, and the wait ends with no revision. If it is: wheelhouse approve {name}"
+	case reason == api.ReasonReleaseRollback: // the Pod that it names is gone
 	case awaited != nil:
 		advice, namespace, hook = adviceHook, awaited[2], strings.ToLower(awaited[1])+"/"+awaited[3]
 	case stuck != nil:

@@ -16,6 +16,9 @@ func headline(p *apiv1.PlanResponse) string {
 	case apiv1.Action_ACTION_INSTALL:
 		return fmt.Sprintf("%s: install %s %s as %s", p.Name, p.Chart, p.ToVersion, p.Release)
 	case apiv1.Action_ACTION_UPGRADE:
+		if p.FromVersion == "" { // its record is gone
+			return fmt.Sprintf("%s: upgrade %s to %s %s", p.Name, p.Release, p.Chart, p.ToVersion)
+		}
 		if p.FromVersion == p.ToVersion {
 			return fmt.Sprintf("%s: upgrade %s, staying at %s %s", p.Name, p.Release, p.Chart, p.ToVersion)
 		}

@@ -45,15 +45,15 @@ func (r *Release) Find(revision int) (*storage.Record, error) {
 	if record := r.History.Find(revision); record != nil {
 		return record, nil
 	}
-	return nil, fmt.Errorf("revision %d of %s is not kept; %s", revision, r.SSC.Name, r.kept())
+	return nil, fmt.Errorf("revision %d of %s is not kept; %s", revision, r.SSC.Name, r.oneOf(r.History))
 }
 
-func (r *Release) kept() string {
-	if len(r.History) == 0 {
+func (r *Release) oneOf(records storage.History) string {
+	if len(records) == 0 {
 		return "the release " + serviceconfig.ReleaseName(r.store.Release) + " has no Helm record"
 	}
-	all := make([]string, len(r.History))
-	for i, record := range r.History {
+	all := make([]string, len(records))
+	for i, record := range records {
 		all[i] = fmt.Sprintf("%d (%s)", record.Revision, strings.TrimPrefix(record.Metadata.Version+", "+record.Status, ", "))
 	}
 	return "name one of " + strings.Join(all, ", ")

@@ -18,15 +18,35 @@ import (
 // LastHealthy returns the last healthy revision before the newest.
 func (r *Release) LastHealthy() (*storage.Record, error) {
 	if newest := r.History.Last(); newest != nil {
-		judged := max(newest.Metadata.LastHealthy, newest.Metadata.Fallback)
+		judged := []int{newest.Metadata.LastHealthy, newest.Metadata.Fallback}
 		if inStatus := r.SSC.Status.HealthyHelmRevision; inStatus < newest.Revision {
-			judged = max(judged, inStatus)
+			judged = append(judged, inStatus)
 		}
-		if record := r.History[:len(r.History)-1].LastHealthy(judged); record != nil {
+		if record := r.History[:len(r.History)-1].LastHealthy(judged...); record != nil {
 			return record, nil
 		}
 	}
-	return nil, fmt.Errorf("no earlier revision of %s is known to have been healthy; %s", r.SSC.Name, r.kept())
+	return nil, fmt.Errorf("no earlier revision of %s is known to have been healthy; %s", r.SSC.Name, r.targets())
+}
+
+// Target returns the record of a revision that a rollback may go to.
+func (r *Release) Target(revision int) (*storage.Record, error) {
+	switch record := r.History.Find(revision); {
+	case record == nil:
+		return nil, fmt.Errorf("revision %d of %s is not kept; %s", revision, r.SSC.Name, r.targets())
+	case !record.Ran():
+		return nil, fmt.Errorf("revision %d of %s has never completed, and a rollback would skip its hooks; %s", revision, r.SSC.Name, r.targets())
+	default:
+		return record, nil
+	}
+}
+
+func (r *Release) targets() string {
+	ran := slices.DeleteFunc(slices.Clone(r.History), func(record *storage.Record) bool { return !record.Ran() })
+	if len(ran) == 0 && len(r.History) > 0 {
+		return "no revision has completed. To stop the attempts, run `wheelhouse abort " + r.SSC.Name + "`"
+	}
+	return r.oneOf(ran)
 }
 
 // PlanRollback says what a return to a revision would do. It compares records, and so does not see an edit by hand.
@@ -46,9 +66,6 @@ func (r *Release) planRollback(target *revision, live []*revision) *apiv1.PlanRe
 	}
 	note := func(format string, args ...any) { plan.Notes = append(plan.Notes, fmt.Sprintf(format, args...)) }
 	note("It returns to revision %d, and holds there until the chart or the values change, or until `wheelhouse resume %s`", target.Revision, r.SSC.Name)
-	if target.Status == storage.Failed || target.Busy() {
-		note("Revision %d is %s, so it has never run whole", target.Revision, target.Status)
-	}
 
 	var written, leftovers []*unstructured.Unstructured
 	for _, rev := range live {

@@ -22,7 +22,7 @@ type dependencyReader struct {
 	ssc     *api.ShturvalServiceConfig
 	byName  map[string]*api.ShturvalServiceConfig // nil for one that does not exist
 	byClass map[string][]string
-	// runningWillDo counts one that is healthy as ready.
+	// runningWillDo counts one that is back from a backup as ready.
 	runningWillDo bool
 }
 
@@ -94,7 +94,7 @@ func (r *dependencyReader) unmet(ctx context.Context) ([]string, error) {
 // ready does not trust status.ready alone: new input may not have reached the status yet.
 func (r *dependencyReader) ready(ctx context.Context, ssc *api.ShturvalServiceConfig) (bool, error) {
 	s := &ssc.Status
-	if r.runningWillDo && s.HelmRevision > 0 && meta.IsStatusConditionTrue(s.Conditions, api.ConditionHealthy) {
+	if r.runningWillDo && isBack(s) {
 		return true, nil
 	}
 	if !s.Ready || s.ObservedGeneration != ssc.Generation || !serviceconfig.Readiness(ssc).Ready {
@@ -109,6 +109,15 @@ func (r *dependencyReader) ready(ctx context.Context, ssc *api.ShturvalServiceCo
 	}
 	sources, err := r.reader.ReadSources(ctx, ssc)
 	return err == nil && state.VersionsOf(sources) == s.InstalledValuesFrom, err
+}
+
+// isBack reports whether a release is healthy or, while its health is not judged, has got past its restore to a change that is stuck.
+func isBack(s *api.ServiceConfigStatus) bool {
+	if s.HelmRevision > 0 {
+		return meta.IsStatusConditionTrue(s.Conditions, api.ConditionHealthy)
+	}
+	install := meta.FindStatusCondition(s.Conditions, api.ConditionInstall)
+	return install != nil && slices.Contains([]string{api.ReasonWaitingApproval, api.ReasonErrorUpdateService, api.ReasonReleaseAborted, api.ReasonReleaseRollback}, install.Reason)
 }
 
 // cycle reads all that the service config depends on, directly or not.

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
@@ -41,7 +43,7 @@ type preconditions struct {
 }
 
 func (p preconditions) ofDeploy(ctx context.Context, c *change) error {
-	return firstObjection(ctx, c, p.inputComplete, p.dependenciesReady, noLoop, noRetryBesideAHook, p.rendered, noHookRunning, approved, p.noSelfUpdate)
+	return firstObjection(ctx, c, p.inputComplete, p.ofEndingAHold, p.dependenciesReady, noLoop, noRetryBesideAHook, p.rendered, noHookRunning, approved, p.noSelfUpdate)
 }
 
 // ofRollback has no more than it must: a rollback is for an incident.
@@ -78,13 +80,18 @@ func (p preconditions) inputComplete(ctx context.Context, c *change) error {
 	return p.writesQuiet(ctx, c)
 }
 
-// ofEndingAHold is for input that equals the running revision. If that is only because something is
-// missing, and it came back, the change that was rolled back would be made again.
+// ofEndingAHold waits if the input differs from the held one because something is missing. That may
+// be back in a moment, and the change that was rolled back or aborted would then be made again.
 func (p preconditions) ofEndingAHold(ctx context.Context, c *change) error {
 	o := c.observed
-	held := serviceconfig.RequestsOf(o.SSC).Holds() || o.Release.History.Last().Metadata.Rejected.Chart != ""
+	last := o.Release.History.Last()
+	held := last != nil && (serviceconfig.RequestsOf(o.SSC).Holds() || last.Metadata.Rejected.Chart != "")
 	if !held || len(state.MissingInputs(o, c.desired)) == 0 {
 		return nil
+	}
+	if install := meta.FindStatusCondition(o.SSC.Status.Conditions, api.ConditionInstall); install != nil &&
+		(install.Reason == api.ReasonReleaseRollback || install.Reason == api.ReasonReleaseAborted) {
+		p.quiet.disturb() // a valuesFrom object that goes is in no sample
 	}
 	return p.writesQuiet(ctx, c)
 }

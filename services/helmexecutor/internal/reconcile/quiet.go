@@ -61,3 +61,10 @@ func (q *quiet) left(ctx context.Context, ssc *api.ShturvalServiceConfig) (time.
 	}
 	return max(time.Until(q.changed.Add(q.period)), sampleLasts), nil
 }
+
+// disturb counts as a write.
+func (q *quiet) disturb() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.changed = time.Now()
+}

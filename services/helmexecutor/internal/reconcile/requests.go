@@ -143,10 +143,13 @@ func hold(ctx context.Context, c *change, lookAgain time.Duration) error {
 		}
 	}
 	// After a restore the release is taken as it is, so that it is repaired and judged, once its patches are back.
-	if (m.OwnerUID != o.SSC.UID || !o.Holds()) && last == o.Release.History.Deployed() && len(state.MissingInputs(o, c.desired)) == 0 {
+	if deployed := o.Release.History.Deployed(); (m.OwnerUID != o.SSC.UID || !o.Holds()) && deployed != nil && len(state.MissingInputs(o, c.desired)) == 0 {
 		m.Owner, m.OwnerUID = o.SSC.Name, o.SSC.UID
 		if err := queueFromRecord(ctx, c.status, o); err != nil {
 			return err
+		}
+		if last != deployed && !m.Untouched {
+			c.status.Queue(func(s *api.ServiceConfigStatus) { s.AttemptedHelmRevision = last.Revision })
 		}
 	}
 	if !reflect.DeepEqual(m, last.Metadata) {

@@ -130,6 +130,9 @@ func nextRollback(ctx context.Context, o *Observed, revision int, why string) (*
 	if target == nil {
 		return next, next.Failed(o, fmt.Errorf("its record is not kept; name another with `wheelhouse rollback %s`, or run `wheelhouse resume %[1]s`", o.SSC.Name))
 	}
+	if !target.Ran() {
+		return next, next.Failed(o, fmt.Errorf("it has never completed, and a rollback would skip its hooks; name another with `wheelhouse rollback %s`, or run `wheelhouse resume %[1]s`", o.SSC.Name))
+	}
 	stored, err := o.Release.Load(ctx, target)
 	if err != nil {
 		return next, next.Failed(o, err)
