@@ -239,9 +239,14 @@ func (c *Cluster) Kubectl(ctx context.Context, stdin string, args ...string) (st
 	return c.run(ctx, "---\n"+stdin, "kubectl", args)
 }
 
-// Helm runs the Helm CLI as the administrator, and returns its standard output.
+// Helm runs the Helm 3 CLI as the administrator, and returns its standard output.
 func (c *Cluster) Helm(ctx context.Context, args ...string) (string, error) {
 	return c.run(ctx, "", "helm", args)
+}
+
+// Helm4 is Helm with the Helm 4 CLI.
+func (c *Cluster) Helm4(ctx context.Context, args ...string) (string, error) {
+	return c.run(ctx, "", "helm4", args)
 }
 
 // Tool prepares kubectl or the Helm CLI to run as the administrator, with none of the user's own settings.

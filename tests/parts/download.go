@@ -18,7 +18,8 @@ import (
 const (
 	kubernetesVersion = "v1.34.3"
 	etcdVersion       = "v3.6.5"
-	helmVersion       = "v3.19.0"
+	helm3Version      = "v3.19.0"
+	helm4Version      = "v4.2.0"
 )
 
 // release is a program as its makers publish it.
@@ -35,11 +36,11 @@ func officialReleases(goos, arch string) map[string]release {
 		url := fmt.Sprintf("https://dl.k8s.io/release/%s/bin/%s/%s/%s", kubernetesVersion, goos, arch, name)
 		return release{url: url, checksums: url + ".sha256"}
 	}
-	helm := fmt.Sprintf("https://get.helm.sh/helm-%s-%s-%s.tar.gz", helmVersion, goos, arch)
-	releases := map[string]release{
-		"kubectl": kubernetes("kubectl"),
-		"helm":    {helm, helm + ".sha256sum", goos + "-" + arch + "/helm"},
+	helm := func(version string) release {
+		url := fmt.Sprintf("https://get.helm.sh/helm-%s-%s-%s.tar.gz", version, goos, arch)
+		return release{url, url + ".sha256sum", goos + "-" + arch + "/helm"}
 	}
+	releases := map[string]release{"kubectl": kubernetes("kubectl"), "helm": helm(helm3Version), "helm4": helm(helm4Version)}
 	if goos == "linux" {
 		folder, etcd := "https://github.com/etcd-io/etcd/releases/download/"+etcdVersion, fmt.Sprintf("etcd-%s-linux-%s", etcdVersion, arch)
 		releases["etcd"] = release{folder + "/" + etcd + ".tar.gz", folder + "/SHA256SUMS", etcd + "/etcd"}

@@ -15,10 +15,14 @@ import (
 	"strings"
 )
 
-// Needed are the programs.
-var Needed = []string{"etcd", "kube-apiserver", "kube-controller-manager", "kubectl", "helm"}
+// Needed are the programs. helm is Helm 3, and helm4 is Helm 4.
+var Needed = []string{"etcd", "kube-apiserver", "kube-controller-manager", "kubectl", "helm", "helm4"}
 
-var condaPackages = []string{"kubernetes-server=1.34", "kubernetes-client=1.34", "etcd", "kubernetes-helm=3.19"}
+// condaPackages are by environment. Both Helms call their program helm, so Helm 4 has one of its own.
+var condaPackages = map[string][]string{
+	"cluster": {"kubernetes-server=1.34", "kubernetes-client=1.34", "etcd", "kubernetes-helm=3.19"},
+	"helm4":   {"kubernetes-helm=4.2"},
+}
 
 // Root is the folder of the repository that the process runs in.
 func Root() (string, error) {
@@ -73,21 +77,32 @@ func install(ctx context.Context, tools string, releases map[string]release, pro
 
 func missing() []string {
 	return slices.DeleteFunc(slices.Clone(Needed), func(name string) bool {
+		if name == "helm" {
+			version, _ := exec.CommandContext(context.Background(), name, "version", "--short").Output()
+			return strings.HasPrefix(string(version), "v3.")
+		}
 		_, err := exec.LookPath(name)
 		return err == nil
 	})
 }
 
 func fromConda(ctx context.Context, tools, bin string) error {
-	env := filepath.Join(tools, "cluster")
-	args := append([]string{"create", "-y", "-q", "-p", env, "--override-channels", "-c", "conda-forge"}, condaPackages...)
-	if out, err := exec.CommandContext(ctx, "micromamba", args...).CombinedOutput(); err != nil {
-		return fmt.Errorf("%w: %s", err, out)
-	}
+	created := map[string]bool{}
 	for _, name := range missing() {
+		env, program := "cluster", name
+		if name == "helm4" {
+			env, program = name, "helm"
+		}
+		if !created[env] {
+			args := append([]string{"create", "-y", "-q", "-p", filepath.Join(tools, env), "--override-channels", "-c", "conda-forge"}, condaPackages[env]...)
+			if out, err := exec.CommandContext(ctx, "micromamba", args...).CombinedOutput(); err != nil {
+				return fmt.Errorf("%w: %s", err, out)
+			}
+			created[env] = true
+		}
 		link := filepath.Join(bin, name)
 		_ = os.Remove(link) // one that dangles
-		if err := os.Symlink(filepath.Join("..", "cluster", "bin", name), link); err != nil {
+		if err := os.Symlink(filepath.Join("..", env, "bin", program), link); err != nil {
 			return err
 		}
 	}

@@ -15,7 +15,8 @@ import (
 )
 
 func TestInstallFromTheMakersReleases(t *testing.T) {
-	archive := chartserver.Chart{Name: "linux-amd64", Files: chartserver.Files{"helm": "program"}}.Archive()
+	const helm3 = "#!/bin/sh\necho v3.19.0\n"
+	archive := chartserver.Chart{Name: "linux-amd64", Files: chartserver.Files{"helm": helm3}}.Archive()
 	served := map[string]string{
 		"/plain": "program", "/plain.sha256": fmt.Sprintf("%x", sha256.Sum256([]byte("program"))), "/tampered": "other",
 		"/helm.tar.gz": string(archive), "/SHA256SUMS": fmt.Sprintf("%064d  other.tar.gz\n%x  helm.tar.gz\n", 0, sha256.Sum256(archive)),
@@ -40,7 +41,7 @@ func TestInstallFromTheMakersReleases(t *testing.T) {
 
 		err := install(t.Context(), tools, releases, io.Discard)
 		helm, _ := os.ReadFile(filepath.Join(tools, "bin", "helm"))
-		if want == "" && (err != nil || len(missing()) > 0 || string(helm) != "program") {
+		if want == "" && (err != nil || len(missing()) > 0 || string(helm) != helm3) {
 			t.Errorf("error %v, missing %v, helm %q", err, missing(), helm)
 		}
 		if want != "" && (err == nil || !strings.Contains(err.Error(), want) || len(missing()) != len(Needed)) {

@@ -278,6 +278,13 @@ func (s *story) helm(args string) string {
 	return out
 }
 
+func (s *story) helm4(args string) string {
+	s.Helper()
+	out, err := plane.Helm4(s.Context(), append(strings.Fields(s.fill(args)), "--namespace", s.id)...)
+	s.must(err)
+	return out
+}
+
 // packed writes a chart to a file, for the Helm CLI.
 func (s *story) packed(chart chartserver.Chart) string {
 	path := filepath.Join(s.TempDir(), "chart.tgz")
