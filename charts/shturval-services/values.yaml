@@ -59,6 +59,9 @@ operator:
   # Environment variables, as in a Pod.
   env: []
 
+  # Also take ConfigMaps named *-ccsm and *-ssm as definitions, as Cloud Control's charts write
+  # them, and adopt the Secrets that its operator made. Stop that operator first.
+  definitionsByName: false
   # The Cloud Control modules. heartbeat is the seconds between fallback checks, and
   # label, as KEY or KEY=VALUE, selects a module's ConfigMaps.
   rbp:

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/definition"
+	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/secretdef"
 	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/ssmdef"
 )
 
@@ -18,6 +19,24 @@ type CloudControl struct {
 	PrimaryHeartbeat                Heartbeat
 	ServerSideKinds                 ssmdef.Kinds
 	ServerSideNamespaces            []string
+	DefinitionsByName               bool
+}
+
+// SecretDefs selects the definitions of generated Secrets.
+func (c CloudControl) SecretDefs() definition.Selector {
+	return c.selector(c.Secrets, secretdef.Item, secretdef.Suffix)
+}
+
+// SSMDefs selects the definitions of server-side objects.
+func (c CloudControl) SSMDefs() definition.Selector {
+	return c.selector(c.ServerSide, ssmdef.Item, ssmdef.Suffix)
+}
+
+func (c CloudControl) selector(m Module, item definition.Item, suffix string) definition.Selector {
+	if !c.DefinitionsByName {
+		suffix = ""
+	}
+	return definition.Selector{Label: m.Label, Suffix: suffix, Item: item}
 }
 
 // Module says which ConfigMaps a module reads, and how often they are checked without an event.
@@ -31,6 +50,7 @@ func (c *CloudControl) bind(f *pflag.FlagSet) {
 	f.DurationVar(&c.SecretsRetention, "secrets-retention", 24*time.Hour, "how long the values of a generated Secret are kept after it has gone")
 	c.TicketKeys.bind(f, "stek", "stekdef")
 	c.ServerSide.bind(f, "serverside", "ssmdef")
+	f.BoolVar(&c.DefinitionsByName, "definitions-by-name", false, "also take ConfigMaps named *-ccsm and *-ssm as definitions, and adopt the Secrets that the Cloud Control Operator made")
 	c.PrimaryHeartbeat.Duration = 5 * time.Second
 	f.Var(&c.PrimaryHeartbeat, "rbp-heartbeat", "how often primaries are checked without an event")
 	f.StringSliceVar((*[]string)(&c.ServerSideKinds), "serverside-kinds", ssmdef.DefaultKinds, "the kinds that an ssmdef may hold, as Kind.group")

@@ -20,12 +20,13 @@ A name that the files do not define is a warning, since the cluster may have it.
 	out, files := bindOutput(cmd, "text"), bindFiles(cmd)
 	strict := cmd.Flags().Bool("strict", false, "fail on warnings too")
 	kinds := cmd.Flags().StringSlice("serverside-kinds", ssmdef.DefaultKinds, "the kinds that an ssmdef may hold, as for serve")
+	byName := cmd.Flags().Bool("definitions-by-name", false, "also warn of a ConfigMap named *-ccsm or *-ssm that holds no definition")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		objects, err := readFiles(cmd, *files, args)
 		if err != nil {
 			return err
 		}
-		findings, count := lint.Check(objects, *kinds), map[string]int{}
+		findings, count := lint.Check(objects, *kinds, *byName), map[string]int{}
 		for _, f := range findings {
 			count[f.Severity]++
 		}

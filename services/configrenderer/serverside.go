@@ -43,7 +43,7 @@ func serverSideWorker(env *host.Env) bus.Worker {
 func (s serverSide) handle(ctx context.Context, namespace, name string) error {
 	settings := s.Settings.CloudControl
 	configMap, err := kube.Lookup[corev1.ConfigMap](ctx, s.Kube, namespace, name)
-	if err != nil || configMap == nil || configMap.DeletionTimestamp != nil || !settings.ServerSide.Label.Selects(configMap) {
+	if err != nil || configMap == nil || configMap.DeletionTimestamp != nil || !settings.SSMDefs().Selects(configMap) {
 		return err
 	}
 	home, err := kube.Lookup[corev1.Namespace](ctx, s.Kube, "", namespace)

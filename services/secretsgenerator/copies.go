@@ -55,10 +55,12 @@ func names(configMap *corev1.ConfigMap, secret string) bool {
 
 // named reports whether any definition in its namespace names a Secret, which may be on its way there.
 func (g generator) named(ctx context.Context, original secretdef.Original) (bool, error) {
-	label := g.Settings.CloudControl.Secrets.Label
+	selector := g.Settings.CloudControl.SecretDefs()
 	var all corev1.ConfigMapList
-	if err := g.Kube.List(ctx, &all, client.InNamespace(original.Namespace), client.MatchingLabels{label.Key: label.Value}); err != nil {
+	if err := g.Kube.List(ctx, &all, &client.ListOptions{Namespace: original.Namespace, Raw: &metav1.ListOptions{LabelSelector: selector.LabelSelector()}}); err != nil {
 		return false, fmt.Errorf("list the definitions in the namespace %s: %w", original.Namespace, err)
 	}
-	return slices.ContainsFunc(all.Items, func(configMap corev1.ConfigMap) bool { return names(&configMap, original.Name) }), nil
+	return slices.ContainsFunc(all.Items, func(configMap corev1.ConfigMap) bool {
+		return selector.Selects(&configMap) && names(&configMap, original.Name)
+	}), nil
 }

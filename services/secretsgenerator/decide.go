@@ -22,6 +22,8 @@ type facts struct {
 	wanted                  secretdef.Secret
 	namespaceUID            types.UID
 	copyNamespace, copyName string
+	// byName is true if the ConfigMap's name selects it.
+	byName bool
 
 	live, kept *corev1.Secret // nil when absent
 	// earlier has the Secret's other copies if needsEarlier, the last used first.
@@ -121,13 +123,17 @@ func (f facts) start(owner definition.Owner) (*corev1.Secret, error) {
 	var former definition.Owner
 	switch {
 	case f.live != nil:
-		if err := owner.MayWrite(f.live); err != nil {
+		if err := owner.MayWrite(f.live); err != nil && !f.leftByCloudControl() {
 			return nil, err
 		}
 		if f.wanted.Type != "" && f.wanted.Type != f.live.Type {
 			return nil, fmt.Errorf("type: the Secret has the type %s, which cannot change; once the Secret is this definition's, delete it, and it returns with the new type and the same values", f.live.Type)
 		}
 		secret, former = f.live.DeepCopy(), definition.OwnerOf(f.live)
+		if f.leftByCloudControl() {
+			// Garbage collection would take the Secret when the old operator is uninstalled.
+			secret.OwnerReferences = nil
+		}
 	case f.rival != "":
 		return nil, fmt.Errorf("the Secret belongs to the %s of ConfigMap %s; choose another name", secretdef.Item, f.rival)
 	case f.remembered() != nil:

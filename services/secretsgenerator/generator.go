@@ -52,7 +52,7 @@ type generator struct {
 // copy that has arrived, it looks at that copy's Secret alone.
 func (g generator) handle(ctx context.Context, namespace, name string, arrival *corev1.Secret) error {
 	configMap, err := kube.Lookup[corev1.ConfigMap](ctx, g.Kube, namespace, name)
-	if err != nil || configMap == nil || configMap.DeletionTimestamp != nil || !g.Settings.CloudControl.Secrets.Label.Selects(configMap) {
+	if err != nil || configMap == nil || configMap.DeletionTimestamp != nil || !g.Settings.CloudControl.SecretDefs().Selects(configMap) {
 		return err
 	}
 	secrets, err := secretdef.From(configMap)
@@ -72,7 +72,7 @@ func (g generator) handle(ctx context.Context, namespace, name string, arrival *
 			}
 		}
 		f := facts{
-			configMap: configMap, wanted: wanted, arrival: arrival,
+			configMap: configMap, wanted: wanted, arrival: arrival, byName: g.Settings.CloudControl.SecretDefs().SelectsByName(configMap),
 			namespaceUID: home.UID, copyNamespace: g.Settings.Namespace, copyName: secretdef.CopyName(home.UID, wanted.Name),
 		}
 		err := telemetry.Step(ctx, "keep secret", func(ctx context.Context) error { return g.keep(ctx, f) })

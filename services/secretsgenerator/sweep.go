@@ -59,7 +59,7 @@ func (g generator) sweepCurrent(ctx context.Context, original secretdef.Original
 		return true, err
 	case live == nil || definition.OwnerOf(live).Item != secretdef.Item:
 		return g.named(ctx, original)
-	case configMap == nil || !g.Settings.CloudControl.Secrets.Label.Selects(configMap) || !definition.Tied(live, configMap) || live.DeletionTimestamp != nil:
+	case configMap == nil || !g.Settings.CloudControl.SecretDefs().Selects(configMap) || !definition.Tied(live, configMap) || live.DeletionTimestamp != nil:
 		return true, nil
 	}
 	if moving, err := g.named(ctx, original); err != nil || moving {

@@ -13,7 +13,6 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/definition"
 	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/secretdef"
 	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/stekdef"
-	"github.com/wheelhouse-operator/wheelhouse/internal/host"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	eventsv1 "github.com/wheelhouse-operator/wheelhouse/proto/wheelhouse/events/v1"
 )
@@ -48,12 +47,19 @@ type made struct {
 func secretRef(namespace, name string) kube.Ref { return kube.CoreRef("Secret", namespace, name).ID() }
 
 // watchDefinitions streams the module's ConfigMaps. read names the objects of one.
-func watchDefinitions(w *watcher, item definition.Item, queue bus.Queue, module host.Module, read func(*corev1.ConfigMap, *defined) error) *definitions {
-	d := &definitions{pulse: newPulse(w, queue), item: item, known: summaryCache[defined]{}, users: index[kube.Ref]{}, outputs: map[kube.Ref]*made{}}
+func watchDefinitions(w *watcher, selector definition.Selector, queue bus.Queue, read func(*corev1.ConfigMap, *defined) error) *definitions {
+	d := &definitions{pulse: newPulse(w, queue), item: selector.Item, known: summaryCache[defined]{}, users: index[kube.Ref]{}, outputs: map[kube.Ref]*made{}}
 	w.resyncs = append(w.resyncs, d.resync)
 	// The shared stream of ConfigMaps has only their metadata.
-	labelled := w.wholeOf("configmaps with "+module.Label.String(), module.Label.String(), fixed(kube.ConfigMaps))
-	w.watchRequired(labelled, d.known.handler(typed(w, func(configMap *corev1.ConfigMap) *defined {
+	candidates := w.wholeOf("configmaps with a "+string(selector.Item), selector.LabelSelector(), fixed(kube.ConfigMaps))
+	if selector.LabelSelector() == "" {
+		// The API server cannot select by the end of a name, so all pass through here.
+		candidates.large, candidates.pageSize = true, wholePageSize
+	}
+	w.watchRequired(candidates, d.known.handler(typed(w, func(configMap *corev1.ConfigMap) *defined {
+		if !selector.Selects(configMap) {
+			return nil
+		}
 		summary := &defined{version: configMap.ResourceVersion}
 		summary.broken = read(configMap, summary) != nil
 		return summary

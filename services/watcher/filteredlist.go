@@ -1,6 +1,7 @@
 package watcher
 
 import (
+	"cmp"
 	"context"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -11,6 +12,9 @@ import (
 
 // pageSize is how many objects of a list are in memory before those of no interest are dropped.
 const pageSize = 250
+
+// wholePageSize is the same for objects with their content, which may be 1 MiB each.
+const wholePageSize = 25
 
 // filteredList lists a source page by page, and holds on to what keeps accepts. The
 // other objects, however many, take no memory.
@@ -31,7 +35,7 @@ func (f filteredList) ListWithContext(ctx context.Context, _ metav1.ListOptions)
 		return nil
 	}
 	// With a resource version, the server's cache would answer in one piece.
-	for next := (metav1.ListOptions{Limit: pageSize}); ; {
+	for next := (metav1.ListOptions{Limit: cmp.Or(f.pageSize, pageSize)}); ; {
 		page, err := f.source.ListWithContext(ctx, next)
 		if err == nil {
 			err = meta.EachListItemWithAlloc(page, keep)

@@ -42,7 +42,7 @@ func (k *keptCopy) refs() []kube.Ref {
 func watchSecretDefs(w *watcher) {
 	module := w.Settings.CloudControl.Secrets
 	s := &secretDefs{
-		definitions: watchDefinitions(w, secretdef.Item, bus.QueueSecrets, module, readSecretDef),
+		definitions: watchDefinitions(w, w.Settings.CloudControl.SecretDefs(), bus.QueueSecrets, readSecretDef),
 		copies:      summaryCache[keptCopy]{}, copiesOf: index[kube.Ref]{}, namespaces: summaryCache[types.UID]{},
 	}
 	s.moved = func(ref kube.Ref) {

@@ -18,6 +18,8 @@ type source struct {
 	*cache.ListWatch
 	// large is true if a list may be much more than its handler keeps of it.
 	large bool
+	// pageSize, unless 0, replaces the usual size of a large list's pages.
+	pageSize int64
 }
 
 // finder gives the resource for each request.

@@ -20,7 +20,7 @@ import (
 // the first definition that holds it.
 func watchSSMDefs(w *watcher) {
 	settings := w.Settings.CloudControl
-	d := watchDefinitions(w, ssmdef.Item, bus.QueueServerSide, settings.ServerSide, func(configMap *corev1.ConfigMap, into *defined) error {
+	d := watchDefinitions(w, settings.SSMDefs(), bus.QueueServerSide, func(configMap *corev1.ConfigMap, into *defined) error {
 		objects, err := ssmdef.From(configMap, settings.ServerSideKinds)
 		for _, obj := range objects {
 			into.writes = append(into.writes, kube.RefOf(obj.Unstructured).ID())

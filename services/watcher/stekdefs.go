@@ -4,6 +4,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/bus"
+	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/definition"
 	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/stekdef"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 )
@@ -11,7 +12,7 @@ import (
 // watchStekDefs is the subject of session ticket keys.
 func watchStekDefs(w *watcher) {
 	module := w.Settings.CloudControl.TicketKeys
-	d := watchDefinitions(w, stekdef.Item, bus.QueueTicketKeys, module, func(configMap *corev1.ConfigMap, into *defined) error {
+	d := watchDefinitions(w, definition.Selector{Label: module.Label, Item: stekdef.Item}, bus.QueueTicketKeys, func(configMap *corev1.ConfigMap, into *defined) error {
 		sets, err := stekdef.From(configMap)
 		for _, set := range sets {
 			into.writes = append(into.writes, secretRef(configMap.Namespace, set.Name))

@@ -6,13 +6,16 @@ sharedFlags:
   serverside-heartbeat: {{ $serverSide.heartbeat | int }}s
   serverside-kinds: "{{ range $i, $k := $serverSide.kinds }}{{ if $i }},{{ end }}{{ $k.kind }}{{ with $k.group }}.{{ . }}{{ end }}{{ end }}"
   serverside-namespaces: {{ join "," $serverSide.namespaces | quote }}
+  {{- if .settings.definitionsByName }}
+  definitions-by-name: true
+  {{- end }}
 rules:
   - {apiGroups: [openvox.voxpupuli.org], resources: [configs, certificateauthorities, databases, nodeclassifiers], verbs: [get]}
   - {apiGroups: [openvox.voxpupuli.org], resources: [signingpolicies, reportprocessors], verbs: [list]}
   - {apiGroups: [openvox.voxpupuli.org], resources: [configs/status], verbs: [patch]}
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
-    resourceNames: [configs.openvox.voxpupuli.org]
+    resourceNames: [configs.openvox.voxpupuli.org, servers.openvox.voxpupuli.org]
     verbs: [get]
   - {apiGroups: [""], resources: [configmaps, serviceaccounts], verbs: [get, create, update]}
   - {apiGroups: [""], resources: [secrets], verbs: [get, list, create, update, delete]}

@@ -1,5 +1,5 @@
-// Package definition is what secretdef, stekdef and ssmdef share: the label that
-// selects a ConfigMap, the strict reading of its item, and the marks of
+// Package definition is what secretdef, stekdef and ssmdef share: the label or name
+// that selects a ConfigMap, the strict reading of its item, and the marks of
 // ownership on what it makes. It does no I/O.
 package definition
 

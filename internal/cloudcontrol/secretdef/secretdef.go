@@ -14,6 +14,8 @@ import (
 const (
 	// Item is the ConfigMap's key.
 	Item definition.Item = "secretdef"
+	// Suffix ends the names that Cloud Control gives such a ConfigMap and its Secret.
+	Suffix = "-ccsm"
 
 	maxEntries    = 256
 	maxLength     = 4096

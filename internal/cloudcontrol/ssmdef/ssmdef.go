@@ -21,6 +21,8 @@ import (
 const (
 	// Item is the ConfigMap's key.
 	Item definition.Item = "ssmdef"
+	// Suffix ends the name that Cloud Control gives such a ConfigMap.
+	Suffix = "-ssm"
 
 	maxObjects = 100
 )

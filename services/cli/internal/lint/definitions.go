@@ -18,11 +18,14 @@ import (
 var lineInItem = regexp.MustCompile(`^\w+(?:: line |:)(\d+)[:,] `)
 
 // checkDefinitions runs the services' own parsers on a ConfigMap's items.
-func (s subject) checkDefinitions(allowed ssmdef.Kinds) {
+func (s subject) checkDefinitions(allowed ssmdef.Kinds, byName bool) {
 	if s.GetAPIVersion() != "v1" || s.GetKind() != "ConfigMap" {
 		return
 	}
 	configMap := decode[corev1.ConfigMap](s)
+	if byName {
+		s.checkDefinitionName(&configMap)
+	}
 	_, secrets := secretdef.From(&configMap)
 	_, keys := stekdef.From(&configMap)
 	if text, present := configMap.Data[string(ssmdef.Item)]; present && configMap.Namespace == "" {
@@ -46,6 +49,15 @@ func (s subject) checkDefinitions(allowed ssmdef.Kinds) {
 		if m := lineInItem.FindStringSubmatch(f.Message); m != nil && s.IsBlock(at...) {
 			line, _ := strconv.Atoi(m[1]) // they are digits
 			f.Line, f.Message = f.Line+line, f.Message[len(m[0]):]
+		}
+	}
+}
+
+// checkDefinitionName warns of a ConfigMap that is named like a definition and is passed over, as with a misspelt item.
+func (s subject) checkDefinitionName(configMap *corev1.ConfigMap) {
+	for _, selector := range []definition.Selector{{Suffix: secretdef.Suffix, Item: secretdef.Item}, {Suffix: ssmdef.Suffix, Item: ssmdef.Item}} {
+		if selector.FitsName(configMap.Name) && !selector.SelectsByName(configMap) {
+			s.report(Warning, path{"metadata", "name"}, "ends in %s, but there is no item %s; add it if this is meant to be a definition", selector.Suffix, selector.Item)
 		}
 	}
 }

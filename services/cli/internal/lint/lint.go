@@ -61,13 +61,13 @@ func (s subject) report(severity string, at path, format string, args ...any) *F
 }
 
 // Check returns the findings by file and line. Objects of kinds that wheelhouse does not read are passed over.
-// allowed are the kinds that an ssmdef may hold.
-func Check(objects []manifestfile.Object, allowed ssmdef.Kinds) []Finding {
+// allowed are the kinds that an ssmdef may hold, and byName is true if definitions are selected by their names.
+func Check(objects []manifestfile.Object, allowed ssmdef.Kinds, byName bool) []Finding {
 	findings := []Finding{}
 	var ours []subject
 	for _, obj := range objects {
 		s := subject{obj, &findings}
-		s.checkDefinitions(allowed)
+		s.checkDefinitions(allowed, byName)
 		if s.checkSchema() {
 			ours = append(ours, s)
 		}

@@ -27,7 +27,7 @@ func check(t *testing.T, text string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return fmt.Sprint(Check(objects, ssmdef.DefaultKinds))
+	return fmt.Sprint(Check(objects, ssmdef.DefaultKinds, false))
 }
 
 func TestFindings(t *testing.T) {
