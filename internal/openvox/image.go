@@ -30,11 +30,10 @@ func overlay(base, override v1alpha1.ImageSpec) v1alpha1.ImageSpec {
 	return base
 }
 
-// resolveImage applies the default pull policy, and adds the pull secrets of
-// the code images.
+// resolveImage applies the defaults, and adds the pull secrets of the code images.
 func resolveImage(spec v1alpha1.ImageSpec, code []CodeMount) Image {
 	image := Image{
-		Reference:  spec.Repository + ":" + spec.Tag,
+		Reference:  cmp.Or(spec.Repository, v1alpha1.DefaultImageRepository) + ":" + cmp.Or(spec.Tag, v1alpha1.DefaultImageTag),
 		PullPolicy: cmp.Or(spec.PullPolicy, corev1.PullIfNotPresent),
 	}
 	add := func(secret string) {
@@ -54,12 +53,6 @@ func resolveImage(spec v1alpha1.ImageSpec, code []CodeMount) Image {
 }
 
 func checkImage(at field, image v1alpha1.ImageSpec) {
-	at.child("repository").required(image.Repository)
-	at.child("tag").required(image.Tag)
-	checkImageOverride(at, image)
-}
-
-func checkImageOverride(at field, image v1alpha1.ImageSpec) {
 	at.child("repository").word(image.Repository)
 	at.child("tag").word(image.Tag)
 	at.child("pullPolicy").pullPolicy(image.PullPolicy)

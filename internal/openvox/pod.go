@@ -34,13 +34,13 @@ func (r *Rendered) Pod(server *unstructured.Unstructured, override v1alpha1.Imag
 		spec  serverSpec
 		at    = found.in(Ref{KindServer, "override"}).child("spec")
 	)
-	checkImageOverride(at.child("image"), override)
+	checkImage(at.child("image"), override)
 	if server != nil {
 		at = found.in(refTo(server)).child("spec")
 		if _, ok := at.decode(server, &spec); !ok {
 			return Pod{}, found.refusal()
 		}
-		checkImageOverride(at.child("image"), spec.Image)
+		checkImage(at.child("image"), spec.Image)
 	}
 	if len(spec.Code) == 0 {
 		spec.Code = r.spec.Code

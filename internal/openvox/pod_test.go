@@ -13,6 +13,8 @@ func TestPodImageAndCode(t *testing.T) {
 	const code = image + "code: [{image: c, imagePullSecret: s, environment: prod}, {claimName: v, mountPath: /etc/puppetlabs/code//modules/}]"
 	tests := []struct{ name, config, server, want string }{
 		{"the Config's own", image, "", "{r:t IfNotPresent [a b]}"},
+		{"the defaults", "image: {}", "", "{ghcr.io/slauger/openvox-server:latest IfNotPresent []}"},
+		{"a Server's tag on the default repository", "image: {}", "image: {tag: u}", "{ghcr.io/slauger/openvox-server:u IfNotPresent []}"},
 		{"a tag alone", image, "image: {tag: u}", "{r:u IfNotPresent [a b]}"},
 		{"a repository alone", image, "image: {repository: q, pullSecrets: []}", "{q:t IfNotPresent [a b]}"},
 		{"the Config's policy", "image: {repository: r, tag: t, pullPolicy: Never}", "image: {tag: u}", "{r:u Never []}"},

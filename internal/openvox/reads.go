@@ -112,11 +112,17 @@ func Writes(config *unstructured.Unstructured) []Ref {
 	return refs
 }
 
+// Shared reports whether several Configs may own an output. That is the policy Secret,
+// whose name and content follow from the CA alone.
+func (r Ref) Shared() bool {
+	return r.Kind == KindSecret && strings.HasSuffix(r.Name, autosignRef("").Name)
+}
+
 // WriteEvent returns the reason of the warning event for a failure to write ref.
 func WriteEvent(ref Ref) string {
 	switch {
 	case ref.Kind != KindSecret:
-	case strings.HasSuffix(ref.Name, autosignRef("").Name):
+	case ref.Shared():
 		return eventAutosignFailed
 	case strings.HasSuffix(ref.Name, encRef("").Name):
 		return eventENCFailed

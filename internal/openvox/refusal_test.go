@@ -31,7 +31,7 @@ func TestInvalidSpecs(t *testing.T) {
 		return config("authorityRef: ca") + object("CertificateAuthority", "ca", fields)
 	}
 	tests := []struct{ input, want string }{
-		{object("Config", "site", "image: {repository: r}"), "spec.image.tag: is required"},
+		{object("Config", "site", "logging: {}"), "spec.image: is required"},
 		{object("Config", strings.Repeat("a", 64), "image: {repository: r, tag: t}"), "metadata.name: goes into a label"},
 		{object("Config", "site", "image: {repository: r, tag: 8.12}"), "spec.image.tag: must be text, not a number"},
 		{config("puppetserver: {compileMode: off}"), "spec.puppetserver.compileMode: must be text, and YAML reads"},

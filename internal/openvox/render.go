@@ -71,6 +71,9 @@ func Render(in *Inputs, opts Options) (*Rendered, error) {
 		r.in(refTo(in.config)).child("metadata.name").invalid(
 			"goes into a label, so use at most %d lower-case letters, digits, hyphens and dots", validation.LabelValueMaxLength)
 	}
+	if image, _, _ := unstructured.NestedFieldNoCopy(in.config.Object, "spec", "image"); image == nil {
+		r.at.child("image").invalid("is required; write image: {} for the default image")
+	}
 	checkImage(r.at.child("image"), r.spec.Image)
 	codeMounts(r.at.child("code"), r.spec.Code, environmentPath(r.spec))
 

@@ -52,8 +52,17 @@ func TestRenderOpenVoxPrints(t *testing.T) {
 	}
 }
 
+func TestRenderOpenVoxPrintsASharedSecretOnce(t *testing.T) {
+	twin := strings.Replace(bareConfig, "site", "twin", 1) + "  authorityRef: site-ca\n"
+	out, err := renderOpenVox(twin+enrolment, openvoxExample)
+	for _, name := range []string{"site-config", "twin-config", "site-ca-autosign-policy"} {
+		if n := strings.Count(out, "name: "+name+"\n"); n != 1 || err != nil {
+			t.Errorf("%s is printed %d times (%v)", name, n, err)
+		}
+	}
+}
+
 func TestRenderOpenVoxRefuses(t *testing.T) {
-	sharingCA := strings.Replace(bareConfig, "site", "twin", 1) + "  authorityRef: site-ca\n"
 	tests := []struct {
 		stdin string
 		args  []string
@@ -63,7 +72,6 @@ func TestRenderOpenVoxRefuses(t *testing.T) {
 		{"", []string{openvoxExample}, `openvox.yaml:26: SigningPolicy "enrolled-hosts": spec.csrAttributes[0].valueFrom.secretKeyRef: there is no Secret "enrolment"`},
 		{strings.Replace(enrolment, "enrolment", "enrolment, namespace: other", 1), []string{openvoxExample}, `there is one in namespace "other"`},
 		{bareConfig + bareConfig, nil, "also defined at standard input:2"},
-		{sharingCA + enrolment, []string{openvoxExample}, `already belongs to Config "twin"`},
 		{bareConfig + "  pupet: {}\n", nil, "spec.pupet: a Config has no such field"},
 		{strings.Replace(bareConfig, "site", "../site", 1), nil, "metadata.name"},
 		{strings.Replace(bareConfig, "v1alpha1", "v1", 1), nil, "write apiVersion: openvox.voxpupuli.org/v1alpha1"},

@@ -3,7 +3,6 @@ package configrenderer
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,8 +10,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/host"
-	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/openvox"
+	"github.com/wheelhouse-operator/wheelhouse/internal/openvox/scope"
 	"github.com/wheelhouse-operator/wheelhouse/internal/telemetry"
 	"github.com/wheelhouse-operator/wheelhouse/libs/api/openvox/v1alpha1"
 )
@@ -57,14 +56,11 @@ func (o openVox) handle(ctx context.Context, namespace, name string) error {
 // handedOver says whether the user or the CRD gives this Config to wheelhouse.
 // Otherwise it is the OpenVox operator's, and not even its status is touched.
 func (o openVox) handedOver(ctx context.Context, config *unstructured.Unstructured) (bool, error) {
-	if config.GetAnnotations()[v1alpha1.RenderAnnotation] == "true" {
+	if scope.Annotated(config) {
 		return true, nil
 	}
-	crd, err := o.Kube.Metadata.Resource(kube.CRDs).Get(ctx, v1alpha1.ConfigCRDName, metav1.GetOptions{})
-	if err != nil {
-		return false, client.IgnoreNotFound(fmt.Errorf("read the CRD %s: %w", v1alpha1.ConfigCRDName, err))
-	}
-	return crd.Annotations[v1alpha1.RenderAnnotation] == "true", nil
+	cluster, err := scope.Read(ctx, o.Kube)
+	return cluster.Covers(config), err
 }
 
 // render brings the outputs up to date. An error means that nothing is known

@@ -42,6 +42,11 @@ func (o openVox) write(ctx context.Context, config *unstructured.Unstructured, o
 		if why := whyNotOurs(config, live[i], out); why != "" {
 			return &writeFailure{ref: out.Ref, detail: why, taken: true}
 		}
+		if inUseByOthers(config, live[i]) {
+			if err := o.mayShare(ctx, config, live[i], out); err != nil {
+				return err
+			}
+		}
 	}
 
 	var done []string
@@ -68,7 +73,12 @@ func (o openVox) write(ctx context.Context, config *unstructured.Unstructured, o
 	}
 
 	secrets := o.Kube.Metadata.Resource(kube.Secrets).Namespace(namespace)
-	labelled, err := secrets.List(ctx, metav1.ListOptions{LabelSelector: v1alpha1.ConfigLabel + "=" + config.GetName()})
+	selector := v1alpha1.ConfigLabel + "=" + config.GetName()
+	if config.GetGeneration() > 1 {
+		// An edit may have left a CA whose policy Secret bears another Config's name.
+		selector = v1alpha1.ConfigLabel
+	}
+	labelled, err := secrets.List(ctx, metav1.ListOptions{LabelSelector: selector})
 	if err != nil {
 		return fmt.Errorf("list the Secrets of Config %s: %w", config.GetName(), err)
 	}
@@ -77,6 +87,13 @@ func (o openVox) write(ctx context.Context, config *unstructured.Unstructured, o
 			continue
 		}
 		ref := openvox.Ref{Kind: openvox.KindSecret, Name: secret.Name}
+		if ref.Shared() && inUseByOthers(config, &secret) {
+			if err := o.leave(ctx, config, &secret); err != nil {
+				return explainWrite(ref, err)
+			}
+			done = append(done, "left "+ref.String()+" to the Configs that share it")
+			continue
+		}
 		asRead := metav1.Preconditions{UID: &secret.UID, ResourceVersion: &secret.ResourceVersion}
 		if err := secrets.Delete(ctx, secret.Name, metav1.DeleteOptions{Preconditions: &asRead}); err != nil {
 			return explainWrite(ref, err)

@@ -66,6 +66,17 @@ func watchOpenVox(w *watcher) {
 		}
 		return nil
 	}, o.crdChanged, nil))
+	// When the OpenVox operator's own CRD goes, its Configs may become wheelhouse's.
+	w.watchShared(kube.CRDs, summaryCache[struct{}]{}.handler(func(crd metav1.Object) *struct{} {
+		if crd.GetName() == v1alpha1.ServerCRDName {
+			return &struct{}{}
+		}
+		return nil
+	}, func(_ types.NamespacedName, _, is *struct{}) {
+		if is == nil {
+			o.wakeAll(related)
+		}
+	}, nil))
 }
 
 func (o *openVox) crdChanged(_ types.NamespacedName, was, is *openVoxCRD) {

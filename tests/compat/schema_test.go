@@ -34,6 +34,12 @@ func schemaBreaks(path string, released, current any) (breaks []string) {
 		case "properties", "definitions":
 			for _, name := range slices.Sorted(maps.Keys(object(was))) {
 				if field, ok := object(is)[name]; ok {
+					// No stored object lacks such a field, so a first default changes none.
+					if old := object(object(was)[name]); old != nil && old["default"] == nil && demands(before, name) {
+						rest := maps.Clone(object(field))
+						delete(rest, "default")
+						field = rest
+					}
 					breaks = append(breaks, schemaBreaks(path+"."+name, object(was)[name], field)...)
 				} else if object(was)[name] != false {
 					broken(".%s is gone", name)
@@ -81,6 +87,14 @@ func schemaBreaks(path string, released, current any) (breaks []string) {
 		}
 	}
 	return breaks
+}
+
+// demands reports whether a schema refuses an object without a field: by its list, or by a rule of terms that must all hold.
+func demands(schema map[string]any, field string) bool {
+	return slices.Contains(list(schema["required"]), any(field)) || slices.ContainsFunc(rules(schema["x-kubernetes-validations"]), func(rule any) bool {
+		text := rule.(string)
+		return !strings.ContainsAny(text, "|?!") && slices.Contains(strings.Split(text, " && "), "has(self."+field+")")
+	})
 }
 
 // selected matches a field's name in a CEL rule, with the dot before it.
@@ -134,6 +148,8 @@ func TestASchemaMayOnlyWiden(t *testing.T) {
 		{"a new enum value", `{enum: [a]}`, `{enum: [a, b]}`, ""},
 		{"looser checks", `{required: [a], maxLength: 3, pattern: a, type: string}`, `{maxLength: 4, type: [string, integer]}`, ""},
 		{"a rule for a new field", `{}`, `{properties: {b: {}}, x-kubernetes-validations: [{rule: self.b}]}`, ""},
+		{"a default for a field that had to be given", `{properties: {a: {}}, x-kubernetes-validations: [{rule: has(self.a) && self.b}]}`, `{properties: {a: {default: d}}}`, ""},
+		{"a default for an optional field", `{properties: {a: {}}, x-kubernetes-validations: [{rule: has(self.a) || self.b}]}`, `{properties: {a: {default: d}}}`, `x.a: default changed from null to "d"`},
 		{"a lost field", `{items: {properties: {a: {}}}}`, `{items: {}}`, "x[].a is gone"},
 		{"a lost enum value", `{enum: [a, b]}`, `{enum: [a]}`, `x: enum changed from ["a","b"] to ["a"]`},
 		{"a first enum", `{}`, `{enum: [a]}`, `x: enum changed from null to ["a"]`},

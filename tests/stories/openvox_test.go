@@ -258,11 +258,12 @@ func TestAConfigNeverOverwritesAnothersObject(t *testing.T) {
 	s.delete("ConfigMap @-config")
 	s.rendered("@")
 
-	s.apply(vox("Config @-twin", "authorityRef: ca"))
-	s.says("Config @-twin", "ConfigReady", "WriteFailed", `controlled by Config "@"`)
-	s.reported("@-twin", "Warning AutosignPolicyRenderFailed")
-	s.apply(vox("CertificateAuthority new", "") + vox("Config @", "authorityRef: new"))
-	s.rendered("@-twin")
+	s.ownSecret("new-autosign-policy", map[string][]byte{"mine": []byte("precious")})
+	s.apply(vox("CertificateAuthority new", "") + vox("Config @-next", "authorityRef: new"))
+	s.says("Config @-next", "ConfigReady", "WriteFailed", `Secret "new-autosign-policy" already exists`)
+	s.reported("@-next", "Warning AutosignPolicyRenderFailed")
+	s.delete("Secret new-autosign-policy")
+	s.rendered("@-next")
 
 	s.patch("ConfigMap @-config", "{immutable: true, data: {puppet.conf: frozen}}")
 	s.says("Config @", "ConfigReady", "WriteFailed", "refused by the API server", "immutable")

@@ -63,7 +63,7 @@ func Render(ctx context.Context, objects []manifestfile.Object, req Request) ([]
 	var (
 		results  []Result
 		failures []error
-		owners   = map[key]string{}
+		shown    = map[key]bool{}
 	)
 	for _, config := range configs {
 		result, err := files.render(ctx, config, req)
@@ -71,13 +71,10 @@ func Render(ctx context.Context, objects []manifestfile.Object, req Request) ([]
 			failures = append(failures, files.explain(config.GetNamespace(), err))
 			continue
 		}
+		// Configs with one CA share its policy Secret, which is shown with the first.
+		result.Outputs = slices.DeleteFunc(result.Outputs, func(out openvox.Output) bool { return shown[key{result.Namespace, out.Ref}] })
 		for _, out := range result.Outputs {
-			at := key{result.Namespace, out.Ref}
-			if other, taken := owners[at]; taken {
-				failures = append(failures, fmt.Errorf("%s: Config %q: spec.authorityRef: %s already belongs to Config %q; give each Config a CA of its own",
-					files.source(result.Namespace, openvox.Ref{Kind: v1alpha1.KindConfig, Name: result.Name}), result.Name, out.Ref, other))
-			}
-			owners[at] = result.Name
+			shown[key{result.Namespace, out.Ref}] = true
 		}
 		results = append(results, result)
 	}
@@ -86,7 +83,7 @@ func Render(ctx context.Context, objects []manifestfile.Object, req Request) ([]
 	}
 	for i, result := range results {
 		results[i].Unneeded = slices.DeleteFunc(result.Unneeded, func(ref openvox.Ref) bool {
-			return owners[key{result.Namespace, ref}] != ""
+			return shown[key{result.Namespace, ref}]
 		})
 	}
 	return results, nil

@@ -11,6 +11,8 @@ spec:
     kind: CertificateAuthority
     listKind: CertificateAuthorityList
     plural: certificateauthorities
+    shortNames:
+    - ca
     singular: certificateauthority
   scope: Namespaced
   versions:

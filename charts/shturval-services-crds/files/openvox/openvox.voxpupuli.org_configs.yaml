@@ -12,6 +12,8 @@ spec:
     kind: Config
     listKind: ConfigList
     plural: configs
+    shortNames:
+    - cfg
     singular: config
   scope: Namespaced
   versions:
@@ -144,16 +146,14 @@ spec:
                       x-kubernetes-map-type: atomic
                     type: array
                   repository:
+                    default: ghcr.io/slauger/openvox-server
                     description: Repository is the image's name without its tag.
                     type: string
                   tag:
+                    default: latest
                     description: Tag is the image's tag.
                     type: string
                 type: object
-                x-kubernetes-validations:
-                - message: repository and tag are both required
-                  rule: has(self.repository) && size(self.repository) > 0 && has(self.tag)
-                    && size(self.tag) > 0
               logging:
                 description: Logging fills logback.xml.
                 properties:

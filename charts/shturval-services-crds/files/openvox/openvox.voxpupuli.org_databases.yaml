@@ -11,6 +11,8 @@ spec:
     kind: Database
     listKind: DatabaseList
     plural: databases
+    shortNames:
+    - db
     singular: database
   scope: Namespaced
   versions:

@@ -11,6 +11,8 @@ spec:
     kind: NodeClassifier
     listKind: NodeClassifierList
     plural: nodeclassifiers
+    shortNames:
+    - nc
     singular: nodeclassifier
   scope: Namespaced
   versions:

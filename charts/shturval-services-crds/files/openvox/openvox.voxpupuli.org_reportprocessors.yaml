@@ -11,6 +11,8 @@ spec:
     kind: ReportProcessor
     listKind: ReportProcessorList
     plural: reportprocessors
+    shortNames:
+    - rp
     singular: reportprocessor
   scope: Namespaced
   versions:

@@ -11,6 +11,8 @@ spec:
     kind: SigningPolicy
     listKind: SigningPolicyList
     plural: signingpolicies
+    shortNames:
+    - sp
     singular: signingpolicy
   scope: Namespaced
   versions:

@@ -5,6 +5,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // CertificateAuthority describes the CA that signs agents' certificates.
 //
 // +kubebuilder:object:root=true
+// +kubebuilder:resource:shortName=ca
 // +kubebuilder:subresource:status
 // +kubebuilder:printcolumn:name="TTL",type=string,JSONPath=".spec.ttl"
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=".metadata.creationTimestamp"

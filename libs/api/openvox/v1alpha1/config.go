@@ -5,6 +5,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // Config holds the settings that a group of OpenVox servers shares.
 //
 // +kubebuilder:object:root=true
+// +kubebuilder:resource:shortName=cfg
 // +kubebuilder:subresource:status
 // +kubebuilder:metadata:annotations="wheelhouse.dev/render=true"
 // +kubebuilder:printcolumn:name="CA",type=string,JSONPath=".spec.authorityRef"
@@ -35,7 +36,6 @@ type ConfigList struct {
 // +kubebuilder:validation:XValidation:rule="!has(self.databaseRef) || size(self.databaseRef) == 0 || !has(self.puppetdb) || !has(self.puppetdb.serverUrls) || size(self.puppetdb.serverUrls) == 0",message="databaseRef and puppetdb are mutually exclusive; remove one"
 type ConfigSpec struct {
 	// Image is what a Server runs unless it overrides it.
-	// +kubebuilder:validation:XValidation:rule="has(self.repository) && size(self.repository) > 0 && has(self.tag) && size(self.tag) > 0",message="repository and tag are both required"
 	Image ImageSpec `json:"image"`
 	// AuthorityRef names a CertificateAuthority in this namespace.
 	AuthorityRef string `json:"authorityRef,omitempty"`

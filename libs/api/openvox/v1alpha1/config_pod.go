@@ -2,11 +2,19 @@ package v1alpha1
 
 import corev1 "k8s.io/api/core/v1"
 
+// The image of a Config that names none.
+const (
+	DefaultImageRepository = "ghcr.io/slauger/openvox-server"
+	DefaultImageTag        = "latest"
+)
+
 // ImageSpec is a container image, or a Server's override of parts of one.
 type ImageSpec struct {
 	// Repository is the image's name without its tag.
+	// +kubebuilder:default="ghcr.io/slauger/openvox-server"
 	Repository string `json:"repository,omitempty"`
 	// Tag is the image's tag.
+	// +kubebuilder:default=latest
 	Tag string `json:"tag,omitempty"`
 	// PullPolicy is IfNotPresent when neither Config nor Server sets it.
 	// +kubebuilder:validation:Enum=Always;IfNotPresent;Never

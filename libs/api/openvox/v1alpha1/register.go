@@ -23,9 +23,14 @@ const (
 	// ConfigCRDName is the name of the CustomResourceDefinition of Config.
 	ConfigCRDName = "configs.openvox.voxpupuli.org"
 
+	// ServerCRDName is the name of the CustomResourceDefinition of Server, which
+	// only the OpenVox operator brings.
+	ServerCRDName = "servers.openvox.voxpupuli.org"
+
 	// RenderAnnotation, set to "true", hands Configs to wheelhouse: all of them
 	// when it is on their CRD, as it is on the one that wheelhouse ships, or a
-	// single one when it is on that Config.
+	// single one when it is on that Config. The one on the CRD does not count
+	// while the CRD of Server exists.
 	RenderAnnotation = "wheelhouse.dev/render"
 
 	// PausedAnnotation, set to "true" on a Config, freezes its outputs.

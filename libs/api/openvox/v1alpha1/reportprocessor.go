@@ -5,6 +5,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // ReportProcessor describes an HTTP endpoint that receives Puppet reports.
 //
 // +kubebuilder:object:root=true
+// +kubebuilder:resource:shortName=rp
 // +kubebuilder:subresource:status
 // +kubebuilder:selectablefield:JSONPath=".spec.configRef"
 // +kubebuilder:printcolumn:name="Config",type=string,JSONPath=".spec.configRef"

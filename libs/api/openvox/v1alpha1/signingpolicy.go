@@ -5,6 +5,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // SigningPolicy describes certificate requests that a CA signs unattended.
 //
 // +kubebuilder:object:root=true
+// +kubebuilder:resource:shortName=sp
 // +kubebuilder:subresource:status
 // +kubebuilder:selectablefield:JSONPath=".spec.certificateAuthorityRef"
 // +kubebuilder:printcolumn:name="CA",type=string,JSONPath=".spec.certificateAuthorityRef"

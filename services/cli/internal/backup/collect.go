@@ -16,6 +16,7 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/definition"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/openvox/scope"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/libs/api/openvox/v1alpha1"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
@@ -199,15 +200,17 @@ func (b *collector) openVox(ctx context.Context) error {
 	if err := each(ctx, b.kube, v1alpha1.GroupVersion.WithKind(v1alpha1.KindConfig), "", "", func(obj Object) { configs = append(configs, obj) }); err != nil || configs == nil {
 		return err
 	}
-	crd, err := b.kube.Metadata.Resource(kube.CRDs).Get(ctx, v1alpha1.ConfigCRDName, metav1.GetOptions{})
+	cluster, err := scope.Read(ctx, b.kube)
 	if err != nil {
-		return fmt.Errorf("read the CRD %s: %w", v1alpha1.ConfigCRDName, err)
+		return err
 	}
 	rendered := map[string]bool{}
 	for _, config := range configs {
-		if crd.Annotations[v1alpha1.RenderAnnotation] == "true" || config.GetAnnotations()[v1alpha1.RenderAnnotation] == "true" {
+		if cluster.Covers(config) {
 			rendered[config.GetNamespace()] = true
 			b.add(config)
+		} else if cluster.Marked {
+			b.note("The OpenVox operator's CRD %s exists, so the Configs without the annotation %s are that operator's, and are left out", v1alpha1.ServerCRDName, v1alpha1.RenderAnnotation)
 		}
 	}
 	for _, kind := range openVoxInputs {
