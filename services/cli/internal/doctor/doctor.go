@@ -65,7 +65,10 @@ func Examine(ctx context.Context, c *kube.Client, namespace string) []Finding {
 	for _, step := range []struct {
 		name string
 		run  func(context.Context) error
-	}{{"crds", e.crds}, {"services", e.services}, {"bus", e.bus}, {"webhooks", e.webhooks}, {"rights", e.rights}, {"releases", e.releases}} {
+	}{
+		{"crds", e.crds}, {"services", e.services}, {"bus", e.bus}, {"webhooks", e.webhooks}, {"rights", e.rights}, {"releases", e.releases},
+		{"openvox", e.openVox}, {"defs", e.definitions},
+	} {
 		e.check = step.name
 		if err := step.run(ctx); apierrors.IsForbidden(err) {
 			e.find(Warning, "not checked: %v", err)
