@@ -65,8 +65,7 @@ func NewClient(base *rest.Config, service string) (*Client, error) {
 	config.UserAgent = "wheelhouse-" + service
 	// The server's priority and fairness protects it better than a fixed rate.
 	config.QPS = -1
-	// A warning may quote an object's values.
-	config.WarningHandler = rest.NoWarnings{}
+	config.WarningHandlerWithContext = warningHandler{}
 	config.Wrap(readClock)
 	config.Wrap(fence.Transport)
 	return newClient(config)

@@ -20,7 +20,7 @@ func (c *Client) For(ctx context.Context, ref Ref) (dynamic.ResourceInterface, e
 	if err != nil {
 		return nil, err
 	}
-	return c.in(resource, ref.Namespace), nil
+	return c.in(resource, ref), nil
 }
 
 // Read returns an object of any kind, or nil if it, or its kind, does not exist.
@@ -51,7 +51,7 @@ func (c *Client) read(ctx context.Context, ref Ref, fetch func(dynamic.ResourceI
 		resource, err := c.APIs.Find(ctx, ref.GroupVersionKind)
 		var obj *unstructured.Unstructured
 		if err == nil {
-			obj, err = fetch(c.in(resource, ref.Namespace))
+			obj, err = fetch(c.in(resource, ref))
 		}
 		switch {
 		case err == nil:
@@ -74,11 +74,12 @@ func (c *Client) read(ctx context.Context, ref Ref, fetch func(dynamic.ResourceI
 	}
 }
 
-func (c *Client) in(resource Resource, namespace string) dynamic.ResourceInterface {
+func (c *Client) in(resource Resource, ref Ref) dynamic.ResourceInterface {
+	namespace := ref.Namespace
 	if !resource.Namespaced {
 		namespace = ""
 	}
-	return c.Dynamic.Resource(resource.GroupVersionResource).Namespace(namespace)
+	return listening{c.Dynamic.Resource(resource.GroupVersionResource).Namespace(namespace), ref}
 }
 
 // Await watches an object until done says so, or ctx ends. done gets nil while

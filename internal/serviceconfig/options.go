@@ -2,14 +2,12 @@ package serviceconfig
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/setflag"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
 
@@ -25,39 +23,24 @@ type Options struct {
 	TakeOwnership        bool
 	Rollback             bool
 	AllowDataLoss        bool
+	// StrictPreflight refuses unknown fields.
+	StrictPreflight bool
+	// NoWait lets the post hooks run before the objects are healthy, and NoWaitForJobs before the Jobs have completed.
+	NoWait, NoWaitForJobs bool
+	// Force replaces objects instead of merging into them.
+	Force bool
+	// CleanupOnFail deletes what a failed upgrade has created.
+	CleanupOnFail bool
+	// Devel lets an empty spec.version take a pre-release.
+	Devel bool
 }
-
-const knownArgs = "timeout, no-hooks, skip-crds, skip-schema-validation, history-max, description, take-ownership, atomic, wait, wait-for-jobs, create-namespace"
 
 // ParseOptions reads a spec over the given defaults. A field wins over the
 // extraargs key that means the same.
 func ParseOptions(spec *api.ServiceConfigSpec, o Options) (Options, error) {
-	var skipCRDs, alwaysHolds bool
-	switches := map[string]*bool{
-		"no-hooks": &o.NoHooks, "skip-crds": &skipCRDs, "skip-schema-validation": &o.SkipSchemaValidation,
-		"take-ownership": &o.TakeOwnership, "atomic": &o.Rollback,
-		"wait": &alwaysHolds, "wait-for-jobs": &alwaysHolds, "create-namespace": &alwaysHolds,
-	}
-	for _, key := range slices.Sorted(maps.Keys(spec.ExtraArgs)) {
-		// People write them as on Helm's command line, too.
-		name, value := strings.TrimLeft(strings.TrimSpace(key), "-"), strings.TrimSpace(spec.ExtraArgs[key])
-		var err error
-		switch {
-		case switches[name] != nil:
-			*switches[name], err = parseSwitch(value)
-		case name == "timeout":
-			o.Timeout, err = ParseDuration(value)
-		case name == "description":
-			o.Description = value
-		case name == "history-max":
-			if o.MaxHistory, err = strconv.Atoi(value); err != nil || o.MaxHistory < 0 {
-				err = fmt.Errorf("%q is not a count; write a whole number, or 0 to keep all", value)
-			}
-		default:
-			err = errors.New("this key is not supported; remove it, or use one of " + knownArgs)
-		}
-		if err != nil {
-			return o, fmt.Errorf("spec.extraargs[%q]: %w", key, err)
+	for _, arg := range extraArgs(spec) {
+		if err := arg.readInto(&o, spec); err != nil {
+			return o, arg.fault(err)
 		}
 	}
 
@@ -73,12 +56,38 @@ func ParseOptions(spec *api.ServiceConfigSpec, o Options) (Options, error) {
 	if spec.DataLoss != "" {
 		o.AllowDataLoss = spec.DataLoss == api.DataLossAllow
 	}
-	o.CRDs = cmp.Or(spec.CRDs, api.CRDsUpdate)
-	if skipCRDs && spec.CRDs == "" {
-		o.CRDs = api.CRDsSkip
-	}
-	o.SkipPreflight = spec.Preflight == api.PreflightSkip
+	o.CRDs = cmp.Or(spec.CRDs, o.CRDs, api.CRDsUpdate)
+	o.SkipPreflight, o.StrictPreflight = spec.Preflight == api.PreflightSkip, spec.Preflight == api.PreflightStrict
 	return o, nil
+}
+
+// VersionRange is spec.version or, with none and extraargs.devel, a range that takes pre-releases too.
+func VersionRange(spec *api.ServiceConfigSpec) string {
+	if o, _ := ParseOptions(spec, Options{}); o.Devel && strings.TrimSpace(spec.Version) == "" { // a bad option is in the status
+		return ">0.0.0-0"
+	}
+	return spec.Version
+}
+
+// SetFlags are the extraargs that set values, in the order in which they apply.
+func SetFlags(spec *api.ServiceConfigSpec) (flags []setflag.Flag) {
+	for _, arg := range extraArgs(spec) {
+		if slices.Contains(setflag.Names, arg.name) {
+			flags = append(flags, setflag.Flag{Name: arg.name, Text: arg.value})
+		}
+	}
+	setflag.Sort(flags)
+	return flags
+}
+
+// WithSetFlags lays the values of extraargs over all others, as Helm lays --set over its files.
+func WithSetFlags(spec *api.ServiceConfigSpec, merged map[string]any) (_ map[string]any, err error) {
+	for _, f := range SetFlags(spec) {
+		if merged, err = f.Apply(merged); err != nil {
+			return nil, extraArg{key: f.Name}.fault(err)
+		}
+	}
+	return merged, nil
 }
 
 // parseSwitch takes an empty value as true, like a flag without one.

@@ -83,9 +83,12 @@ func printDetail(out *output, d overview.Detail) {
 		{"State:", strings.TrimSuffix(d.State+": "+strings.TrimPrefix(d.Summary(), d.State+": "), ": ")},
 		{"Patches:", cmp.Or(strings.Join(d.Patches, ", "), "none")}, {"Trace:", cmp.Or(d.TraceID, "none")},
 	})
-	var conditions, objects, history [][]string
+	var conditions, warnings, objects, history [][]string
 	for _, c := range d.Conditions {
 		conditions = append(conditions, []string{c.Type, string(c.Status), c.Reason, c.Message})
+	}
+	for _, w := range d.Warnings {
+		warnings = append(warnings, []string{w.Object, w.Message})
 	}
 	for _, o := range d.Objects {
 		objects = append(objects, []string{o.Object, o.State})
@@ -104,6 +107,7 @@ func printDetail(out *output, d overview.Detail) {
 		}
 	}
 	section("Conditions", conditions)
+	section("Warnings", warnings)
 	section("Objects", objects)
 	section("History", history)
 }

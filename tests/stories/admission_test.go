@@ -43,7 +43,9 @@ func withWebhooks(t *testing.T, flags ...string) *story {
 func TestTheWebhooksRefuseWarnAndLabel(t *testing.T) {
 	s := withWebhooks(t)
 	s.answers("@", "version: soon", "denied", "service config @", "spec.version")
-	s.answers("@", "extraargs: {force: ''}", "denied", `spec.extraargs["force"]`)
+	s.answers("@", "extraargs: {values: /etc/passwd}", "denied", `spec.extraargs["values"]`)
+	s.answers("@", "extraargs: {set: lone}", "denied", `spec.extraargs["set"]`)
+	s.answers("@", "extraargs: {set: a=1, force: ''}", "accepted")
 	s.answers("@", "serviceclass: db, dependency: ['@-a'], dependencyclass: ['@-c']",
 		`accepted {"shturval.tech/class":"db"}`, "Warning: spec.reponame", "Warning: spec.dependency:", "Warning: spec.dependencyclass")
 

@@ -119,7 +119,7 @@ spec:
   values: {greeting: hi}
   valuesFrom: [{kind: Secret, name: db, valuesKey: pw, targetPath: password}]
   postRenderers: [{kustomize: {images: [{name: example.test/app, newName: mirror.test}]}}]
-  upgrade: {force: true, remediation: {retries: 3}}
+  upgrade: {force: true, disableWait: true, preserveValues: true, remediation: {retries: 3}}
   test: {enable: true}
 ---
 apiVersion: helm.toolkit.fluxcd.io/v2
@@ -140,7 +140,7 @@ spec: {targetNamespace: "@", chartRef: {kind: OCIRepository, name: "@-oci"}, dep
 	}}))
 
 	s.cli(2, "import helm -n @ @-db").shows("installed by Flux")
-	imported := s.cli(2, "import flux").shows("imported: 2", "@/remote: spec.kubeConfig", "no counterpart for spec.test, spec.upgrade.force",
+	imported := s.cli(2, "import flux").shows("imported: 2", "@/remote: spec.kubeConfig", "no counterpart for spec.test, spec.upgrade.preserveValues", `wait: "false"`, `force: "true"`,
 		`Flux followed "1.x"`, "onFailure: rollback", "dependency: - @-db", "@/umbrella: its chart makes HelmReleases (child)").hides("it will be upgraded")
 	_, err := kube.Decode(imported.out)
 	s.must(err)

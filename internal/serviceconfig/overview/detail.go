@@ -13,6 +13,7 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
 
 // Detail is all about one service config.
@@ -22,6 +23,8 @@ type Detail struct {
 	Patches    []string           `json:"patches"`
 	Objects    []Object           `json:"objects"`
 	History    []Revision         `json:"history"`
+	// Warnings are the API server's.
+	Warnings []api.ServerWarning `json:"warnings,omitempty"`
 	// HistoryError says why the Helm records, which are Secrets, cannot be listed.
 	HistoryError string `json:"historyError,omitempty"`
 	TraceID      string `json:"traceID,omitempty"`
@@ -49,6 +52,9 @@ func (s *Snapshot) Detail(ctx context.Context, c *kube.Client, name string) Deta
 	d := Detail{
 		Release: s.Release(name), Conditions: append([]metav1.Condition{}, ssc.Status.Conditions...),
 		Patches: append([]string{}, ssc.Status.AppliedPatches...), Objects: make([]Object, len(refs)), History: []Revision{},
+	}
+	for _, w := range ssc.Status.Warnings {
+		d.Warnings = append(d.Warnings, api.ServerWarning{Object: serviceconfig.WarnedObject(w), Message: w.Message})
 	}
 	if parts := strings.Split(ssc.Status.Traceparent, "-"); len(parts) == 4 {
 		d.TraceID = parts[1]

@@ -64,9 +64,8 @@ type ServiceConfigSpec struct {
 	// +kubebuilder:validation:Pattern=`^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$`
 	// +kubebuilder:validation:MaxLength=63
 	ServiceClass string `json:"serviceclass,omitempty"`
-	// Helm options: timeout, no-hooks, skip-crds, skip-schema-validation,
-	// history-max, description, take-ownership and atomic. wait, wait-for-jobs
-	// and create-namespace are accepted, and always hold.
+	// Flags of helm upgrade --install, such as timeout, set, atomic or wait. Those that
+	// run programs, read files, point elsewhere or contradict this spec are refused.
 	ExtraArgs map[string]string `json:"extraargs,omitempty"`
 	// The chart's values. They are copied to the status; keep secrets in valuesFrom.
 	CustomValues *runtime.RawExtension `json:"customvalues,omitempty"`
@@ -98,7 +97,7 @@ type ServiceConfigSpec struct {
 	// What deleting this object does to its release: uninstall (the default) or orphan.
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 	// check (the default) dry-runs every object on the server before the first
-	// write; skip does not.
+	// write; strict also refuses unknown fields; skip does neither.
 	Preflight PreflightPolicy `json:"preflight,omitempty"`
 	// auto (the default) carries a change out at once. manual holds an install,
 	// an upgrade or mode absent until the annotation wheelhouse.dev/approve names its plan.

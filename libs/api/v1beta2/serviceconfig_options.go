@@ -13,7 +13,7 @@ type FailurePolicy string
 type DeletionPolicy string
 
 // PreflightPolicy says whether objects are dry-run before they are written.
-// +kubebuilder:validation:Enum=check;skip
+// +kubebuilder:validation:Enum=check;skip;strict
 type PreflightPolicy string
 
 // ApprovalPolicy says whether a change waits for a person.
@@ -36,8 +36,9 @@ const (
 	DeletionUninstall DeletionPolicy = "uninstall"
 	DeletionOrphan    DeletionPolicy = "orphan"
 
-	PreflightCheck PreflightPolicy = "check"
-	PreflightSkip  PreflightPolicy = "skip"
+	PreflightCheck  PreflightPolicy = "check"
+	PreflightSkip   PreflightPolicy = "skip"
+	PreflightStrict PreflightPolicy = "strict"
 
 	ApprovalAuto   ApprovalPolicy = "auto"
 	ApprovalManual ApprovalPolicy = "manual"

@@ -60,6 +60,8 @@ type ServiceConfigStatus struct {
 	FollowsAPIs bool `json:"followsAPIs,omitempty"`
 	// Fields that something else keeps rewriting, and that drift repair leaves alone for now.
 	Contested []ContestedField `json:"contested,omitempty"`
+	// What the API server has warned of, such as unknown fields, deprecated APIs and Pod Security.
+	Warnings []ServerWarning `json:"warnings,omitempty"`
 	// The id of the plan that waits for approval.
 	PendingPlan string `json:"pendingPlan,omitempty"`
 	// Identifies the input and the annotations for which Install or Uninstall was last made false.
@@ -91,6 +93,14 @@ type ReleaseReference struct {
 	Name string `json:"name"`
 	// The release's namespace.
 	Namespace string `json:"namespace"`
+}
+
+// ServerWarning is a warning of the API server about an object, a hook or a CRD of a release.
+type ServerWarning struct {
+	// The object, as in the inventory. A last entry without one counts the warnings that are left out.
+	Object string `json:"object,omitempty"`
+	// The server's text, with the values of Secrets masked.
+	Message string `json:"message"`
 }
 
 // ContestedField is a field over which wheelhouse has stopped fighting.

@@ -177,9 +177,8 @@ spec:
                 additionalProperties:
                   type: string
                 description: |-
-                  Helm options: timeout, no-hooks, skip-crds, skip-schema-validation,
-                  history-max, description, take-ownership and atomic. wait, wait-for-jobs
-                  and create-namespace are accepted, and always hold.
+                  Flags of helm upgrade --install, such as timeout, set, atomic or wait. Those that
+                  run programs, read files, point elsewhere or contradict this spec are refused.
                 type: object
               healthChecks:
                 description: Health rules for kinds whose status does not follow the
@@ -320,10 +319,11 @@ spec:
               preflight:
                 description: |-
                   check (the default) dry-runs every object on the server before the first
-                  write; skip does not.
+                  write; strict also refuses unknown fields; skip does neither.
                 enum:
                 - check
                 - skip
+                - strict
                 type: string
               releaseName:
                 description: The Helm release's name. The default is this object's
@@ -693,6 +693,24 @@ spec:
                   - action
                   - outcome
                   - time
+                  type: object
+                type: array
+              warnings:
+                description: What the API server has warned of, such as unknown fields,
+                  deprecated APIs and Pod Security.
+                items:
+                  description: ServerWarning is a warning of the API server about
+                    an object, a hook or a CRD of a release.
+                  properties:
+                    message:
+                      description: The server's text, with the values of Secrets masked.
+                      type: string
+                    object:
+                      description: The object, as in the inventory. A last entry without
+                        one counts the warnings that are left out.
+                      type: string
+                  required:
+                  - message
                   type: object
                 type: array
             type: object
@@ -864,9 +882,8 @@ spec:
                 additionalProperties:
                   type: string
                 description: |-
-                  Helm options: timeout, no-hooks, skip-crds, skip-schema-validation,
-                  history-max, description, take-ownership and atomic. wait, wait-for-jobs
-                  and create-namespace are accepted, and always hold.
+                  Flags of helm upgrade --install, such as timeout, set, atomic or wait. Those that
+                  run programs, read files, point elsewhere or contradict this spec are refused.
                 type: object
               healthChecks:
                 description: Health rules for kinds whose status does not follow the
@@ -1007,10 +1024,11 @@ spec:
               preflight:
                 description: |-
                   check (the default) dry-runs every object on the server before the first
-                  write; skip does not.
+                  write; strict also refuses unknown fields; skip does neither.
                 enum:
                 - check
                 - skip
+                - strict
                 type: string
               releaseName:
                 description: The Helm release's name. The default is this object's
@@ -1380,6 +1398,24 @@ spec:
                   - action
                   - outcome
                   - time
+                  type: object
+                type: array
+              warnings:
+                description: What the API server has warned of, such as unknown fields,
+                  deprecated APIs and Pod Security.
+                items:
+                  description: ServerWarning is a warning of the API server about
+                    an object, a hook or a CRD of a release.
+                  properties:
+                    message:
+                      description: The server's text, with the values of Secrets masked.
+                      type: string
+                    object:
+                      description: The object, as in the inventory. A last entry without
+                        one counts the warnings that are left out.
+                      type: string
+                  required:
+                  - message
                   type: object
                 type: array
             type: object

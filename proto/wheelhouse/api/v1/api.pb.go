@@ -223,7 +223,9 @@ type PlanResponse struct {
 	Refusal string   `protobuf:"bytes,11,opt,name=refusal,proto3" json:"refusal,omitempty"`
 	Notes   []string `protobuf:"bytes,12,rep,name=notes,proto3" json:"notes,omitempty"`
 	// What the action would destroy, one sentence each.
-	DataLoss      []string `protobuf:"bytes,13,rep,name=data_loss,json=dataLoss,proto3" json:"data_loss,omitempty"`
+	DataLoss []string `protobuf:"bytes,13,rep,name=data_loss,json=dataLoss,proto3" json:"data_loss,omitempty"`
+	// What the API server warns of, such as unknown fields.
+	Warnings      []*ServerWarning `protobuf:"bytes,14,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -349,6 +351,66 @@ func (x *PlanResponse) GetDataLoss() []string {
 	return nil
 }
 
+func (x *PlanResponse) GetWarnings() []*ServerWarning {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
+type ServerWarning struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// As "Kind namespace/name". A last entry without one counts the warnings that are left out.
+	Object        string `protobuf:"bytes,1,opt,name=object,proto3" json:"object,omitempty"`
+	Message       string `protobuf:"bytes,2,opt,name=message,proto3" json:"message,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ServerWarning) Reset() {
+	*x = ServerWarning{}
+	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ServerWarning) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ServerWarning) ProtoMessage() {}
+
+func (x *ServerWarning) ProtoReflect() protoreflect.Message {
+	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ServerWarning.ProtoReflect.Descriptor instead.
+func (*ServerWarning) Descriptor() ([]byte, []int) {
+	return file_wheelhouse_api_v1_api_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *ServerWarning) GetObject() string {
+	if x != nil {
+		return x.Object
+	}
+	return ""
+}
+
+func (x *ServerWarning) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
 type ObjectChange struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// As "Kind namespace/name".
@@ -369,7 +431,7 @@ type ObjectChange struct {
 
 func (x *ObjectChange) Reset() {
 	*x = ObjectChange{}
-	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[2]
+	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -381,7 +443,7 @@ func (x *ObjectChange) String() string {
 func (*ObjectChange) ProtoMessage() {}
 
 func (x *ObjectChange) ProtoReflect() protoreflect.Message {
-	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[2]
+	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -394,7 +456,7 @@ func (x *ObjectChange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectChange.ProtoReflect.Descriptor instead.
 func (*ObjectChange) Descriptor() ([]byte, []int) {
-	return file_wheelhouse_api_v1_api_proto_rawDescGZIP(), []int{2}
+	return file_wheelhouse_api_v1_api_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *ObjectChange) GetObject() string {
@@ -457,7 +519,7 @@ type Hook struct {
 
 func (x *Hook) Reset() {
 	*x = Hook{}
-	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[3]
+	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -469,7 +531,7 @@ func (x *Hook) String() string {
 func (*Hook) ProtoMessage() {}
 
 func (x *Hook) ProtoReflect() protoreflect.Message {
-	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[3]
+	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -482,7 +544,7 @@ func (x *Hook) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hook.ProtoReflect.Descriptor instead.
 func (*Hook) Descriptor() ([]byte, []int) {
-	return file_wheelhouse_api_v1_api_proto_rawDescGZIP(), []int{3}
+	return file_wheelhouse_api_v1_api_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Hook) GetPhase() string {
@@ -510,7 +572,7 @@ type ExplainRequest struct {
 
 func (x *ExplainRequest) Reset() {
 	*x = ExplainRequest{}
-	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[4]
+	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -522,7 +584,7 @@ func (x *ExplainRequest) String() string {
 func (*ExplainRequest) ProtoMessage() {}
 
 func (x *ExplainRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[4]
+	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -535,7 +597,7 @@ func (x *ExplainRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExplainRequest.ProtoReflect.Descriptor instead.
 func (*ExplainRequest) Descriptor() ([]byte, []int) {
-	return file_wheelhouse_api_v1_api_proto_rawDescGZIP(), []int{4}
+	return file_wheelhouse_api_v1_api_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ExplainRequest) GetName() string {
@@ -561,7 +623,7 @@ type ExplainResponse struct {
 
 func (x *ExplainResponse) Reset() {
 	*x = ExplainResponse{}
-	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[5]
+	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -573,7 +635,7 @@ func (x *ExplainResponse) String() string {
 func (*ExplainResponse) ProtoMessage() {}
 
 func (x *ExplainResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[5]
+	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -586,7 +648,7 @@ func (x *ExplainResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExplainResponse.ProtoReflect.Descriptor instead.
 func (*ExplainResponse) Descriptor() ([]byte, []int) {
-	return file_wheelhouse_api_v1_api_proto_rawDescGZIP(), []int{5}
+	return file_wheelhouse_api_v1_api_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ExplainResponse) GetValues() []*Value {
@@ -612,7 +674,7 @@ type Value struct {
 
 func (x *Value) Reset() {
 	*x = Value{}
-	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[6]
+	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -624,7 +686,7 @@ func (x *Value) String() string {
 func (*Value) ProtoMessage() {}
 
 func (x *Value) ProtoReflect() protoreflect.Message {
-	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[6]
+	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -637,7 +699,7 @@ func (x *Value) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Value.ProtoReflect.Descriptor instead.
 func (*Value) Descriptor() ([]byte, []int) {
-	return file_wheelhouse_api_v1_api_proto_rawDescGZIP(), []int{6}
+	return file_wheelhouse_api_v1_api_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Value) GetPath() string {
@@ -679,7 +741,7 @@ type Touch struct {
 
 func (x *Touch) Reset() {
 	*x = Touch{}
-	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[7]
+	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -691,7 +753,7 @@ func (x *Touch) String() string {
 func (*Touch) ProtoMessage() {}
 
 func (x *Touch) ProtoReflect() protoreflect.Message {
-	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[7]
+	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -704,7 +766,7 @@ func (x *Touch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Touch.ProtoReflect.Descriptor instead.
 func (*Touch) Descriptor() ([]byte, []int) {
-	return file_wheelhouse_api_v1_api_proto_rawDescGZIP(), []int{7}
+	return file_wheelhouse_api_v1_api_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Touch) GetLayer() string {
@@ -729,7 +791,7 @@ type WatchRequest struct {
 
 func (x *WatchRequest) Reset() {
 	*x = WatchRequest{}
-	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[8]
+	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -741,7 +803,7 @@ func (x *WatchRequest) String() string {
 func (*WatchRequest) ProtoMessage() {}
 
 func (x *WatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[8]
+	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -754,7 +816,7 @@ func (x *WatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchRequest.ProtoReflect.Descriptor instead.
 func (*WatchRequest) Descriptor() ([]byte, []int) {
-	return file_wheelhouse_api_v1_api_proto_rawDescGZIP(), []int{8}
+	return file_wheelhouse_api_v1_api_proto_rawDescGZIP(), []int{9}
 }
 
 type WatchResponse struct {
@@ -766,7 +828,7 @@ type WatchResponse struct {
 
 func (x *WatchResponse) Reset() {
 	*x = WatchResponse{}
-	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[9]
+	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -778,7 +840,7 @@ func (x *WatchResponse) String() string {
 func (*WatchResponse) ProtoMessage() {}
 
 func (x *WatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[9]
+	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -791,7 +853,7 @@ func (x *WatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchResponse.ProtoReflect.Descriptor instead.
 func (*WatchResponse) Descriptor() ([]byte, []int) {
-	return file_wheelhouse_api_v1_api_proto_rawDescGZIP(), []int{9}
+	return file_wheelhouse_api_v1_api_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *WatchResponse) GetReleases() []*Release {
@@ -823,7 +885,7 @@ type Release struct {
 
 func (x *Release) Reset() {
 	*x = Release{}
-	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[10]
+	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -835,7 +897,7 @@ func (x *Release) String() string {
 func (*Release) ProtoMessage() {}
 
 func (x *Release) ProtoReflect() protoreflect.Message {
-	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[10]
+	mi := &file_wheelhouse_api_v1_api_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -848,7 +910,7 @@ func (x *Release) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Release.ProtoReflect.Descriptor instead.
 func (*Release) Descriptor() ([]byte, []int) {
-	return file_wheelhouse_api_v1_api_proto_rawDescGZIP(), []int{10}
+	return file_wheelhouse_api_v1_api_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Release) GetName() string {
@@ -936,7 +998,7 @@ const file_wheelhouse_api_v1_api_proto_rawDesc = "" +
 	"\vPlanRequest\x12\x14\n" +
 	"\x05names\x18\x01 \x03(\tR\x05names\x12\x1c\n" +
 	"\tmanifests\x18\x02 \x03(\fR\tmanifests\x12\x16\n" +
-	"\x06resume\x18\x03 \x01(\bR\x06resume\"\xb5\x03\n" +
+	"\x06resume\x18\x03 \x01(\bR\x06resume\"\xf3\x03\n" +
 	"\fPlanResponse\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\arelease\x18\x02 \x01(\tR\arelease\x121\n" +
@@ -952,7 +1014,11 @@ const file_wheelhouse_api_v1_api_proto_rawDesc = "" +
 	" \x03(\v2\x17.wheelhouse.api.v1.HookR\x05hooks\x12\x18\n" +
 	"\arefusal\x18\v \x01(\tR\arefusal\x12\x14\n" +
 	"\x05notes\x18\f \x03(\tR\x05notes\x12\x1b\n" +
-	"\tdata_loss\x18\r \x03(\tR\bdataLoss\"\xeb\x01\n" +
+	"\tdata_loss\x18\r \x03(\tR\bdataLoss\x12<\n" +
+	"\bwarnings\x18\x0e \x03(\v2 .wheelhouse.api.v1.ServerWarningR\bwarnings\"A\n" +
+	"\rServerWarning\x12\x16\n" +
+	"\x06object\x18\x01 \x01(\tR\x06object\x12\x18\n" +
+	"\amessage\x18\x02 \x01(\tR\amessage\"\xeb\x01\n" +
 	"\fObjectChange\x12\x16\n" +
 	"\x06object\x18\x01 \x01(\tR\x06object\x12\x1f\n" +
 	"\vapi_version\x18\x02 \x01(\tR\n" +
@@ -1025,41 +1091,43 @@ func file_wheelhouse_api_v1_api_proto_rawDescGZIP() []byte {
 }
 
 var file_wheelhouse_api_v1_api_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_wheelhouse_api_v1_api_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_wheelhouse_api_v1_api_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_wheelhouse_api_v1_api_proto_goTypes = []any{
 	(Action)(0),             // 0: wheelhouse.api.v1.Action
 	(Operation)(0),          // 1: wheelhouse.api.v1.Operation
 	(*PlanRequest)(nil),     // 2: wheelhouse.api.v1.PlanRequest
 	(*PlanResponse)(nil),    // 3: wheelhouse.api.v1.PlanResponse
-	(*ObjectChange)(nil),    // 4: wheelhouse.api.v1.ObjectChange
-	(*Hook)(nil),            // 5: wheelhouse.api.v1.Hook
-	(*ExplainRequest)(nil),  // 6: wheelhouse.api.v1.ExplainRequest
-	(*ExplainResponse)(nil), // 7: wheelhouse.api.v1.ExplainResponse
-	(*Value)(nil),           // 8: wheelhouse.api.v1.Value
-	(*Touch)(nil),           // 9: wheelhouse.api.v1.Touch
-	(*WatchRequest)(nil),    // 10: wheelhouse.api.v1.WatchRequest
-	(*WatchResponse)(nil),   // 11: wheelhouse.api.v1.WatchResponse
-	(*Release)(nil),         // 12: wheelhouse.api.v1.Release
+	(*ServerWarning)(nil),   // 4: wheelhouse.api.v1.ServerWarning
+	(*ObjectChange)(nil),    // 5: wheelhouse.api.v1.ObjectChange
+	(*Hook)(nil),            // 6: wheelhouse.api.v1.Hook
+	(*ExplainRequest)(nil),  // 7: wheelhouse.api.v1.ExplainRequest
+	(*ExplainResponse)(nil), // 8: wheelhouse.api.v1.ExplainResponse
+	(*Value)(nil),           // 9: wheelhouse.api.v1.Value
+	(*Touch)(nil),           // 10: wheelhouse.api.v1.Touch
+	(*WatchRequest)(nil),    // 11: wheelhouse.api.v1.WatchRequest
+	(*WatchResponse)(nil),   // 12: wheelhouse.api.v1.WatchResponse
+	(*Release)(nil),         // 13: wheelhouse.api.v1.Release
 }
 var file_wheelhouse_api_v1_api_proto_depIdxs = []int32{
 	0,  // 0: wheelhouse.api.v1.PlanResponse.action:type_name -> wheelhouse.api.v1.Action
-	4,  // 1: wheelhouse.api.v1.PlanResponse.objects:type_name -> wheelhouse.api.v1.ObjectChange
-	5,  // 2: wheelhouse.api.v1.PlanResponse.hooks:type_name -> wheelhouse.api.v1.Hook
-	1,  // 3: wheelhouse.api.v1.ObjectChange.operation:type_name -> wheelhouse.api.v1.Operation
-	8,  // 4: wheelhouse.api.v1.ExplainResponse.values:type_name -> wheelhouse.api.v1.Value
-	9,  // 5: wheelhouse.api.v1.Value.history:type_name -> wheelhouse.api.v1.Touch
-	12, // 6: wheelhouse.api.v1.WatchResponse.releases:type_name -> wheelhouse.api.v1.Release
-	2,  // 7: wheelhouse.api.v1.ReleaseService.Plan:input_type -> wheelhouse.api.v1.PlanRequest
-	6,  // 8: wheelhouse.api.v1.ReleaseService.Explain:input_type -> wheelhouse.api.v1.ExplainRequest
-	10, // 9: wheelhouse.api.v1.ReleaseService.Watch:input_type -> wheelhouse.api.v1.WatchRequest
-	3,  // 10: wheelhouse.api.v1.ReleaseService.Plan:output_type -> wheelhouse.api.v1.PlanResponse
-	7,  // 11: wheelhouse.api.v1.ReleaseService.Explain:output_type -> wheelhouse.api.v1.ExplainResponse
-	11, // 12: wheelhouse.api.v1.ReleaseService.Watch:output_type -> wheelhouse.api.v1.WatchResponse
-	10, // [10:13] is the sub-list for method output_type
-	7,  // [7:10] is the sub-list for method input_type
-	7,  // [7:7] is the sub-list for extension type_name
-	7,  // [7:7] is the sub-list for extension extendee
-	0,  // [0:7] is the sub-list for field type_name
+	5,  // 1: wheelhouse.api.v1.PlanResponse.objects:type_name -> wheelhouse.api.v1.ObjectChange
+	6,  // 2: wheelhouse.api.v1.PlanResponse.hooks:type_name -> wheelhouse.api.v1.Hook
+	4,  // 3: wheelhouse.api.v1.PlanResponse.warnings:type_name -> wheelhouse.api.v1.ServerWarning
+	1,  // 4: wheelhouse.api.v1.ObjectChange.operation:type_name -> wheelhouse.api.v1.Operation
+	9,  // 5: wheelhouse.api.v1.ExplainResponse.values:type_name -> wheelhouse.api.v1.Value
+	10, // 6: wheelhouse.api.v1.Value.history:type_name -> wheelhouse.api.v1.Touch
+	13, // 7: wheelhouse.api.v1.WatchResponse.releases:type_name -> wheelhouse.api.v1.Release
+	2,  // 8: wheelhouse.api.v1.ReleaseService.Plan:input_type -> wheelhouse.api.v1.PlanRequest
+	7,  // 9: wheelhouse.api.v1.ReleaseService.Explain:input_type -> wheelhouse.api.v1.ExplainRequest
+	11, // 10: wheelhouse.api.v1.ReleaseService.Watch:input_type -> wheelhouse.api.v1.WatchRequest
+	3,  // 11: wheelhouse.api.v1.ReleaseService.Plan:output_type -> wheelhouse.api.v1.PlanResponse
+	8,  // 12: wheelhouse.api.v1.ReleaseService.Explain:output_type -> wheelhouse.api.v1.ExplainResponse
+	12, // 13: wheelhouse.api.v1.ReleaseService.Watch:output_type -> wheelhouse.api.v1.WatchResponse
+	11, // [11:14] is the sub-list for method output_type
+	8,  // [8:11] is the sub-list for method input_type
+	8,  // [8:8] is the sub-list for extension type_name
+	8,  // [8:8] is the sub-list for extension extendee
+	0,  // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_wheelhouse_api_v1_api_proto_init() }
@@ -1073,7 +1141,7 @@ func file_wheelhouse_api_v1_api_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_wheelhouse_api_v1_api_proto_rawDesc), len(file_wheelhouse_api_v1_api_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   11,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -23,9 +23,10 @@ type fluxChart struct {
 }
 
 type fluxAction struct {
-	CRDs                                            string
-	DisableHooks, DisableSchemaValidation, SkipCRDs bool
-	Remediation                                     struct {
+	CRDs                                                  string
+	DisableHooks, DisableSchemaValidation, SkipCRDs       bool
+	DisableWait, DisableWaitForJobs, Force, CleanupOnFail bool
+	Remediation                                           struct {
 		Retries              int
 		RemediateLastFailure bool
 		Strategy             string
@@ -65,7 +66,9 @@ type helmRelease struct {
 var understood = strings.Fields(`releaseName targetNamespace storageNamespace timeout suspend maxHistory chart chartRef interval
 	dependsOn.name dependsOn.namespace values valuesFrom postRenderers.kustomize.patches postRenderers.kustomize.images driftDetection
 	install.crds install.skipCRDs install.createNamespace install.disableHooks install.disableSchemaValidation install.remediation.retries
-	upgrade.crds upgrade.disableHooks upgrade.disableSchemaValidation upgrade.remediation`)
+	upgrade.crds upgrade.disableHooks upgrade.disableSchemaValidation upgrade.remediation
+	install.disableWait install.disableWaitForJobs install.disableOpenAPIValidation
+	upgrade.disableWait upgrade.disableWaitForJobs upgrade.disableOpenAPIValidation upgrade.force upgrade.cleanupOnFail`)
 
 func convert(object map[string]any, into any) error {
 	data, _ := json.Marshal(object) // it came from JSON
@@ -139,6 +142,21 @@ func (hr *helmRelease) translate() (c *candidate, notes []string, err error) {
 	}
 	if from.Install.DisableSchemaValidation || from.Upgrade.DisableSchemaValidation {
 		c.spec.ExtraArgs["skip-schema-validation"] = "true"
+	}
+	if from.Install.DisableWait != from.Upgrade.DisableWait {
+		notes = append(notes, "disableWait differs between install and upgrade; it now holds for both")
+	}
+	if from.Install.DisableWait || from.Upgrade.DisableWait {
+		c.spec.ExtraArgs["wait"] = "false"
+	}
+	if from.Install.DisableWaitForJobs || from.Upgrade.DisableWaitForJobs {
+		c.spec.ExtraArgs["wait-for-jobs"] = "false"
+	}
+	if from.Upgrade.Force {
+		c.spec.ExtraArgs["force"] = "true"
+	}
+	if from.Upgrade.CleanupOnFail {
+		c.spec.ExtraArgs["cleanup-on-fail"] = "true"
 	}
 	if from.Suspend {
 		c.spec.Mode, notes = api.ModeManual, append(notes, "it is suspended, so its mode is manual; set auto for wheelhouse to take it over")

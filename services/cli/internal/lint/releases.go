@@ -114,7 +114,8 @@ func (s subject) checkConfig(ssc *api.ShturvalServiceConfig, patches []api.Shtur
 		s.refuse(path{"metadata", "name"}, helm.CheckReleaseName(ssc.Name))
 	}
 	for _, key := range slices.Sorted(maps.Keys(spec.ExtraArgs)) {
-		_, err := serviceconfig.ParseOptions(&api.ServiceConfigSpec{ExtraArgs: map[string]string{key: spec.ExtraArgs[key]}}, serviceconfig.Options{})
+		alone := &api.ServiceConfigSpec{Namespace: spec.Namespace, Version: spec.Version, ExtraArgs: map[string]string{key: spec.ExtraArgs[key]}}
+		_, err := serviceconfig.ParseOptions(alone, serviceconfig.Options{})
 		s.refuse(path{"spec", "extraargs", key}, err)
 	}
 	// What is no length of time at all, the schema check has reported.
@@ -128,8 +129,14 @@ func (s subject) checkConfig(ssc *api.ShturvalServiceConfig, patches []api.Shtur
 	}
 	_, err := health.Compile(spec.HealthChecks)
 	s.refuse(path{"spec", "healthChecks"}, err)
-	_, err = serviceconfig.MergedValues(ssc, patches)
+	merged, err := serviceconfig.MergedValues(ssc, patches)
 	s.refuse(path{"spec", "customvalues"}, err)
+	// A flag that is wrong by itself has been reported.
+	if _, err := serviceconfig.ParseOptions(spec, serviceconfig.Options{}); err == nil {
+		under, _ := serviceconfig.Values(merged)
+		_, err = serviceconfig.WithSetFlags(spec, under)
+		s.refuse(path{"spec", "extraargs"}, err)
+	}
 }
 
 // checkRequests looks at the annotations that the commands for an incident write.

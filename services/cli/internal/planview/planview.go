@@ -77,6 +77,9 @@ func facts(p *apiv1.PlanResponse) (all []fact) {
 	for _, h := range p.Hooks {
 		all = append(all, fact{terminal.Plain, "Hook", h.Phase + " " + h.Object})
 	}
+	for _, w := range p.Warnings {
+		all = append(all, fact{terminal.Yellow, "Warning", strings.TrimPrefix(w.Object+": "+w.Message, ": ")})
+	}
 	for _, note := range p.Notes {
 		all = append(all, fact{terminal.Plain, "Note", note})
 	}

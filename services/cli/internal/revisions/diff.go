@@ -68,6 +68,8 @@ func (r *Release) masksOf(all ...*revision) masks {
 		layer, _ := serviceconfig.Values(field) // without it, more is masked
 		values.Strings(layer, func(text string) { public[text] = true })
 	}
+	set, _ := serviceconfig.WithSetFlags(&r.SSC.Spec, nil)
+	values.Strings(set, func(text string) { public[text] = true })
 
 	noted := redact.With(context.Background())
 	note := func(text string) {

@@ -44,6 +44,8 @@ type Applier struct {
 	// TakeOwnership lets the release take objects that exist and are not its own.
 	TakeOwnership bool
 	Ignore        Ignore
+	// Force replaces an object's content instead of merging into it.
+	Force bool
 
 	// insteadOfDeleting, in a preview, gets each object that would be deleted.
 	insteadOfDeleting func(live Object)

@@ -54,13 +54,16 @@ func (a *Applier) target(ctx context.Context, c *change, byKey bool) (Object, er
 	if unchangedAt(originals, desired, "") {
 		// A null that is new removes a field. One that was there before only leaves it unset.
 		dropWhere(desired.Object, func(_ string, value any) bool { return value == nil })
-		if originals = []Object{desired}; covers(c.live.Object, desired.Object) {
+		if originals = []Object{desired}; covers(c.live.Object, desired.Object) && !a.replaces(c) {
 			return c.live, nil
 		}
 	}
 	target, err := threeWay(originals, desired, c.live, byKey)
 	if err != nil {
 		return nil, err
+	}
+	if a.replaces(c) {
+		target = replacement(desired, c.live)
 	}
 
 	for _, path := range slices.Concat(a.Ignore.paths(desired), othersFields(desired, c.live), c.spared) {

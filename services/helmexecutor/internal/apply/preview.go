@@ -70,6 +70,11 @@ func (p *Plan) Preview(ctx context.Context, hooks []Object, hooksFirst bool) ([]
 	return changing, err
 }
 
+// DryRunHooks sends the hooks to the server for its warnings alone.
+func (p *Plan) DryRunHooks(ctx context.Context, hooks []Object) {
+	_ = each(ctx, hooks, func(ctx context.Context, hook Object) error { return p.checkHook(ctx, hook, hooks) })
+}
+
 // PreviewRemoval returns the deletions that Remove would ask for.
 func (a *Applier) PreviewRemoval(ctx context.Context, past Past) (effects []Effect, err error) {
 	NoteSecrets(ctx, slices.Concat(past.Deployed, past.Attempted)...)

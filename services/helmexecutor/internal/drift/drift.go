@@ -80,13 +80,17 @@ func (d *Detector) check(ctx context.Context, w *status.Writer, key bus.Key) err
 			return err
 		}
 	}
+	var heard kube.Warnings
 	for _, obj := range deployed.manifest {
 		ref := kube.RefOf(obj)
 		if all || ref.GroupKind().String() == key.Kind && ref.Namespace == key.Namespace && ref.Name == key.Name {
-			if err := r.check(ctx, obj); err != nil {
+			if err := r.check(heard.Listen(ctx), obj); err != nil {
 				return err
 			}
 		}
+	}
+	if err := r.queueWarnings(ctx, &heard); err != nil {
+		return err
 	}
 	return r.conclude(ctx, synced)
 }

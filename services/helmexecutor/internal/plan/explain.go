@@ -40,7 +40,29 @@ func layersOf(ctx context.Context, pr *proposal, ssc *api.ShturvalServiceConfig)
 		own, _ := serviceconfig.Values(patch.Spec.CustomValues)
 		layers = append(layers, provenance.Layer{Name: "SSP " + patch.Name, Kind: provenance.Patch, Values: own})
 	}
+	for _, f := range serviceconfig.SetFlags(&ssc.Spec) {
+		layer := provenance.Layer{Name: "extraargs " + f.Name, Kind: provenance.Config}
+		if layer.Values, err = f.Apply(nil); err != nil {
+			return nil, fmt.Errorf("spec.extraargs[%q]: %w", f.Name, err)
+		}
+		if editsSecretList(layer, layers) {
+			layer.Kind = provenance.Secret
+		}
+		layers = append(layers, layer)
+	}
 	return layers, nil
+}
+
+// editsSecretList reports whether a flag may set an item of a Secret's list. A list is shown whole, with its other items.
+func editsSecretList(flag provenance.Layer, under []provenance.Layer) (edits bool) {
+	provenance.Leaves(flag.Values, func(_ string, keys []string, value any) {
+		_, isList := value.([]any)
+		for _, layer := range under {
+			_, found := provenance.At(layer.Values, keys)
+			edits = edits || isList && found && layer.Kind == provenance.Secret
+		}
+	})
+	return edits
 }
 
 // explain traces the values that a service config asks for now, at or below a path.

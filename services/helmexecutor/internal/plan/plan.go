@@ -163,6 +163,7 @@ func (p planner) deploy(ctx context.Context) error {
 		}
 		return errors.New("this input has failed, and onFailure: rollback does not try it again; change the chart or the values")
 	default:
+		show(ctx, p.out, release.Preview{Warnings: o.SSC.Status.Warnings})
 		return p.inSync(ctx, d)
 	}
 	if cycle := p.proposal.Order().Cycle(o.SSC.Name); cycle != nil {
@@ -227,7 +228,7 @@ func (p planner) preview(ctx context.Context, next *state.Next) error {
 		o.Release.Options.SkipPreflight = true
 		p.note("The namespace " + o.SSC.Spec.Namespace + " is created first")
 	}
-	preview, err := o.Release.Preview(ctx, next.Revision)
+	preview, err := o.Release.Preview(ctx, next.Revision, o.SSC.Status.Warnings)
 	show(ctx, p.out, preview)
 	return err
 }

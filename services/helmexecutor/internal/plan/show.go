@@ -7,6 +7,7 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/objectdiff"
 	"github.com/wheelhouse-operator/wheelhouse/internal/redact"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	apiv1 "github.com/wheelhouse-operator/wheelhouse/proto/wheelhouse/api/v1"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/release"
 )
@@ -33,6 +34,9 @@ func show(ctx context.Context, out *apiv1.PlanResponse, preview release.Preview)
 			o.Refusal = kube.Printable(mask(e.Refusal.Error()))
 		}
 		out.Objects = append(out.Objects, o)
+	}
+	for _, w := range preview.Warnings {
+		out.Warnings = append(out.Warnings, &apiv1.ServerWarning{Object: serviceconfig.WarnedObject(w), Message: w.Message})
 	}
 	for _, h := range preview.Hooks {
 		out.Hooks = append(out.Hooks, &apiv1.Hook{Phase: string(h.Phase), Object: h.Object.String()})

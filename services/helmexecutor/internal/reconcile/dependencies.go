@@ -76,7 +76,7 @@ func (d dependencies) awaitVersions(ctx context.Context, ssc *api.ShturvalServic
 		if other == nil {
 			return cmp.Or(err, status.ErrStale)
 		}
-		query := chartrepo.Query{Chart: other.Spec.Chart, Version: other.Spec.Version, Installed: other.Status.CurrentVersion}
+		query := chartrepo.Query{Chart: other.Spec.Chart, Version: serviceconfig.VersionRange(&other.Spec), Installed: other.Status.CurrentVersion}
 		if query.Exact() || other.Status.AppliedMode != api.ModeAuto {
 			continue
 		}

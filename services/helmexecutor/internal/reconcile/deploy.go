@@ -95,6 +95,8 @@ func (dp deployer) run(ctx context.Context, c *change, op *release.Operation) er
 				return err
 			}
 		}
+		// What the dry run has shown may be why the operation will wait.
+		c.status.QueueWarnings(ctx, dp.events, op.Warnings(ctx, c.status.Warnings()))
 		if err := markInstalling(ctx, c, verb.reason, watch.doing); err != nil {
 			return err
 		}
@@ -111,6 +113,7 @@ func (dp deployer) run(ctx context.Context, c *change, op *release.Operation) er
 		return err
 	}
 
+	c.status.QueueWarnings(ctx, dp.events, op.Warnings(ctx, c.status.Warnings()))
 	c.status.Queue(func(s *api.ServiceConfigStatus) {
 		if s.UnrecordedChanges = nil; op.Record.Metadata.Untouched {
 			s.AttemptedHelmRevision = 0

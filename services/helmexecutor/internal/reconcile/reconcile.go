@@ -70,7 +70,7 @@ func (r *Reconciler) reconcile(ctx context.Context, w *status.Writer) error {
 	switch ssc.Status.AppliedMode {
 	case api.ModeManual:
 		return w.Patch(ctx, func(s *api.ServiceConfigStatus) {
-			s.CurrentMode, s.InstalledRevision, s.Contested = api.ModeManual, ssc.Status.AppliedRevision, nil
+			s.CurrentMode, s.InstalledRevision, s.Contested, s.Warnings = api.ModeManual, ssc.Status.AppliedRevision, nil, nil
 			status.RemoveConditions(s, api.ConditionInstall, api.ConditionSync, api.ConditionUninstall)
 		})
 	case api.ModeAbsent:

@@ -9,6 +9,7 @@ import (
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/bus"
 	"github.com/wheelhouse-operator/wheelhouse/internal/changelog"
+	"github.com/wheelhouse-operator/wheelhouse/internal/health"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/redact"
@@ -31,6 +32,9 @@ type Operation struct {
 	plan       *apply.Plan
 	pre, post  []hook
 	checkAgain bool
+	hearing    *hearing
+	// applying is true once this attempt has begun to write its objects.
+	applying bool
 	// spared are the hooks of earlier attempts that this one leaves alone, as inventory entries.
 	spared []string
 	// touched is true once this attempt, or one before it, may have written an object.
@@ -56,8 +60,8 @@ func (op *Operation) Run(ctx context.Context, supervisor Supervisor, log changel
 	}
 	defer lease.Close()
 
-	supervised, s := supervise(ctx, supervisor)
-	failure := redact.Error(ctx, s.end(supervised, op.write(supervised, s, lease)))
+	supervised, s := supervise(op.hearing.Listen(ctx), supervisor)
+	failure := redact.Error(ctx, s.end(supervised, op.cleanUp(supervised, op.write(supervised, s, lease))))
 	status, description := storage.Deployed, cmp.Or(r.Options.Description, op.revision.Description)
 	if failure == nil {
 		// As with Helm, what the hooks of a good revision leave is the chart's business.
@@ -120,7 +124,7 @@ func (op *Operation) write(ctx context.Context, s *supervision, lease *storage.L
 			return err
 		}
 	}
-	op.touched = true
+	op.touched, op.applying = true, true
 	err := telemetry.Step(ctx, "apply", func(ctx context.Context) (err error) {
 		if err := op.plan.Apply(ctx); err != nil || len(op.plan.Dropped()) == 0 {
 			return err
@@ -138,6 +142,21 @@ func (op *Operation) write(ctx context.Context, s *supervision, lease *storage.L
 		return err
 	}
 	return hooks.run(ctx, op.post)
+}
+
+// cleanUp deletes what a failed upgrade has created, if that is asked for, and returns the failure. One that was stopped has not failed.
+func (op *Operation) cleanUp(ctx context.Context, failure error) error {
+	if failure == nil || ctx.Err() != nil || !op.applying || op.revision.Verb != Upgrade || !op.release.Options.CleanupOnFail {
+		return failure
+	}
+	deleted, err := op.plan.DeleteNew(ctx)
+	switch {
+	case err != nil:
+		return fmt.Errorf("%w; cleanup-on-fail failed too: %s", failure, err.Error())
+	case len(deleted) > 0:
+		return fmt.Errorf("%w; cleanup-on-fail deleted %s", failure, kube.JoinRefs(deleted))
+	}
+	return failure
 }
 
 // clearEarlierHooks deletes what the hooks of failed attempts have left. A rollback keeps all of it, as evidence.
@@ -176,13 +195,20 @@ func (op *Operation) notePreInstalled(ctx context.Context, lease *storage.Lease)
 
 // awaitHealthy comes before the post hooks. Without those, health is the prober's to see.
 func (op *Operation) awaitHealthy(ctx context.Context, s *supervision) error {
+	if op.release.Options.NoWait {
+		return nil
+	}
+	const wayOut = `(if it needs them first, set extraargs.wait to "false")`
 	bus.ReleaseSlot(ctx)
 	phase := op.post[0].phase
 	waiting, cancel := context.WithTimeout(ctx, op.release.Options.Timeout)
 	defer cancel()
 	err := telemetry.Step(waiting, "wait", func(waiting context.Context) error {
 		for _, ref := range op.plan.Awaited() {
-			what := fmt.Sprintf("%s to be healthy before the %s hooks", ref, phase)
+			if op.release.Options.NoWaitForJobs && ref.GroupKind() == health.Job {
+				continue
+			}
+			what := fmt.Sprintf("%s to be healthy before the %s hooks %s", ref, phase, wayOut)
 			if err := s.wait(ctx, AwaitingHealth, what, func() error { return op.release.Applier.AwaitHealthy(waiting, ref) }); err != nil {
 				return err
 			}
@@ -190,7 +216,7 @@ func (op *Operation) awaitHealthy(ctx context.Context, s *supervision) error {
 		return nil
 	})
 	if err != nil {
-		return fmt.Errorf("before the %s hooks, %w", phase, err)
+		return fmt.Errorf("before the %s hooks, %w %s", phase, err, wayOut)
 	}
 	return s.ask(ctx, AwaitingHealth, 0)
 }

@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -119,8 +120,10 @@ func (r *Release) Prepare(ctx context.Context, rev Revision) (*Operation, error)
 	}
 	op := &Operation{
 		Record: &storage.Record{Revision: r.Next(), Metadata: rev.Metadata}, Objects: apply.Refs(c.manifest),
-		release: r, revision: rev, body: rev.Body, pre: c.pre, post: c.post,
+		release: r, revision: rev, body: rev.Body, pre: c.pre, post: c.post, hearing: &hearing{},
 	}
+	// A rollback is for an incident, and returns to what has run before.
+	op.hearing.Strict = r.Options.StrictPreflight && rev.Verb != Rollback
 	m := &op.Record.Metadata
 	m.ChartName, m.Version, m.Install = rev.Content.ChartName(), rev.Content.ChartVersion(), rev.Verb == Install
 	m.InstallHooks, m.RunsHooks = c.installHooks, slices.ContainsFunc(slices.Concat(c.pre, c.post), hook.runs)
@@ -140,18 +143,21 @@ func (r *Release) Prepare(ctx context.Context, rev Revision) (*Operation, error)
 		return nil, err
 	}
 
-	return op, telemetry.Step(ctx, "check", func(ctx context.Context) error {
+	return op, telemetry.Step(op.hearing.Listen(ctx), "check", func(ctx context.Context) error {
 		deployed := r.History.Deployed()
 		crds := apply.CRDs{
 			Objects: rev.CRDs, Update: r.Options.CRDs == api.CRDsUpdate,
 			NewChart: deployed == nil || deployed.Metadata.Input.Chart != rev.Metadata.Input.Chart,
 		}
 		op.plan, err = r.Applier.Plan(ctx, c.manifest, crds, c.past, objectsOf(op.pre), !r.Options.SkipPreflight)
+		op.hearing.cover(c.past, rev.CRDs, c.manifest, objectsOf(op.pre), objectsOf(op.post))
 		if err == nil && op.FindsObjects() {
 			err = r.ConfirmNoRecords(ctx)
 		}
 		if err == nil && !r.Options.SkipPreflight {
 			op.checkAgain, err = op.plan.Check(ctx, objectsOf(slices.Concat(op.pre, op.post)), len(op.pre) > 0)
+			// These go before a refusal: a misspelt field may be its cause, and nobody is to delete an object for an upgrade that fails anyway.
+			err = cmp.Or(op.refuseUnknownFields(ctx), err)
 		}
 		return err
 	})

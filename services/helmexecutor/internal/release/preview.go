@@ -7,13 +7,15 @@ import (
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/apply"
 )
 
 // Preview is what an operation would do.
 type Preview struct {
-	Effects []apply.Effect
-	Hooks   []HookRun
+	Effects  []apply.Effect
+	Hooks    []HookRun
+	Warnings []api.ServerWarning
 }
 
 // HookRun is one object of a hook that would run.
@@ -25,9 +27,7 @@ type HookRun struct {
 func runsOf(hooks []hook) (runs []HookRun) {
 	for _, h := range hooks {
 		for _, obj := range h.objects {
-			ref := kube.RefOf(obj)
-			ref.Name = cmp.Or(ref.Name, obj.GetGenerateName()+"*")
-			runs = append(runs, HookRun{h.phase, ref})
+			runs = append(runs, HookRun{h.phase, kube.RefOrPattern(obj)})
 		}
 	}
 	return runs
@@ -35,17 +35,24 @@ func runsOf(hooks []hook) (runs []HookRun) {
 
 // Preview prepares a revision as a real operation does, and writes nothing. With
 // the error that would stop the operation, it still returns all that can be seen.
-func (r *Release) Preview(ctx context.Context, rev Revision) (Preview, error) {
+// earlier are the warnings in the status.
+func (r *Release) Preview(ctx context.Context, rev Revision, earlier []api.ServerWarning) (Preview, error) {
 	op, refusal := r.Prepare(ctx, rev)
 	if op == nil || op.plan == nil {
 		return Preview{}, refusal
 	}
 	hooks := slices.Concat(op.pre, op.post)
+	ctx = op.hearing.Listen(ctx)
+	if op.hearing.Strict && r.Options.SkipPreflight {
+		// The namespace is missing. The server reads the hooks before it says so.
+		op.plan.DryRunHooks(ctx, objectsOf(hooks))
+	}
+	op.hearing.foreseen = op.plan.UnknownFields(objectsOf(hooks))
 	effects, err := op.plan.Preview(ctx, objectsOf(hooks), len(op.pre) > 0)
 	for _, e := range effects {
 		refusal = cmp.Or(refusal, e.Refusal)
 	}
-	return Preview{effects, runsOf(hooks)}, cmp.Or(refusal, err)
+	return Preview{effects, runsOf(hooks), op.Warnings(ctx, earlier)}, cmp.Or(op.refuseUnknownFields(ctx), refusal, err)
 }
 
 // PreviewUnchecked is what an install would create once the objects that are in

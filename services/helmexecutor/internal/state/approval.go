@@ -25,9 +25,11 @@ func PlanID(o *Observed, d *Desired) string {
 		parts = append(parts, deployed.Revision)
 	}
 	if d != nil {
-		applied, _ := serviceconfig.Values(o.SSC.Status.AppliedCustomValues) // ReadDesired has read them
-		parts = append(parts, d.Input.Chart, valuesDigest(applied, o.SSC.Spec.PostRender), VersionsOf(d.Sources), d.APIsChanged,
+		parts = append(parts, d.Input.Chart, publicDigest(o.SSC), VersionsOf(d.Sources), d.APIsChanged,
 			r.Options.CRDs, r.Options.TakeOwnership, r.Options.SkipPreflight, r.Options.SkipSchemaValidation)
+		if r.Options.Force {
+			parts = append(parts, "force")
+		}
 		for _, source := range o.SSC.Spec.ValuesFrom {
 			parts = append(parts, serviceconfig.SourceRef(o.SSC, source).String(), source.Key, source.TargetPath)
 		}

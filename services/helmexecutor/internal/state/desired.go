@@ -11,6 +11,7 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/chartrepo"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
 	"github.com/wheelhouse-operator/wheelhouse/internal/redact"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/internal/telemetry"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/repository"
@@ -93,7 +94,7 @@ func (r *Reader) findChart(ctx context.Context, o *Observed, d *Desired) (err er
 	if d.repo, err = r.Catalog.Find(ctx, r.Inputs, spec.RepoName); err != nil {
 		return err
 	}
-	query := chartrepo.Query{Chart: spec.Chart, Version: spec.Version}
+	query := chartrepo.Query{Chart: spec.Chart, Version: serviceconfig.VersionRange(spec)}
 	var deployed storage.Metadata
 	if record := history.Deployed(); record != nil && record.Metadata.ChartName == spec.Chart {
 		deployed, query.Installed = record.Metadata, record.Metadata.Version

@@ -74,9 +74,8 @@ func HoldMessage(o *Observed) (reason, message string) {
 // PendingRollback is the value of status.pendingRollback for the rollback that is asked for, and whether the
 // chart or the values have been edited since it was first seen. A correction overtakes a rollback that has not succeeded.
 func PendingRollback(ssc *api.ShturvalServiceConfig) (value string, overtaken bool) {
-	applied, _ := serviceconfig.Values(ssc.Status.AppliedCustomValues) // the merge has read them
 	request := digest.Of(serviceconfig.RequestsOf(ssc).Rollback)[:8] + "/"
-	value = request + digest.Of(SpecDigest(ssc), valuesDigest(applied, ssc.Spec.PostRender))[:8]
+	value = request + digest.Of(SpecDigest(ssc), publicDigest(ssc))[:8]
 	was := ssc.Status.PendingRollback
 	return value, strings.HasPrefix(was, request) && was != value
 }

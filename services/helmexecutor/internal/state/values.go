@@ -40,7 +40,7 @@ func VersionsOf(sources []Source) string {
 	return digest.Of(versions...)
 }
 
-// readValues merges spec.valuesFrom and the applied values.
+// readValues merges spec.valuesFrom, the applied values and those of extraargs.
 func (r *Reader) readValues(ctx context.Context, ssc *api.ShturvalServiceConfig) (*Desired, error) {
 	sources, err := r.ReadSources(ctx, ssc)
 	if err != nil {
@@ -57,12 +57,15 @@ func (r *Reader) readValues(ctx context.Context, ssc *api.ShturvalServiceConfig)
 		return nil, fmt.Errorf("status.appliedCustomValues: %w", err)
 	}
 	values.Overlay(merged, applied)
+	if merged, err = serviceconfig.WithSetFlags(&ssc.Spec, merged); err != nil {
+		return nil, err
+	}
 	return &Desired{Input: storage.Input{Values: valuesDigest(merged, ssc.Spec.PostRender)}, Values: merged, Sources: sources}, nil
 }
 
 // SpecDigest covers the chart's name and version, as they are written.
 func SpecDigest(ssc *api.ShturvalServiceConfig) string {
-	return digest.Of(ssc.Spec.Chart, ssc.Spec.Version)
+	return digest.Of(ssc.Spec.Chart, serviceconfig.VersionRange(&ssc.Spec))
 }
 
 // valuesDigest is stored on Helm records: a change to it would upgrade every release.
@@ -72,6 +75,16 @@ func valuesDigest(config map[string]any, postRender *api.PostRender) string {
 		changes = nil
 	}
 	return digest.Of(values.Canonical(config), changes)
+}
+
+// publicDigest is valuesDigest without spec.valuesFrom, for identifiers that anyone may see.
+func publicDigest(ssc *api.ShturvalServiceConfig) string {
+	applied, _ := serviceconfig.Values(ssc.Status.AppliedCustomValues) // the merge has read them
+	sum := valuesDigest(applied, ssc.Spec.PostRender)
+	for _, f := range serviceconfig.SetFlags(&ssc.Spec) {
+		sum = digest.Of(sum, f.Name, f.Text)
+	}
+	return sum
 }
 
 // KeyOf is the key that a valuesFrom entry reads.
@@ -121,7 +134,8 @@ func noteStoredSecrets(ctx context.Context, ssc *api.ShturvalServiceConfig, stor
 func NoteUnlessPublic(ctx context.Context, ssc *api.ShturvalServiceConfig, stored map[string]any) {
 	public := map[string]bool{}
 	applied, _ := serviceconfig.Values(ssc.Status.AppliedCustomValues) // without them, more is masked
-	values.Strings(applied, func(text string) { public[text] = true })
+	set, _ := serviceconfig.WithSetFlags(&ssc.Spec, nil)
+	values.Strings([]any{applied, set}, func(text string) { public[text] = true })
 	values.Strings(stored, func(text string) {
 		if !public[text] {
 			redact.Note(ctx, text)

@@ -30,6 +30,8 @@ type Writer struct {
 	queued []Change
 	// patches are the service config's, once they have been read.
 	patches *[]api.ShturvalServicePatch
+	// warnings are the server's, once the step has changed them.
+	warnings *[]api.ServerWarning
 }
 
 // SetCondition sets a condition for the generation that the step works on.
