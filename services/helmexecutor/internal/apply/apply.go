@@ -46,6 +46,8 @@ type Applier struct {
 	Ignore        Ignore
 	// Force replaces an object's content instead of merging into it.
 	Force bool
+	// ServerSide is true when the record says that Helm writes the release by server-side apply.
+	ServerSide bool
 
 	// insteadOfDeleting, in a preview, gets each object that would be deleted.
 	insteadOfDeleting func(live Object)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -33,10 +32,12 @@ type change struct {
 	spared []string
 	// live is nil when the object does not exist.
 	live Object
+	// heir is the field manager under which Helm wrote the release's other objects, if it did.
+	heir heir
 }
 
 // target is what the live object should become.
-func (a *Applier) target(ctx context.Context, c *change, byKey bool) (Object, error) {
+func (a *Applier) target(ctx context.Context, c *change, again retry) (Object, error) {
 	desired := c.desired.DeepCopy()
 	forMerge(desired)
 	// The live object may have been read in another version of its API.
@@ -58,10 +59,8 @@ func (a *Applier) target(ctx context.Context, c *change, byKey bool) (Object, er
 			return c.live, nil
 		}
 	}
-	target, err := threeWay(originals, desired, c.live, byKey)
-	if err != nil {
-		return nil, err
-	}
+	how := merger{retry: again, upgrade: c.known && len(c.originals) > 0, serverSide: a.heirOf(c, c.live).applies}
+	target := how.threeWay(originals, desired, c.live)
 	if a.replaces(c) {
 		target = replacement(desired, c.live)
 	}
@@ -123,36 +122,46 @@ func (a *Applier) writeOnce(ctx context.Context, c *change, dryRun []string) (ou
 	}
 	if c.live == nil {
 		result, err := objects.Create(ctx, c.desired, metav1.CreateOptions{DryRun: dryRun})
+		if err == nil && dryRun == nil {
+			err = a.handOver(ctx, c, result)
+		}
 		return outcome{created: true, result: result}, err
 	}
 	if err := a.checkOwner(ctx, c.live, c.known); err != nil {
 		return outcome{}, err
 	}
 	var refusal error
-	// An edit of a merge key, such as a port's number, leaves two items that
-	// clash. Replacing the lists whole mends that.
-	for _, byKey := range []bool{true, false} {
-		target, err := a.target(ctx, c, byKey)
+	var refused Object
+	for tries := []retry{{}}; len(tries) > 0; tries = tries[1:] {
+		target, err := a.target(ctx, c, tries[0])
 		if err != nil {
 			return outcome{}, err
 		}
-		fields := differences(c.live.Object, target.Object, "")
-		if len(fields) == 0 {
-			return outcome{}, nil
+		if refused != nil && reflect.DeepEqual(target, refused) {
+			continue
 		}
-		result, err := objects.Update(ctx, target, metav1.UpdateOptions{DryRun: dryRun})
-		if err == nil {
+		var done outcome
+		written := c.live
+		if fields := differences(c.live.Object, target.Object, ""); len(fields) > 0 {
+			written, err = objects.Update(ctx, target, metav1.UpdateOptions{DryRun: dryRun})
+			if apierrors.IsInvalid(err) {
+				if refused = target; refusal == nil {
+					refusal, tries = err, append(tries, retriesAfter(err)...)
+				}
+				continue
+			}
+			if err != nil {
+				return outcome{}, err
+			}
 			// The server has filled in defaults and respelled values, so this is the real change.
-			return outcome{result: result, fields: slices.DeleteFunc(fields, func(path string) bool {
-				return reflect.DeepEqual(valueAt(c.live.Object, path), valueAt(result.Object, path))
-			})}, nil
+			done = outcome{result: written, fields: slices.DeleteFunc(fields, func(path string) bool {
+				return reflect.DeepEqual(valueAt(c.live.Object, path), valueAt(written.Object, path))
+			})}
 		}
-		if refusal == nil {
-			refusal = err
+		if dryRun == nil {
+			err = a.handOver(ctx, c, written)
 		}
-		if !apierrors.IsInvalid(err) || !strings.Contains(err.Error(), "Duplicate value") && !strings.Contains(err.Error(), "may not") {
-			break
-		}
+		return done, err
 	}
 	return outcome{}, refusal
 }

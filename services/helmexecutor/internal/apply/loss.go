@@ -122,7 +122,7 @@ func (a *Applier) LossByScaling(ctx context.Context, obj Object, manifest []Obje
 	if c.live, err = a.Target.Read(ctx, c.ref); c.live == nil {
 		return nil, err
 	}
-	target, err := a.target(ctx, c, true)
+	target, err := a.target(ctx, c, retry{})
 	if err != nil {
 		return nil, err
 	}

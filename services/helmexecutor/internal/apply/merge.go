@@ -1,165 +1,173 @@
 package apply
 
 import (
-	"encoding/base64"
-	"encoding/json"
-	"fmt"
+	"maps"
+	"reflect"
 	"slices"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 )
 
-// mergeKeys are the fields by which Kubernetes tells the items of a list apart, most telling first.
-var mergeKeys = []string{"containerPort", "port", "mountPath", "topologyKey", "ip", "name"}
+// merger makes Helm's three-way merge. Kubernetes' strategic merge patch fails
+// for a whole object over one repeated key or one unknown field, so only its
+// knowledge of the types is used.
+type merger struct {
+	retry
+	// upgrade is false for a repair.
+	upgrade bool
+	// serverSide follows server-side apply where that differs from Helm 3.
+	serverSide bool
+
+	kind schema.GroupKind
+	live Object
+}
+
+// place is a field of the object, with what its Go type says about merging it.
+type place struct {
+	// pointer is where the field is in the result.
+	pointer string
+	// fields is nil where the type is not known: in a custom resource, or in a field newer than this build.
+	fields strategicpatch.LookupPatchMeta
+	patch  strategicpatch.PatchMeta
+}
+
+// below returns the place of a field. For a list, its type is that of the items.
+func (p place) below(key string, value any) place {
+	next := place{pointer: p.pointer + "/" + escaper.Replace(key)}
+	if p.fields == nil {
+		return next
+	}
+	lookup := p.fields.LookupPatchMetadataForStruct
+	if _, isList := value.([]any); isList {
+		lookup = p.fields.LookupPatchMetadataForSlice
+	}
+	if fields, patch, err := lookup(key); err == nil {
+		next.fields, next.patch = fields, patch
+	}
+	return next
+}
+
+func (p place) has(strategy string) bool {
+	return slices.Contains(p.patch.GetPatchStrategies(), strategy)
+}
+
+// goType is nil if it is not known.
+func (p place) goType() reflect.Type {
+	typed, _ := p.fields.(strategicpatch.PatchMetaFromStruct)
+	return typed.T
+}
 
 // threeWay returns live with what desired sets, and without what an original
 // set and desired does not. Everything else stays.
-//
-// With byKey, the lists of a built-in kind merge item by item, as Helm does it.
-// Without, and for custom kinds, a list is replaced whole.
-func threeWay(originals []Object, desired, live Object, byKey bool) (Object, error) {
-	var meta strategicpatch.LookupPatchMeta
-	if typed, err := kube.Scheme.New(desired.GroupVersionKind()); err == nil && byKey && kube.BuiltIn(desired.GroupVersionKind().Group) {
-		if meta, err = strategicpatch.NewPatchMetaFromStruct(typed); err != nil {
-			return nil, err
-		}
+func (m merger) threeWay(originals []Object, desired, live Object) Object {
+	m.kind, m.live = desired.GroupVersionKind().GroupKind(), live
+	root := place{fields: strategicpatch.PatchMetaFromStruct{T: reflect.TypeFor[metav1.PartialObjectMetadata]()}}
+	if typed, err := kube.Scheme.New(desired.GroupVersionKind()); err == nil && kube.BuiltIn(m.kind.Group) {
+		root.fields = strategicpatch.PatchMetaFromStruct{T: reflect.TypeOf(typed).Elem()}
 	}
-	wanted, err := json.Marshal(desired.Object)
-	if err != nil {
-		return nil, err
-	}
-	current, err := json.Marshal(live.Object)
-	if err != nil {
-		return nil, err
-	}
+	merged := live.Object
 	for _, original := range originals {
-		before, err := json.Marshal(original.Object)
-		if err != nil {
-			return nil, err
-		}
-		// Items with one key, such as a port for both TCP and UDP, would be merged into each other.
-		if meta != nil && !repeatsKey(desired.Object) && !repeatsKey(original.Object) {
-			if merged, err := mergeByKey(before, wanted, current, meta); err == nil {
-				current = merged
-				continue
-			}
-			// It may have met a field that is newer than this build.
-		}
-		patch, err := jsonmergepatch.CreateThreeWayJSONMergePatch(before, wanted, current)
-		if err == nil {
-			current, err = jsonpatch.MergePatch(current, patch)
-		}
-		if err != nil {
-			// The libraries' errors quote whole objects.
-			return nil, fmt.Errorf("%s cannot be merged with the live object", kube.RefOf(desired))
-		}
+		merged = m.table(root, original.Object, desired.Object, merged)
 	}
-	merged := &unstructured.Unstructured{}
-	return merged, utiljson.Unmarshal(current, &merged.Object)
+	return deepCopy(merged)
 }
 
-func mergeByKey(original, desired, live []byte, meta strategicpatch.LookupPatchMeta) ([]byte, error) {
-	patch, err := strategicpatch.CreateThreeWayMergePatch(original, desired, live, meta, true)
-	if err != nil {
-		return nil, err
-	}
-	return strategicpatch.StrategicMergePatchUsingLookupPatchMeta(live, patch, meta)
-}
-
-// repeatsKey reports whether some list holds two items with one merge key.
-func repeatsKey(value any) bool {
-	switch v := value.(type) {
-	case map[string]any:
-		for _, item := range v {
-			if repeatsKey(item) {
-				return true
-			}
-		}
-	case []any:
-		seen := map[string]bool{}
-		for _, item := range v {
-			fields, _ := item.(map[string]any)
-			if i := slices.IndexFunc(mergeKeys, func(key string) bool { return fields[key] != nil }); i >= 0 {
-				key := fmt.Sprint(fields[mergeKeys[i]])
-				if seen[key] {
-					return true
-				}
-				seen[key] = true
-			}
-		}
-		return slices.ContainsFunc(v, repeatsKey)
-	}
-	return false
-}
-
-// forMerge rewrites an object from a manifest so that it can be compared with a live one.
-func forMerge(obj Object) {
-	kind := obj.GroupVersionKind().GroupKind()
-	if kube.BuiltIn(kind.Group) {
-		delete(obj.Object, "status")
-	}
-	for _, field := range []string{"creationTimestamp", "resourceVersion", "uid", "generation", "managedFields"} {
-		delete(child(obj.Object, "metadata"), field)
-	}
-	switch {
-	case kind == kube.SecretKind:
-		plain, _ := obj.Object["stringData"].(map[string]any)
-		for key, value := range plain {
-			if text, ok := value.(string); ok {
-				child(obj.Object, "data")[key] = base64.StdEncoding.EncodeToString([]byte(text))
-				delete(plain, key)
-			}
-		}
-		if len(plain) == 0 {
-			delete(obj.Object, "stringData")
-		}
-	case kind == kube.CRDKind, kind.Group == "admissionregistration.k8s.io", kind.Group == "apiregistration.k8s.io":
-		// An empty bundle, or the customary newline, is a place for an injector to fill.
-		dropWhere(obj.Object, func(key string, value any) bool {
-			return key == "caBundle" && (value == nil || value == "" || value == "Cg==")
-		})
-	}
-}
-
-// dropWhere removes the matching entries of all maps inside a value.
-func dropWhere(value any, matches func(key string, value any) bool) {
-	switch v := value.(type) {
-	case map[string]any:
-		for key, item := range v {
-			if matches(key, item) {
-				delete(v, key)
-			} else {
-				dropWhere(item, matches)
-			}
-		}
-	case []any:
-		for _, item := range v {
-			dropWhere(item, matches)
-		}
-	}
-}
-
-// covers reports whether live plainly holds all that desired sets. When it does
-// not, the difference may still be one of spelling, which only the server knows.
-func covers(live, desired any) bool {
+// value merges one field that desired sets. It changes none of its arguments, and its result may share parts with them.
+func (m merger) value(at place, original, desired, live any) any {
 	switch want := desired.(type) {
 	case map[string]any:
-		have, ok := live.(map[string]any)
-		for key, value := range want {
-			if !covers(have[key], value) {
-				return false
+		was, _ := original.(map[string]any)
+		if have, ok := live.(map[string]any); ok && !at.has("replace") {
+			return m.table(at, was, want, have)
+		}
+		// To Helm 3 a null in a new map means no entry, but the server makes a zero of it.
+		if !m.serverSide && !m.holdsData(at) {
+			want = deepCopy(want).Object
+			dropWhere(want, func(_ string, value any) bool { return value == nil })
+		}
+		return want
+	case []any:
+		was, _ := original.([]any)
+		have, _ := live.([]any)
+		return m.list(at, was, want, have)
+	}
+	return desired
+}
+
+func (m merger) table(at place, original, desired, live map[string]any) map[string]any {
+	merged := maps.Clone(live)
+	for key, have := range live {
+		if _, wanted := desired[key]; wanted {
+			continue
+		}
+		field := at.below(key, have)
+		was, dropped := original[key]
+		switch {
+		case dropped:
+			if merged[key] = m.remains(field, was, have); merged[key] == nil {
+				delete(merged, key)
+			}
+		// The members of a union, such as a volume's sources, exclude each other.
+		case at.has("retainKeys") && len(desired) > 0, m.clears(field.pointer, m.live):
+			delete(merged, key)
+		}
+	}
+	for key, want := range desired {
+		was, known := original[key]
+		switch {
+		case want != nil:
+			merged[key] = m.value(at.below(key, want), was, want, live[key])
+		case known && was == nil && live[key] != nil && !at.has("retainKeys"):
+			// A null that was there before only leaves the field unset.
+			if m.clears(at.below(key, nil).pointer, m.live) {
+				delete(merged, key)
+			}
+		case m.holdsData(at) || m.serverSide && at.goType() == reflect.TypeFor[map[string]string]():
+			merged[key] = "" // as an install makes it
+		default:
+			if merged[key] = m.remains(at.below(key, live[key]), was, live[key]); merged[key] == nil {
+				delete(merged, key)
 			}
 		}
-		return ok
-	case []any:
-		have, ok := live.([]any)
-		return ok && slices.EqualFunc(have, want, covers)
 	}
-	return live == desired
+	dropStaleDefaults(at.goType(), original, desired, merged)
+	return merged
+}
+
+// holdsData reports whether a map has the keys of a Secret or a ConfigMap, which Pods may need even when they are empty.
+func (m merger) holdsData(at place) bool {
+	return (at.pointer == "/data" || at.pointer == "/binaryData") && (m.kind == kube.SecretKind || m.kind == schema.GroupKind{Kind: "ConfigMap"})
+}
+
+// remains returns what is left of a field that the chart has dropped, or nil.
+// Helm 3 leaves nothing. Server-side apply leaves the entries and items that others have added.
+func (m merger) remains(at place, original, live any) any {
+	if !m.serverSide || at.goType() == nil {
+		return nil
+	}
+	switch have := live.(type) {
+	case map[string]any:
+		was, _ := original.(map[string]any)
+		// A struct has defaults in it, and a selector is one value.
+		if at.goType().Kind() == reflect.Map && !atomicMap(at.pointer) {
+			if left := m.table(at, was, nil, have); len(left) > 0 {
+				return left
+			}
+		}
+	case []any:
+		was, _ := original.([]any)
+		if left := m.list(at, was, nil, have); len(left) > 0 {
+			return left
+		}
+	}
+	return nil
+}
+
+func atomicMap(pointer string) bool {
+	steps := splitPointer(pointer)
+	return slices.Contains([]string{"selector", "nodeSelector", "matchLabels"}, steps[len(steps)-1])
 }

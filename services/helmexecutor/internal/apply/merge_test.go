@@ -30,16 +30,28 @@ func TestThreeWay(t *testing.T) {
 		{"one port for two protocols stays two", service, []string{`{ports: [{port: 53, protocol: UDP}]}`},
 			`{ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]}`, `{ports: [{port: 53, protocol: UDP}]}`,
 			`{ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]}`},
+		{"a repeated key leaves the rest of its list alone", service, []string{`{ports: [{port: 53}, {port: 53, protocol: UDP}]}`},
+			`{ports: [{port: 53, protocol: UDP}]}`, `{ports: [{port: 53, protocol: TCP, nodePort: 1}, {port: 53, protocol: UDP, nodePort: 2}, {port: 9}]}`,
+			`{ports: [{port: 53, protocol: UDP, nodePort: 2}, {port: 9}]}`},
+		{"a foreign item keeps its place", service, []string{`{ports: [{port: 1}, {port: 2}]}`}, `{ports: [{port: 1}, {port: 2}, {port: 3}]}`,
+			`{ports: [{port: 1}, {port: 9}, {port: 2}]}`, `{ports: [{port: 1}, {port: 9}, {port: 2}, {port: 3}]}`},
+		{"a foreign twin would override the chart's item", service, []string{`{ports: [{port: 1}]}`}, `{ports: [{port: 1}]}`,
+			`{ports: [{port: 1}, {port: 1, name: twin}]}`, `{ports: [{port: 1}]}`},
+		{"an item without its key", service, []string{`{ports: [{port: 1}]}`}, `{ports: [{name: a}]}`, `{ports: [{port: 1}]}`, `{ports: [{name: a}]}`},
+		{"a new null removes, and an old one does not", custom, []string{`{a: 1, b: null}`}, `{a: null, b: null}`, `{a: 1, b: 2}`, `{b: 2}`},
+		{"a repair puts a list in order, with what was added to its items", custom, []string{`{l: [{a: 1}, {a: 2}]}`}, `{l: [{a: 1}, {a: 2}]}`,
+			`{l: [{a: 2, id: 2}, {a: 3}, {a: 1, id: 1}]}`, `{l: [{a: 1, id: 1}, {a: 2, id: 2}]}`},
+		{"a field that the chart drops from an item goes", custom, []string{`{l: [{a: 1, b: 1}]}`}, `{l: [{a: 1}]}`, `{l: [{a: 1, b: 1}]}`, `{l: [{a: 1}]}`},
 		{"a field newer than this build", service, []string{`{future: {a: 1}}`}, `{future: {a: 2}}`, `{future: {a: 1, b: 1}}`, `{future: {a: 2, b: 1}}`},
 	} {
 		var originals []Object
 		for _, spec := range tt.originals {
 			originals = append(originals, object(tt.kind, spec))
 		}
-		got, err := threeWay(originals, object(tt.kind, tt.desired), object(tt.kind, tt.live), true)
-		if err != nil || len(differences(got.Object, object(tt.kind, tt.want).Object, "")) > 0 {
+		got := merger{}.threeWay(originals, object(tt.kind, tt.desired), object(tt.kind, tt.live))
+		if len(differences(got.Object, object(tt.kind, tt.want).Object, "")) > 0 {
 			text, _ := json.Marshal(got)
-			t.Errorf("%s: got %s, %v; want %s", tt.name, text, err, tt.want)
+			t.Errorf("%s: got %s, want %s", tt.name, text, tt.want)
 		}
 	}
 }

@@ -110,6 +110,7 @@ func (a *Applier) Plan(ctx context.Context, manifest []Object, crds CRDs, past P
 		// One that another release has in its templates is that release's to update.
 		return !crds.Update || !crds.NewChart && writer != "" && writer != a.self() || a.checkOwner(ctx, c.live, c.known) != nil
 	})
+	shareHeir(p.changes)
 	for _, c := range p.changes {
 		if err := p.admit(ctx, c); err != nil {
 			return nil, err

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
@@ -83,4 +84,8 @@ func differences(a, b any, at string) []string {
 		found = []string{at}
 	}
 	return found
+}
+
+func deepCopy(fields map[string]any) Object {
+	return &unstructured.Unstructured{Object: runtime.DeepCopyJSON(fields)}
 }

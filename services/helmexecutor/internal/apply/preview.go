@@ -52,7 +52,7 @@ func (p *Plan) Preview(ctx context.Context, hooks []Object, hooksFirst bool) ([]
 		if e.Before, e.After = c.live, c.desired; c.live == nil {
 			return nil
 		}
-		e.After, err = p.target(ctx, c, true)
+		e.After, err = p.target(ctx, c, retry{})
 		return err
 	})
 	if err != nil {

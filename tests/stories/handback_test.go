@@ -1,0 +1,72 @@
+package stories
+
+import (
+	"testing"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+)
+
+// withOptions has a field and an object that a value can add, change and drop.
+var withOptions = app.With("1.0.0", files{"templates/optional.yaml": `
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: optional}
+data: {kept: "yes", {{ with .Values.extra }}extra: {{ . }}{{ end }} }
+{{- if .Values.more }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: more}
+data: {greeting: {{ .Values.greeting }}, {{ with .Values.extra }}extra: {{ . }}{{ end }} }
+{{- end }}
+`})
+
+const editedByWheelhouse = `customvalues: {greeting: ours, tag: v2, password: ours, extra: ours, more: true}`
+
+// upgradesOnTheServer has Helm 4 change each field that wheelhouse wrote, and drop one.
+func (s *story) upgradesOnTheServer(flags string) {
+	s.Helper()
+	s.helm4("upgrade @-web " + s.packed(withOptions) + " --set greeting=theirs,tag=v3,password=theirs,replicas=2,more=true " + flags)
+	s.has("ConfigMap @-web", "data.greeting", "theirs")
+	s.has("Secret @-web", "data.password", "dGhlaXJz")
+	s.has("Deployment @-web", imagePath, "example.test/app:v3")
+	s.has("Deployment @-web", "spec.replicas", "2")
+	s.has("ConfigMap optional", "data", `{"kept":"yes"}`)
+	s.has("ConfigMap more", "data", `{"greeting":"theirs"}`)
+}
+
+func TestCaseHelm4HandBackHasNoConflict(t *testing.T) {
+	t.Parallel()
+	for name, letGo := range map[string]func(*story){
+		"orphaned":  func(s *story) { s.delete("SSC @-web"); s.goes("SSC @-web") },
+		"suspended": func(s *story) { s.cli(0, "suspend @-web") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := together(t, withOptions)
+			s.helm4("install @-web " + s.packed(withOptions) + " --create-namespace")
+			s.running("@-web", `deletionPolicy: orphan`)
+			s.running("@-web", `{deletionPolicy: orphan, `+editedByWheelhouse+`}`)
+			s.patch("Deployment @-web", `spec: {replicas: 5}`)
+			s.gets("Deployment @-web", "spec.replicas", "1")
+			s.patch("ConfigMap optional", `data: {extra: edited}`)
+			s.gets("ConfigMap optional", "data.extra", "ours")
+			s.settled("@-web")
+			s.quietly("@-web")
+			// The loop check and drift repair must still know whose write it was.
+			if writer := kube.ManagerOf(s.get("ConfigMap optional"), "data"); writer != kube.ExecutorManager {
+				t.Errorf("the repair counts as a write of %q", writer)
+			}
+			letGo(s)
+			s.upgradesOnTheServer("--server-side=true")
+		})
+	}
+}
+
+func TestAReleaseOfHelm3CanGoOnToServerSideApply(t *testing.T) {
+	s := together(t, withOptions)
+	s.helm("install @-web " + s.packed(withOptions) + " --create-namespace")
+	s.running("@-web", ``)
+	s.running("@-web", editedByWheelhouse)
+	s.running("@-web", `{mode: manual, `+editedByWheelhouse+`}`)
+	s.upgradesOnTheServer("--server-side=true")
+}
