@@ -15,6 +15,7 @@ jobs:
           fetch-depth: 0
       - uses: actions/setup-go@v5
         with:
-          go-version-file: go.mod
+          go-version: 1.26.x
+          check-latest: true
           cache-dependency-path: "**/go.sum"
       - run: .ci/run
