@@ -63,7 +63,7 @@ func ParseOptions(spec *api.ServiceConfigSpec, o Options) (Options, error) {
 
 // VersionRange is spec.version or, with none and extraargs.devel, a range that takes pre-releases too.
 func VersionRange(spec *api.ServiceConfigSpec) string {
-	if o, _ := ParseOptions(spec, Options{}); o.Devel && strings.TrimSpace(spec.Version) == "" { // a bad option is in the status
+	if o, _ := ParseOptions(spec, Options{}); o.Devel && strings.TrimSpace(spec.Version) == "" && spec.Chart == spec.ChartName() { // a bad option is in the status
 		return ">0.0.0-0"
 	}
 	return spec.Version

@@ -49,7 +49,7 @@ func going(ssc *api.ShturvalServiceConfig) bool {
 
 func faults(ssc *api.ShturvalServiceConfig, others map[string]*api.ShturvalServiceConfig) (found []string) {
 	_, badOption := serviceconfig.ParseOptions(&ssc.Spec, serviceconfig.Options{})
-	for _, err := range []error{chartrepo.CheckVersion(ssc.Spec.Version), badOption} {
+	for _, err := range []error{chartrepo.CheckVersion(ssc.Spec.Chart, ssc.Spec.Version), badOption} {
 		if err != nil {
 			found = append(found, err.Error())
 		}

@@ -71,6 +71,11 @@ func schemaBreaks(path string, released, current any) (breaks []string) {
 			if is != nil && (was == nil || is.(float64) < was.(float64)) {
 				changed()
 			}
+		case "pattern":
+			// One more alternative only lets more through.
+			if is != nil && (was == nil || !strings.HasPrefix(is.(string), was.(string)+"|")) {
+				changed()
+			}
 		case "x-kubernetes-validations":
 			// A rule that comes with a new field is taken to be about that field.
 			added := newFields(before, after)
@@ -158,6 +163,8 @@ func TestASchemaMayOnlyWiden(t *testing.T) {
 		{"a lower maximum", `{maxItems: 3}`, `{maxItems: 2}`, "x: maxItems changed from 3 to 2"},
 		{"a higher minimum", `{minimum: 0}`, `{minimum: 1}`, "x: minimum changed from 0 to 1"},
 		{"a lost default", `{default: a}`, `{}`, `x: default changed from "a" to null`},
+		{"one more alternative", `{pattern: a}`, `{pattern: a|b}`, ""},
+		{"another pattern", `{pattern: a}`, `{pattern: ab}`, `x: pattern changed from "a" to "ab"`},
 		{"a first pattern", `{}`, `{pattern: a}`, `x: pattern changed from null to "a"`},
 		{"a closed object", `{}`, `{additionalProperties: false}`, "x[] is refused"},
 		{"a rule for an old field", `{properties: {a: {}}}`, `{properties: {a: {}, b: {}}, x-kubernetes-validations: [{rule: self.a}]}`, `x has the new rule "self.a"`},

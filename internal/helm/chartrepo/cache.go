@@ -72,7 +72,7 @@ func (c *cache) write(name string, archive io.Reader, sum string) error {
 		return c.explain(err)
 	}
 	if got := hex.EncodeToString(hash.Sum(nil)); sum != "" && got != sum {
-		return fmt.Errorf("the download has the digest sha256:%s, but the repository lists sha256:%s; publish the chart and its index again", got, sum)
+		return fmt.Errorf("the download has the digest sha256:%s, but the repository lists sha256:%s; publish the chart and its index again, or set spec.skipDigestCheck of the ShturvalRepoConfig to take an unpinned chart as it is", got, sum)
 	}
 	// Without a digest, a login page would otherwise stay in the cache for good.
 	if string(magic) != "\x1f\x8b" {

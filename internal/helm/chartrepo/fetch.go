@@ -59,6 +59,8 @@ func explain(address string, err error) error {
 		return nil
 	case errors.As(err, &certificate):
 		err = fmt.Errorf("%w; give its CA as ca.crt in spec.secretRef, or set spec.insecure", certificate)
+	case errors.As(err, &registry) && registry.Method == http.MethodPost && registry.StatusCode < http.StatusInternalServerError:
+		err = fmt.Errorf("the token server answers %s; log in again, and put the new identitytoken in spec.secretRef", statusText(registry.StatusCode))
 	case errors.As(err, &registry):
 		err = refusal(registry.StatusCode)
 	case errors.Is(err, http.ErrSchemeMismatch):

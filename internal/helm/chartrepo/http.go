@@ -1,10 +1,12 @@
 package chartrepo
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -18,6 +20,8 @@ const maxChart = 20 << 20
 type httpBackend struct {
 	base *url.URL
 	http *http.Client
+	// unchecked is true if the index's digests are not to be trusted.
+	unchecked bool
 	// registry is for the charts that the index places in one. It has no login.
 	registry registryClient
 	flights  flights
@@ -35,7 +39,7 @@ func newHTTPBackend(base *url.URL, source Source) (Backend, *http.Client, error)
 	}
 	t.username, t.password = source.Username, source.Password
 	client := &http.Client{Transport: t}
-	return &httpBackend{base: base, http: client, registry: newRegistryClient(client, source.PlainHTTP)}, client, nil
+	return &httpBackend{base: base, http: client, unchecked: source.SkipDigestCheck, registry: newRegistryClient(client, source.PlainHTTP)}, client, nil
 }
 
 func (b *httpBackend) State() State {
@@ -102,30 +106,50 @@ func (b *httpBackend) lookUp(q Query) (ResolvedChart, error) {
 	b.mu.Lock()
 	entries, at := b.index[q.Chart], b.state.At
 	b.mu.Unlock()
-	versions := make([]string, len(entries))
-	for i, e := range entries {
-		versions[i] = e.version
-	}
-	i, err := choose(versions, q)
+	e, err := chooseEntry(entries, q)
 	if err != nil {
 		return ResolvedChart{}, err
 	}
-	e := entries[i]
 	address, err := url.Parse(e.url)
 	if err != nil {
 		return ResolvedChart{}, fmt.Errorf("the index gives %s %s an address that is no URL", q.Chart, e.version)
 	}
 	if !address.IsAbs() {
 		address = b.base.JoinPath("index.yaml").ResolveReference(address)
-		if address.RawQuery == "" && originOf(address) == originOf(b.base) {
-			address.RawQuery = b.base.RawQuery // it may be the repository's token
+		if !strings.Contains(address.RawQuery, b.base.RawQuery) && originOf(address) == originOf(b.base) {
+			address.RawQuery = strings.TrimPrefix(address.RawQuery+"&"+b.base.RawQuery, "&") // it may be the repository's token
 		}
 	}
-	chart := ResolvedChart{Version: e.version, KnownAt: at, location: address.String(), sha256: e.digest, Source: "sha256:" + e.digest}
-	if e.digest == "" {
-		chart.Source = strings.Join([]string{Public(address), e.version, e.created}, " ")
+	chart := ResolvedChart{Version: e.version, KnownAt: at, location: address.String()}
+	if e.digest != "" && (!b.unchecked || q.Digest != "") {
+		chart.sha256, chart.Source = e.digest, "sha256:"+e.digest
+		return chart, nil
+	}
+	// The Source names an archive in the cache, which all repositories share, so an unchecked one never goes by a digest alone.
+	chart.Source = strings.Join([]string{Public(address), e.version, cmp.Or(e.digest, e.created)}, " ")
+	if strings.Contains(e.url, "?") {
+		chart.Source += " " + q.Chart // the query, which Public leaves out, may be what names the chart
 	}
 	return chart, nil
+}
+
+func chooseEntry(entries []entry, q Query) (entry, error) {
+	if q.Digest != "" {
+		i := slices.IndexFunc(entries, func(e entry) bool { return "sha256:"+e.digest == q.Digest })
+		if i < 0 {
+			return entry{}, q.noSuchDigest()
+		}
+		return entries[i], q.checkPinned(entries[i].version)
+	}
+	versions := make([]string, len(entries))
+	for i, e := range entries {
+		versions[i] = e.version
+	}
+	i, err := choose(versions, q)
+	if err != nil {
+		return entry{}, err
+	}
+	return entries[i], nil
 }
 
 func (b *httpBackend) Download(ctx context.Context, chart ResolvedChart, save SaveFunc) error {
@@ -136,8 +160,12 @@ func (b *httpBackend) Download(ctx context.Context, chart ResolvedChart, save Sa
 	if address.Scheme == "oci" {
 		return explain(Public(address), b.registry.pull(ctx, chart, save))
 	}
-	// Some servers call a .tgz gzip-encoded, and Go would then unpack it.
-	resp, err := get(ctx, b.http, address, http.Header{"Accept-Encoding": {"identity"}})
+	resp, err := get(ctx, b.http, address, http.Header{
+		// Without it, an API such as GitHub's describes the file. This is Helm's own value.
+		"Accept": {"application/gzip,application/octet-stream"},
+		// Some servers call a .tgz gzip-encoded, and Go would then unpack it.
+		"Accept-Encoding": {"identity"},
+	})
 	if err != nil {
 		return explain(Public(address), err)
 	}

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"oras.land/oras-go/v2/errdef"
+	"github.com/Masterminds/semver/v3"
 	"oras.land/oras-go/v2/registry/remote"
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/errcode"
@@ -50,9 +50,10 @@ func newOCIBackend(base *url.URL, source Source) (Backend, *http.Client, error) 
 	}
 	client := &http.Client{Transport: t}
 	registry := newRegistryClient(client, source.PlainHTTP)
-	registry.auth.Credential = auth.StaticCredential(base.Host, auth.Credential{Username: source.Username, Password: source.Password})
+	login := auth.Credential{Username: source.Username, Password: source.Password, RefreshToken: source.IdentityToken, AccessToken: source.RegistryToken}
+	registry.auth.Credential = auth.StaticCredential(base.Host, login)
 	return &ociBackend{
-		base: base, interval: source.Interval, hasLogin: source.Username != "" || source.Password != "", registry: registry,
+		base: base, interval: source.Interval, hasLogin: login != auth.EmptyCredential, registry: registry,
 		tags: map[string]learnt[[]string]{}, manifests: map[string]learnt[ResolvedChart]{},
 	}, client, nil
 }
@@ -140,15 +141,15 @@ func (b *ociBackend) Resolve(ctx context.Context, q Query, since time.Time) (Res
 			return ResolvedChart{}, err
 		}
 	}
-	// A tag cannot hold a plus sign, so Helm writes it as an underscore.
-	tag := strings.ReplaceAll(version, "+", "_")
-	found, again, err := recall(ctx, b, b.manifests, address+":"+tag, recent, func(ctx context.Context) (ResolvedChart, error) {
-		manifest, err := repository.Resolve(ctx, tag)
-		if errors.Is(err, errdef.ErrNotFound) {
-			return ResolvedChart{}, notOffered("there is no chart %s with the version %q; correct spec.chart or spec.version, or publish it", q.Chart, version)
+	q.Version = version
+	found, again, err := recall(ctx, b, b.manifests, address+":"+version+"@"+q.Digest, recent, func(ctx context.Context) (ResolvedChart, error) {
+		find := findTagged
+		if q.Digest != "" {
+			find = findPinned
 		}
-		digest := manifest.Digest.String()
-		return ResolvedChart{Version: version, Source: digest, location: address + "@" + digest}, explain(address, err)
+		chart, err := find(ctx, repository, q)
+		chart.location = address + "@" + chart.Source
+		return chart, explain(address, err)
 	})
 	if err == nil && found.at.Before(since) {
 		err = &LaterError{ErrSlow, again}
@@ -162,8 +163,8 @@ func (b *ociBackend) chooseTag(ctx context.Context, repository *remote.Repositor
 		listed := 0
 		err := repository.Tags(ctx, "", func(page []string) error {
 			for _, tag := range page {
-				// A date or a build number would otherwise be the highest version.
-				if version := strings.ReplaceAll(tag, "_", "+"); (Query{Version: version}).Exact() {
+				version := strings.ReplaceAll(tag, "_", "+")
+				if _, err := semver.NewVersion(version); err == nil {
 					versions = append(versions, version)
 				}
 			}
@@ -183,9 +184,9 @@ func (b *ociBackend) chooseTag(ctx context.Context, repository *remote.Repositor
 		if err != nil {
 			return "", err
 		}
-		i, err := choose(tags.value, q)
+		version, err := chooseAmongTags(tags.value, q)
 		if err == nil {
-			return tags.value[i], nil
+			return version, nil
 		}
 		later = &LaterError{err, again}
 	}

@@ -1,23 +1,18 @@
 package chartrepo
 
 import (
+	"bytes"
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
-	"slices"
+	"path"
 	"strings"
 
-	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+	"oras.land/oras-go/v2/errdef"
 	"oras.land/oras-go/v2/registry/remote"
 	"oras.land/oras-go/v2/registry/remote/auth"
 )
-
-const maxManifest = 4 << 20
-
-// chartLayers are the media types of a chart's archive: Helm's own, and the one that it used before 3.7.
-var chartLayers = []string{"application/vnd.cncf.helm.chart.content.v1.tar+gzip", "application/tar+gzip"}
 
 // registryClient reaches OCI registries.
 type registryClient struct {
@@ -48,44 +43,34 @@ func (c registryClient) ping(ctx context.Context, host string) error {
 	return registry.Ping(ctx)
 }
 
-// pull downloads the chart layer of a manifest.
+// tagOf is a version as a tag. That cannot hold a plus sign, so Helm writes it as an underscore.
+func tagOf(version string) string { return strings.ReplaceAll(version, "+", "_") }
+
+// pull downloads the archive at a tag or a digest. An address with neither, which an index may give, means
+// the version's tag, or else "latest".
 func (c registryClient) pull(ctx context.Context, chart ResolvedChart, save SaveFunc) error {
-	repository, err := c.repository(chart.location)
+	repository, err := c.repository(tagOf(chart.location))
 	if err != nil {
 		return err
 	}
-	described, body, err := repository.FetchReference(ctx, repository.Reference.ReferenceOrDefault())
+	root, err := readManifest(ctx, repository, cmp.Or(repository.Reference.Reference, tagOf(chart.Version)))
+	if errors.Is(err, errdef.ErrNotFound) && repository.Reference.Reference == "" {
+		root, err = readManifest(ctx, repository, "latest")
+	}
 	if err != nil {
 		return err
 	}
-	defer body.Close()
-	data, err := io.ReadAll(limit(body, described.Size, maxManifest, "manifest"))
+	m, err := findChart(ctx, repository, root, chartConfig{path.Base(repository.Reference.Repository), chart.Version})
 	if err != nil {
 		return err
 	}
-	var manifest ocispec.Manifest
-	if described.Digest.Validate() != nil || described.Digest.Algorithm().FromBytes(data) != described.Digest || json.Unmarshal(data, &manifest) != nil {
-		return errors.New("the manifest is damaged, or does not match its digest")
-	}
-	i := slices.IndexFunc(manifest.Layers, func(layer ocispec.Descriptor) bool { return slices.Contains(chartLayers, layer.MediaType) })
-	if i < 0 {
-		return errors.New("it is not a Helm chart; check spec.url and spec.chart")
-	}
-	layer := manifest.Layers[i]
-	if layer.Size > maxChart {
-		return tooLarge("chart", maxChart)
-	}
-	sum, ok := strings.CutPrefix(layer.Digest.String(), "sha256:")
-	if !ok {
-		return errors.New("the chart's digest is not SHA-256")
-	}
-	if chart.sha256 != "" && chart.sha256 != described.Digest.Encoded() {
-		sum = chart.sha256 // an index lists the manifest's digest, or the archive's
-	}
-	archive, err := repository.Blobs().Fetch(ctx, layer)
+	archive, err := readBlob(ctx, repository, *m.archive(), maxChart, "chart")
 	if err != nil {
 		return err
 	}
-	defer archive.Close()
-	return save(limit(archive, layer.Size, maxChart, "chart"), sum)
+	sum := chart.sha256
+	if sum == root.digest.Encoded() || sum == m.digest.Encoded() {
+		sum = "" // an index lists the manifest's digest, or the archive's
+	}
+	return save(bytes.NewReader(archive), sum)
 }

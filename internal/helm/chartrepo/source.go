@@ -20,6 +20,10 @@ type Source struct {
 	URL                 string
 	Insecure, PlainHTTP bool
 	Username, Password  string
+	// IdentityToken is traded for access at a registry's token server, and RegistryToken is that access.
+	IdentityToken, RegistryToken string
+	// SkipDigestCheck takes an archive whose digest is not the one in the index.
+	SkipDigestCheck bool
 	// CA, Cert and Key are PEM.
 	CA, Cert, Key string
 	// Interval is how long what was learnt from the repository stays in use.
@@ -67,7 +71,7 @@ func (s *Source) useDockerConfig(data []byte) error {
 		return err
 	}
 	var config struct {
-		Auths map[string]struct{ Username, Password, Auth string }
+		Auths map[string]struct{ Username, Password, Auth, IdentityToken, RegistryToken string }
 	}
 	if json.Unmarshal([]byte(strings.TrimPrefix(string(data), "\ufeff")), &config) != nil {
 		return errors.New("its .dockerconfigjson is not a Docker configuration in JSON")
@@ -90,6 +94,7 @@ func (s *Source) useDockerConfig(data []byte) error {
 	}
 	login := config.Auths[best]
 	s.Username, s.Password = login.Username, login.Password
+	s.IdentityToken, s.RegistryToken = login.IdentityToken, login.RegistryToken
 	if pair, err := base64.StdEncoding.DecodeString(login.Auth); err == nil && s.Password == "" {
 		s.Username, s.Password, _ = strings.Cut(string(pair), ":")
 	}

@@ -83,6 +83,12 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, quiet
 	}
 
+	// The only request with a body trades an identity token, and a redirect would take that along.
+	if req.Body != nil && req.Response != nil && origin != t.origin && origin != originOf(req.Response.Request.URL) {
+		_ = req.Body.Close()
+		return nil, errors.New("the token server redirects to another host, which is not given the identitytoken; have the registry name that host as its realm")
+	}
+
 	req = req.Clone(req.Context())
 	req.Header.Set("User-Agent", "wheelhouse")
 	req.Header.Del("Referer")
@@ -90,7 +96,8 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	switch {
 	case origin == t.origin:
 		next = t.own
-		if t.username != "" || t.password != "" {
+		// An index may place charts in a registry on its own host, which has traded the login for a token.
+		if (t.username != "" || t.password != "") && !strings.HasPrefix(req.Header.Get("Authorization"), "Bearer ") {
 			req.SetBasicAuth(t.username, t.password)
 		}
 	case req.Response != nil:

@@ -8,35 +8,6 @@ import (
 	"github.com/Masterminds/semver/v3"
 )
 
-// Query asks for a version of a chart.
-type Query struct {
-	Chart string
-	// Version is exact, a range, or empty for the newest stable one.
-	Version string
-	// Installed is the version that runs, if any. A range that allows it picks
-	// nothing older, so an index that is stale or wrong downgrades nothing.
-	Installed string
-}
-
-// Exact reports whether the query names one version.
-func (q Query) Exact() bool {
-	_, err := semver.StrictNewVersion(strings.TrimPrefix(strings.TrimSpace(q.Version), "v"))
-	return err == nil
-}
-
-// MovesTo reports whether a chart is newer than what is installed.
-func (q Query) MovesTo(chart ResolvedChart) bool {
-	installed, installedErr := semver.NewVersion(q.Installed)
-	offered, offeredErr := semver.NewVersion(chart.Version)
-	return installedErr == nil && offeredErr == nil && offered.GreaterThan(installed)
-}
-
-// CheckVersion refuses a spec.version that is neither a version nor a range.
-func CheckVersion(version string) error {
-	_, err := constraint(version)
-	return err
-}
-
 func constraint(version string) (*semver.Constraints, error) {
 	c, err := semver.NewConstraint(cmp.Or(strings.TrimSpace(version), "*"))
 	if err != nil {

@@ -136,7 +136,7 @@ func summarize(ssc *api.ShturvalServiceConfig, patches []api.ShturvalServicePatc
 	}
 	request := serviceconfig.RequestsOf(ssc)
 	return Release{
-		Name: ssc.Name, Namespace: ssc.Spec.Namespace, Chart: ssc.Spec.Chart, Version: status.CurrentVersion,
+		Name: ssc.Name, Namespace: ssc.Spec.Namespace, Chart: ssc.Spec.ChartName(), Version: status.CurrentVersion,
 		Mode: string(cmp.Or(status.AppliedMode, ssc.Spec.Mode)), Ready: v.Ready, State: v.Reason, Message: v.Message,
 		Suspended: request.Suspended, SuspendReason: request.Reason,
 		ChangeWaits: request.Suspended && status.AppliedMode != api.ModeManual && serviceconfig.ChangeWaits(ssc),

@@ -37,6 +37,9 @@ type RepoConfigSpec struct {
 	Insecure bool `json:"insecure,omitempty"`
 	// Reach an OCI registry over HTTP, without TLS.
 	PlainHTTP bool `json:"plainHTTP,omitempty"`
+	// Take a chart whose digest is not the one in the index, as the Helm CLI
+	// does. A registry's digests, and a service config's own, are still checked.
+	SkipDigestCheck bool `json:"skipDigestCheck,omitempty"`
 	// A Secret with any of: username and password, or .dockerconfigjson;
 	// ca.crt; tls.crt and tls.key. Its login replaces the one above.
 	SecretRef *SecretReference `json:"secretRef,omitempty"`

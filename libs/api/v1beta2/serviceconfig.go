@@ -1,6 +1,8 @@
 package v1beta2
 
 import (
+	"strings"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 )
@@ -37,12 +39,14 @@ type ServiceConfigSpec struct {
 	// +kubebuilder:default=auto
 	// +required
 	Mode Mode `json:"mode,omitempty"`
-	// The chart's name in its repository.
-	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	// The chart's name in its repository. As in Helm, :VERSION and
+	// @sha256:DIGEST may follow it, and mean what they do in version.
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?[:@][-+.:@_a-zA-Z0-9]+$`
 	// +kubebuilder:validation:MaxLength=253
 	Chart string `json:"chart"`
 	// An exact version, or a range such as 1.x or ">=1.2 <2". Empty means the
 	// newest stable version. A range never downgrades a version that satisfies it.
+	// 1.2.3@sha256:DIGEST, or the digest alone, pins the chart's content.
 	// +kubebuilder:validation:MaxLength=256
 	Version string `json:"version,omitempty"`
 	// The release's namespace. It is created when missing, and never deleted.
@@ -121,4 +125,12 @@ type ShturvalServiceConfigList struct {
 	metav1.TypeMeta `json:",inline"`
 	metav1.ListMeta `json:"metadata,omitempty"`
 	Items           []ShturvalServiceConfig `json:"items"`
+}
+
+// ChartName is Chart without a version or a digest.
+func (s *ServiceConfigSpec) ChartName() string {
+	if end := strings.IndexAny(s.Chart, ":@"); end >= 0 {
+		return s.Chart[:end]
+	}
+	return s.Chart
 }

@@ -85,6 +85,11 @@ spec:
                 required:
                 - name
                 type: object
+              skipDigestCheck:
+                description: |-
+                  Take a chart whose digest is not the one in the index, as the Helm CLI
+                  does. A registry's digests, and a service config's own, are still checked.
+                type: boolean
               url:
                 description: |-
                   The address: http(s)://host/path, with or without a final /index.yaml,
@@ -251,6 +256,11 @@ spec:
                 required:
                 - name
                 type: object
+              skipDigestCheck:
+                description: |-
+                  Take a chart whose digest is not the one in the index, as the Helm CLI
+                  does. A registry's digests, and a service config's own, are still checked.
+                type: boolean
               url:
                 description: |-
                   The address: http(s)://host/path, with or without a final /index.yaml,

@@ -79,9 +79,11 @@ spec:
                 - manual
                 type: string
               chart:
-                description: The chart's name in its repository.
+                description: |-
+                  The chart's name in its repository. As in Helm, :VERSION and
+                  @sha256:DIGEST may follow it, and mean what they do in version.
                 maxLength: 253
-                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?[:@][-+.:@_a-zA-Z0-9]+$
                 type: string
               crds:
                 description: |-
@@ -397,6 +399,7 @@ spec:
                 description: |-
                   An exact version, or a range such as 1.x or ">=1.2 <2". Empty means the
                   newest stable version. A range never downgrades a version that satisfies it.
+                  1.2.3@sha256:DIGEST, or the digest alone, pins the chart's content.
                 maxLength: 256
                 type: string
             required:
@@ -784,9 +787,11 @@ spec:
                 - manual
                 type: string
               chart:
-                description: The chart's name in its repository.
+                description: |-
+                  The chart's name in its repository. As in Helm, :VERSION and
+                  @sha256:DIGEST may follow it, and mean what they do in version.
                 maxLength: 253
-                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?[:@][-+.:@_a-zA-Z0-9]+$
                 type: string
               crds:
                 description: |-
@@ -1102,6 +1107,7 @@ spec:
                 description: |-
                   An exact version, or a range such as 1.x or ">=1.2 <2". Empty means the
                   newest stable version. A range never downgrades a version that satisfies it.
+                  1.2.3@sha256:DIGEST, or the digest alone, pins the chart's content.
                 maxLength: 256
                 type: string
             required:

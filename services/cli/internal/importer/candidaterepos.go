@@ -70,6 +70,7 @@ func (m *importer) candidateRepos(ctx context.Context) ([]*candidateRepo, error)
 	for i, repo := range all {
 		source := chartrepo.Source{
 			URL: repo.spec.URL, Insecure: repo.spec.Insecure, PlainHTTP: repo.spec.PlainHTTP, Username: repo.spec.Username, Password: repo.spec.Password, Interval: time.Hour,
+			SkipDigestCheck: repo.spec.SkipDigestCheck,
 		}
 		if repo.trouble == nil && len(repo.secret) > 0 {
 			repo.trouble = source.UseSecret(repo.secret)

@@ -20,8 +20,16 @@ type fluxRepository struct {
 
 	Insecure, PassCredentials bool
 	SecretRef, CertSecretRef  fluxRef
-	Ref                       struct{ Tag, SemVer string }
+	Ref                       struct{ Tag, SemVer, Digest string }
 	Verify, ProxySecretRef    any
+}
+
+// pin is the digest that an OCIRepository follows, or "". For Flux a digest goes before a range, and a range before a tag.
+func (r fluxRepository) pin() string {
+	if _, afterTag, _ := strings.Cut(r.Ref.Tag, "@"); r.Ref.Digest == "" && r.Ref.SemVer == "" {
+		return afterTag
+	}
+	return r.Ref.Digest
 }
 
 // readSource reads the spec of an object of Flux's source API.
@@ -69,7 +77,9 @@ func (m *importer) fluxSource(ctx context.Context, hr *helmRelease, c *candidate
 	if chart.Chart != c.spec.Chart {
 		return fmt.Errorf("its source names the chart %s, and the release runs %s; publish it under its own name", chart.Chart, c.spec.Chart)
 	}
-	if chart.Version != c.spec.Version {
+	if pin := from.pin(); pin != "" {
+		c.spec.Version += "@" + pin
+	} else if chart.Version != c.spec.Version {
 		m.note(c.origin, "spec.version is the running %s, so that nothing moves; Flux followed %q", c.spec.Version, cmp.Or(chart.Version, "*"))
 	}
 	if name := cmp.Or(from.SecretRef.Name, from.CertSecretRef.Name); name != "" {

@@ -109,7 +109,7 @@ func (s subject) refuse(at path, err error) {
 
 func (s subject) checkConfig(ssc *api.ShturvalServiceConfig, patches []api.ShturvalServicePatch) {
 	spec := &ssc.Spec
-	s.refuse(path{"spec", "version"}, chartrepo.CheckVersion(spec.Version))
+	s.refuse(path{"spec", "version"}, chartrepo.CheckVersion(spec.Chart, spec.Version))
 	if spec.ReleaseName == "" {
 		s.refuse(path{"metadata", "name"}, helm.CheckReleaseName(ssc.Name))
 	}

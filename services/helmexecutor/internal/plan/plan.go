@@ -33,7 +33,7 @@ type planner struct {
 func predict(ctx context.Context, pr *proposal, name string, out *apiv1.PlanResponse) error {
 	ssc, err := pr.merged(name)
 	p := planner{proposal: pr, out: out}
-	out.Name, out.Chart, out.Release = name, ssc.Spec.Chart, serviceconfig.ReleaseName(serviceconfig.WantedRelease(ssc))
+	out.Name, out.Chart, out.Release = name, ssc.Spec.ChartName(), serviceconfig.ReleaseName(serviceconfig.WantedRelease(ssc))
 	switch {
 	case err != nil:
 		return err

@@ -76,8 +76,8 @@ func (d dependencies) awaitVersions(ctx context.Context, ssc *api.ShturvalServic
 		if other == nil {
 			return cmp.Or(err, status.ErrStale)
 		}
-		query := chartrepo.Query{Chart: other.Spec.Chart, Version: serviceconfig.VersionRange(&other.Spec), Installed: other.Status.CurrentVersion}
-		if query.Exact() || other.Status.AppliedMode != api.ModeAuto {
+		query, err := chartrepo.ParseQuery(other.Spec.Chart, serviceconfig.VersionRange(&other.Spec))
+		if query.Installed = other.Status.CurrentVersion; err != nil || query.Exact() || other.Status.AppliedMode != api.ModeAuto {
 			continue
 		}
 		// A dependency whose repository is in trouble stays as it is.

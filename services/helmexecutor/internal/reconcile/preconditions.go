@@ -181,9 +181,9 @@ func approved(ctx context.Context, c *change) error {
 	case c.next.Verb == release.Rollback:
 		what = fmt.Sprint("The rollback to revision ", c.next.Target)
 	case o.Release.History.Deployed() == nil && len(o.Survivors) == 0:
-		what = "The install of " + o.SSC.Spec.Chart + " " + c.desired.Resolved.Version
+		what = "The install of " + o.SSC.Spec.ChartName() + " " + c.desired.Resolved.Version
 	default:
-		what = "The upgrade to " + o.SSC.Spec.Chart + " " + c.desired.Resolved.Version
+		what = "The upgrade to " + o.SSC.Spec.ChartName() + " " + c.desired.Resolved.Version
 	}
 	if c.desired != nil {
 		wait = cmp.Or(c.desired.PollAfter, wait)

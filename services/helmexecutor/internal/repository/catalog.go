@@ -127,7 +127,7 @@ func (r *Repo) PollEvery(query chartrepo.Query) time.Duration { return r.repo.Po
 func (c *Catalog) open(ctx context.Context, inputs Inputs, rc *api.ShturvalRepoConfig) (*chartrepo.Repo, error) {
 	spec := rc.Spec
 	source := chartrepo.Source{
-		URL: spec.URL, Insecure: spec.Insecure, PlainHTTP: spec.PlainHTTP,
+		URL: spec.URL, Insecure: spec.Insecure, PlainHTTP: spec.PlainHTTP, SkipDigestCheck: spec.SkipDigestCheck,
 		Username: spec.Username, Password: spec.Password, Interval: defaultInterval,
 	}
 	if spec.Interval != "" {

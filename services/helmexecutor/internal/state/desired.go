@@ -94,9 +94,12 @@ func (r *Reader) findChart(ctx context.Context, o *Observed, d *Desired) (err er
 	if d.repo, err = r.Catalog.Find(ctx, r.Inputs, spec.RepoName); err != nil {
 		return err
 	}
-	query := chartrepo.Query{Chart: spec.Chart, Version: serviceconfig.VersionRange(spec)}
+	query, err := chartrepo.ParseQuery(spec.Chart, serviceconfig.VersionRange(spec))
+	if err != nil {
+		return status.Failed(api.ConditionInstall, api.ReasonErrConvertParams, err)
+	}
 	var deployed storage.Metadata
-	if record := history.Deployed(); record != nil && record.Metadata.ChartName == spec.Chart {
+	if record := history.Deployed(); record != nil && record.Metadata.ChartName == query.Chart {
 		deployed, query.Installed = record.Metadata, record.Metadata.Version
 	}
 	d.Resolved, err = d.repo.Resolve(ctx, query, time.Time{})
@@ -132,7 +135,7 @@ func (d *Desired) loadChart(ctx context.Context, o *Observed) error {
 		return err
 	})
 	if err != nil {
-		return repositoryError(o, fmt.Errorf("%s %s: %w", o.SSC.Spec.Chart, d.Resolved.Version, err), "")
+		return repositoryError(o, fmt.Errorf("%s %s: %w", o.SSC.Spec.ChartName(), d.Resolved.Version, err), "")
 	}
 	d.Input.Chart = d.chart.Digest
 	return nil

@@ -58,7 +58,11 @@ func (r *Reader) downloadCRDs(ctx context.Context, ssc *api.ShturvalServiceConfi
 	if err != nil {
 		return nil, err
 	}
-	resolved, err := repo.Resolve(ctx, chartrepo.Query{Chart: m.ChartName, Version: m.Version}, time.Time{})
+	query := chartrepo.Query{Chart: m.ChartName, Version: m.Version}
+	if asked, err := chartrepo.ParseQuery(ssc.Spec.Chart, ssc.Spec.Version); err == nil && asked.Digest != "" {
+		query.Digest = asked.Digest // the version's tag may have moved
+	}
+	resolved, err := repo.Resolve(ctx, query, time.Time{})
 	if err != nil {
 		return nil, err
 	}
