@@ -133,6 +133,8 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 		"--client-ca-file", c.path("clients.crt"), "--authorization-mode", "RBAC", "--allow-privileged", "--service-cluster-ip-range", "10.96.0.0/16",
 		// A webhook's Service then has no endpoint to dial, so no request leaves loopback.
 		"--enable-aggregator-routing",
+		// OpenShift runs this plugin, so the chart's roles must be enough for it.
+		"--enable-admission-plugins", "OwnerReferencesPermissionEnforcement",
 		"--audit-policy-file", c.path("audit.yaml"), "--audit-log-path", c.Audit.path, "--audit-log-maxsize", "100000")
 	err = errors.Join(
 		c.trustClients(c.path("clients.crt")),

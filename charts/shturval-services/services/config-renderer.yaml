@@ -17,7 +17,8 @@ rules:
     resources: [customresourcedefinitions]
     resourceNames: [configs.openvox.voxpupuli.org, servers.openvox.voxpupuli.org]
     verbs: [get]
-  - {apiGroups: [""], resources: [configmaps, serviceaccounts], verbs: [get, create, update]}
+  # OwnerReferencesPermissionEnforcement asks for delete when an output gets its owner back, as after a restore.
+  - {apiGroups: [""], resources: [configmaps, serviceaccounts], verbs: [get, create, update, delete]}
   - {apiGroups: [""], resources: [secrets], verbs: [get, list, create, update, delete]}
   - {apiGroups: [""], resources: [namespaces], verbs: [get]}
   {{- range $serverSide.kinds }}

@@ -2,7 +2,8 @@ slot: 2
 events: true
 rules:
   - {apiGroups: [ops.shturval.tech], resources: [shturvalserviceconfigs], verbs: [get, patch]}
-  - {apiGroups: [ops.shturval.tech], resources: [shturvalservicepatches], verbs: [get, list, patch]}
+  # It deletes none. OwnerReferencesPermissionEnforcement asks that right of whoever changes an object's owners.
+  - {apiGroups: [ops.shturval.tech], resources: [shturvalservicepatches], verbs: [get, list, patch, delete]}
   - {apiGroups: [ops.shturval.tech], resources: [shturvalserviceconfigs/status, shturvalservicepatches/status], verbs: [patch]}
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
