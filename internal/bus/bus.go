@@ -21,7 +21,6 @@ import (
 )
 
 const (
-	streamName = "WHEELHOUSE"
 	// requestTimeout bounds one exchange with the server.
 	requestTimeout = 3 * time.Second
 	// inspectEvery is how often the stream's identity is checked while nothing fails.
@@ -42,6 +41,9 @@ type Options struct {
 	Login Login
 	// Server is a NATS in this process.
 	Server *Server
+	// ClusterID tells this cluster from others on the same account. It is called by one
+	// goroutine, at each inspection. If it is nil or gives "", the account is this cluster's alone.
+	ClusterID func(context.Context) (string, error)
 	// AckWait is how long a silent worker keeps an event. It keeps a lock half as long.
 	AckWait time.Duration
 	Log     *slog.Logger
@@ -54,7 +56,7 @@ type Bus struct {
 	conn *nats.Conn
 	js   jetstream.JetStream
 
-	buckets        atomic.Pointer[buckets] // nil until they were first found
+	buckets        atomic.Pointer[buckets] // nil until they were first found; see current
 	healthy        atomic.Bool
 	checkRequested chan struct{} // asks for an inspection now
 	needsResync    chan struct{}
@@ -123,8 +125,8 @@ func (b *Bus) Close() {
 
 // Ready returns nil when the bus answers and every consumer of this connection pulls.
 func (b *Bus) Ready() error {
-	switch {
-	case !b.conn.IsConnected() || !b.healthy.Load():
+	switch _, err := b.current(); {
+	case err != nil || !b.healthy.Load():
 		return errAway
 	case b.stalled.Load() > 0:
 		return errors.New("a consumer cannot pull events")

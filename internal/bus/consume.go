@@ -63,6 +63,7 @@ func (b *Bus) Consume(ctx context.Context, started func(), workers ...Worker) {
 func (c *consumer) run(ctx context.Context, running *sync.WaitGroup) {
 	defer c.setStalled(false)
 	var source jetstream.Consumer
+	var opened *buckets // what source was opened under
 	for {
 		// Pull only for a free worker, so that another replica gets the rest.
 		select {
@@ -73,8 +74,8 @@ func (c *consumer) run(ctx context.Context, running *sync.WaitGroup) {
 		var msg jetstream.Msg
 		for msg == nil && ctx.Err() == nil {
 			var err error
-			if source == nil {
-				source, err = c.open(ctx)
+			if now, _ := c.bus.current(); source == nil || now == nil || now.names != opened.names {
+				source, opened, err = c.open(ctx)
 				c.setStalled(err != nil)
 			}
 			if err == nil {
@@ -94,7 +95,7 @@ func (c *consumer) run(ctx context.Context, running *sync.WaitGroup) {
 	}
 }
 
-func (c *consumer) open(ctx context.Context) (jetstream.Consumer, error) {
+func (c *consumer) open(ctx context.Context) (jetstream.Consumer, *buckets, error) {
 	if !c.bus.healthy.Load() {
 		// At start the first inspection is only moments away.
 		for range 10 {
@@ -103,9 +104,13 @@ func (c *consumer) open(ctx context.Context) (jetstream.Consumer, error) {
 			}
 		}
 	}
-	return c.bus.js.CreateOrUpdateConsumer(ctx, streamName, jetstream.ConsumerConfig{
+	found, err := c.bus.current()
+	if err != nil {
+		return nil, nil, err
+	}
+	source, err := c.bus.js.CreateOrUpdateConsumer(ctx, found.stream(), jetstream.ConsumerConfig{
 		Durable:       string(c.Queue),
-		FilterSubject: subjectPrefix + string(c.Queue) + ".>",
+		FilterSubject: found.subjects() + string(c.Queue) + ".>",
 		AckPolicy:     jetstream.AckExplicitPolicy,
 		AckWait:       c.bus.opts.AckWait,
 		MaxDeliver:    -1,
@@ -113,6 +118,7 @@ func (c *consumer) open(ctx context.Context) (jetstream.Consumer, error) {
 		MaxAckPending: -1,
 		MemoryStorage: true,
 	})
+	return source, found, err
 }
 
 // pull returns the next event, or nil if none came in time.

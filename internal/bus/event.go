@@ -61,7 +61,11 @@ func (b *Bus) Publish(ctx context.Context, queue Queue, event Event) (err error)
 		trace.WithSpanKind(trace.SpanKindProducer), trace.WithAttributes(spanAttributes("send", queue, event)...))
 	defer func() { telemetry.End(span, err) }()
 
-	msg := nats.NewMsg(subject(queue, event.Key))
+	found, err := b.current()
+	if err != nil {
+		return fmt.Errorf("publish event for %s: %w", event.Key, err)
+	}
+	msg := nats.NewMsg(found.subject(queue, event.Key))
 	msg.Data, err = proto.Marshal(&eventsv1.Event{
 		Kind: event.Kind, Namespace: event.Namespace, Name: event.Name, Owner: event.Owner,
 		Generation: event.Generation, Cause: event.Cause,
@@ -102,7 +106,7 @@ func spanAttributes(operation string, queue Queue, event Event) []attribute.KeyV
 	}
 }
 
-// subject is wheelhouse.v1.<queue>.<kind>.<namespace>.<name>[.<owner>].
+// subject is wheelhouse.v1.<queue>.<kind>.<namespace>.<name>[.<owner>], under the plain names. It also names a key's lock.
 func subject(queue Queue, key Key) string {
 	s := subjectPrefix + string(queue) + "." + token(key.Kind) + "." + token(key.Namespace) + "." + token(key.Name)
 	if key.Owner != "" {

@@ -75,7 +75,11 @@ func (b *Bus) Backlog(ctx context.Context, queue Queue) (int, error) {
 	if err := b.Ready(); err != nil {
 		return 0, err
 	}
-	workers, err := b.js.Consumer(ctx, streamName, string(queue))
+	found, err := b.current()
+	if err != nil {
+		return 0, err
+	}
+	workers, err := b.js.Consumer(ctx, found.stream(), string(queue))
 	if err != nil {
 		return 0, err
 	}
@@ -86,7 +90,11 @@ func (b *Bus) Backlog(ctx context.Context, queue Queue) (int, error) {
 func (b *Bus) CollectBacklog(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
 	defer cancel()
-	stream, err := b.js.Stream(ctx, streamName)
+	found, err := b.current()
+	if err != nil {
+		return
+	}
+	stream, err := b.js.Stream(ctx, found.stream())
 	if err != nil {
 		return
 	}

@@ -42,11 +42,15 @@ func (b *Bus) FollowRepositories(ctx context.Context, seed func(context.Context)
 	// A plain subscription sees the bucket's writes, and outlives the bucket.
 	// A write is announced before it is stored, so the read follows a moment later.
 	changed := make(chan struct{}, 1)
-	sub, err := b.conn.Subscribe("$KV."+repositoriesBucket+".>", func(*nats.Msg) { signal(changed) })
-	if err == nil {
-		defer func() { _ = sub.Unsubscribe() }()
-	}
+	var sub *nats.Subscription
+	defer func() { _ = sub.Unsubscribe() }() // one that is nil only returns an error
 	for {
+		if found, err := b.current(); err == nil {
+			if writes := "$KV." + found.repositories.Bucket() + ".>"; sub == nil || sub.Subject != writes {
+				_ = sub.Unsubscribe()
+				sub, _ = b.conn.Subscribe(writes, func(*nats.Msg) { signal(changed) }) // without it, the next look finds a change
+			}
+		}
 		var entries Repositories
 		wait := inspectEvery
 		if err := b.UpdateRepositories(ctx, seed, func(r Repositories) { entries = r }); err == nil {

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	"github.com/go-logr/logr/funcr"
 	"github.com/spf13/pflag"
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/trace"
@@ -96,6 +97,7 @@ func Run(ctx context.Context, settings *Settings, services []Service) error {
 	}
 	log := telemetry.NewLogger(os.Stderr, level)
 	routeLibraryLogs(log, level)
+	telemetry.DropBadVariables(log)
 	config, err := kube.LoadConfig(settings.Kubeconfig)
 	if err != nil {
 		return err
@@ -185,20 +187,20 @@ func newEnv(ctx context.Context, service Service, settings *Settings, config *re
 	if env.Kube, err = kube.NewClient(config, name); err != nil {
 		return nil, nil, err
 	}
-	provider, err := telemetry.NewProvider(ctx, name)
-	if err != nil {
-		return nil, nil, err
-	}
+	provider := telemetry.NewProvider(ctx, name, env.Log)
 	env.Tracer = provider.Tracer(telemetry.Scope)
 	if env.Events, err = newEvents(env.Kube, name, env.Log); err != nil {
 		return nil, nil, err
 	}
 	if !service.Standalone {
-		env.Bus, err = bus.Connect(bus.Options{
+		opts := bus.Options{
 			Service: name, URL: settings.NATSURL, Login: settings.NATSLogin, Server: embedded,
 			AckWait: settings.AckWait, Log: env.Log, Tracer: env.Tracer,
-		})
-		if err != nil {
+		}
+		if embedded == nil {
+			opts.ClusterID = (&clusterID{env: env, id: settings.ClusterID}).get
+		}
+		if env.Bus, err = bus.Connect(opts); err != nil {
 			env.Events.stop()
 			return nil, nil, err
 		}
@@ -222,5 +224,7 @@ func routeLibraryLogs(log *slog.Logger, level slog.Level) {
 	stdlog.SetOutput(io.Discard)
 	klog.SetSlogLogger(quiet)
 	ctrllog.SetLogger(logr.FromSlogHandler(quiet.Handler()))
+	// Verbosity 1 has the SDK's errors and warnings, such as those about a certificate that it cannot read.
+	otel.SetLogger(funcr.New(func(_, text string) { log.Warn("OpenTelemetry warns", "warning", text) }, funcr.Options{Verbosity: 1}))
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Warn("cannot export traces", "error", err) }))
 }

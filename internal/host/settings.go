@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/bus"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
@@ -18,6 +19,7 @@ type Settings struct {
 	Namespace          string
 	NATSURL            string
 	NATSLogin          bus.Login
+	ClusterID          string
 	AckWait            time.Duration
 	Concurrency        int
 	LogLevel           string
@@ -62,6 +64,7 @@ func (s *Settings) Bind(f *pflag.FlagSet) {
 	f.StringVar(&s.NATSLogin.CA, "nats-ca", "", "the file of the authority that signed the NATS servers' certificate")
 	f.StringVar(&s.NATSLogin.Cert, "nats-cert", "", "the file of a client certificate for NATS")
 	f.StringVar(&s.NATSLogin.Key, "nats-key", "", "the file of that certificate's key")
+	f.StringVar(&s.ClusterID, "cluster-id", "", "what tells this cluster from others on the same NATS account; the same in every process (default: the UID of the namespace kube-system)")
 	f.DurationVar(&s.AckWait, "ack-wait", 30*time.Second, "how long a silent worker keeps an event, and twice as long as it keeps a lock; the same in every process")
 	f.IntVar(&s.Concurrency, "concurrency", 5, "workers per queue")
 	f.StringVar(&s.LogLevel, "log-level", "info", "debug, info, warn or error")
@@ -110,6 +113,7 @@ func (s *Settings) check() (level slog.Level, err error) {
 		{s.Concurrency >= 1, "--concurrency must be 1 or more"},
 		{(s.NATSLogin.Cert == "") == (s.NATSLogin.Key == ""), "--nats-cert and --nats-key go together; pass both, or neither"},
 		{s.NATSURL != "" || s.NATSLogin == bus.Login{}, "--nats-creds, --nats-ca and --nats-cert are for an outside NATS; pass --nats-url too"},
+		{s.ClusterID == "" || validation.IsDNS1123Label(s.ClusterID) == nil, "--cluster-id must be up to 63 lower-case letters, digits and inner hyphens"},
 		{s.MaxHistory >= 0, "--max-history must be 0 or more"},
 		{s.DataLoss == string(api.DataLossAsk) || s.DataLoss == string(api.DataLossAllow), "--data-loss must be ask or allow"},
 		{s.TakeOverQuiet >= 0, "--take-over-quiet must be 0 or more"},

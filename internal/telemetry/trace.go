@@ -4,7 +4,7 @@ package telemetry
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"log/slog"
 	"os"
 	"strings"
 	"time"
@@ -27,22 +27,22 @@ const Scope = "github.com/wheelhouse-operator/wheelhouse"
 
 // NewProvider traces one service. Spans are exported when an OTLP endpoint is
 // set in the standard OTEL_* variables; without one, they still give logs and
-// statuses a trace id.
-func NewProvider(ctx context.Context, service string) (*sdktrace.TracerProvider, error) {
+// statuses a trace id. Trouble with tracing is logged, and stops nothing.
+func NewProvider(ctx context.Context, service string, log *slog.Logger) *sdktrace.TracerProvider {
 	res, err := resource.New(ctx, resource.WithHost(), resource.WithProcessPID(), resource.WithFromEnv(), resource.WithAttributes(attribute.String("service.name", service)))
 	if err != nil {
-		return nil, fmt.Errorf("read OTEL_RESOURCE_ATTRIBUTES: %w", err)
+		log.Warn("spans lack some resource attributes", "error", err)
 	}
 	opts := []sdktrace.TracerProviderOption{sdktrace.WithResource(res)}
 	if exporting() {
-		exporter, err := newExporter(ctx)
-		if err != nil {
-			return nil, err
+		if exporter, err := newExporter(ctx); err != nil {
+			log.Warn("no span is exported; correct the OTEL_EXPORTER_OTLP_* variables", "error", err)
+		} else {
+			// The batcher drops spans when its queue is full, so a collector that is away slows nothing.
+			opts = append(opts, sdktrace.WithBatcher(exporter))
 		}
-		// The batcher drops spans when its queue is full, so a collector that is away slows nothing.
-		opts = append(opts, sdktrace.WithBatcher(exporter))
 	}
-	return sdktrace.NewTracerProvider(opts...), nil
+	return sdktrace.NewTracerProvider(opts...)
 }
 
 func exporting() bool {
@@ -57,14 +57,10 @@ func otlpSetting(name string) string {
 }
 
 func newExporter(ctx context.Context) (sdktrace.SpanExporter, error) {
-	switch protocol := otlpSetting("PROTOCOL"); protocol {
-	case "grpc":
+	if otlpSetting("PROTOCOL") == "grpc" {
 		return otlptracegrpc.New(ctx)
-	case "", "http/protobuf":
-		return otlptracehttp.New(ctx)
-	default:
-		return nil, fmt.Errorf("OTEL_EXPORTER_OTLP_PROTOCOL is %q; use grpc or http/protobuf", protocol)
 	}
+	return otlptracehttp.New(ctx)
 }
 
 // Start begins a span below the one in ctx, in the same service.

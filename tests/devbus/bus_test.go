@@ -55,8 +55,7 @@ func (t *trial) must(err error) {
 }
 
 func (t *trial) connect() *bus.Bus {
-	provider, err := telemetry.NewProvider(t.Context(), "test")
-	t.must(err)
+	provider := telemetry.NewProvider(t.Context(), "test", slog.New(slog.DiscardHandler))
 	b, err := bus.Connect(bus.Options{Service: "test", URL: t.url, AckWait: 10 * time.Second, Log: slog.New(slog.DiscardHandler), Tracer: provider.Tracer("test")})
 	t.must(err)
 	t.Cleanup(b.Close)

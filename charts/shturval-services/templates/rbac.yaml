@@ -6,6 +6,10 @@
 {{- if $process.events }}
   {{- $rules = append $rules (dict "apiGroups" (list "") "resources" (list "events") "verbs" (list "create" "patch")) }}
 {{- end }}
+{{- if not $process.standalone }}
+  {{- /* Its UID tells this cluster from others on the same NATS account. */}}
+  {{- $rules = append $rules (dict "apiGroups" (list "") "resources" (list "namespaces") "resourceNames" (list "kube-system") "verbs" (list "get")) }}
+{{- end }}
 {{- if and $.Values.metrics.enabled $.Values.metrics.secure }}
   {{- $rules = append $rules (dict "apiGroups" (list "authentication.k8s.io") "resources" (list "tokenreviews") "verbs" (list "create")) }}
   {{- $rules = append $rules (dict "apiGroups" (list "authorization.k8s.io") "resources" (list "subjectaccessreviews") "verbs" (list "create")) }}
