@@ -94,7 +94,7 @@ func (c *Chart) take() (*chart.Chart, error) {
 	}
 	loaded, err := loader.LoadFiles(c.files)
 	if err != nil {
-		return nil, fmt.Errorf("load the chart: %w", err)
+		return nil, loadFailure(err)
 	}
 	return loaded, nil
 }

@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"helm.sh/helm/v3/pkg/chart"
-	"helm.sh/helm/v3/pkg/chartutil"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
 
 // crdsOf reads the crds/ folders of a chart and its subcharts. The first own of them are the chart's.
@@ -38,15 +38,12 @@ func (r *Release) OwnCRDs() ([]*unstructured.Unstructured, error) {
 func (r *Release) HasSubcharts() bool { return len(r.r.Chart.Metadata.Dependencies) > 0 }
 
 // CRDs reads the crds/ folders of the chart, and of the subcharts that some values switch on. It runs no template.
-func (c *Chart) CRDs(given map[string]any) ([]*unstructured.Unstructured, error) {
-	loaded, err := c.take()
+func (c *Chart) CRDs(version api.HelmVersion, given map[string]any) ([]*unstructured.Unstructured, error) {
+	opened, err := engineOf(version).open(c, runtime.DeepCopyJSON(given))
 	if err != nil {
 		return nil, err
 	}
-	if err := chartutil.ProcessDependenciesWithMerge(loaded, runtime.DeepCopyJSON(given)); err != nil {
-		return nil, fmt.Errorf("work out the subcharts: %w", err)
-	}
-	crds, _, err := crdsOf(loaded)
+	crds, _, err := crdsOf(opened.Chart)
 	return crds, err
 }
 

@@ -6,6 +6,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
+// FluxLabel is on every object that Flux has post-rendered.
+const FluxLabel = "helm.toolkit.fluxcd.io/name"
+
 var fluxDigest = regexp.MustCompile(`\+[0-9a-f]{12}$`)
 
 // WithoutFluxDigest is a chart's own version. Flux adds the start of the digest to one from an OCIRepository.
@@ -15,7 +18,7 @@ func WithoutFluxDigest(version string) string { return fluxDigest.ReplaceAllStri
 func DropFluxLabels(obj *unstructured.Unstructured) {
 	metadata, _ := obj.Object["metadata"].(map[string]any)
 	labels, _ := metadata["labels"].(map[string]any)
-	delete(labels, "helm.toolkit.fluxcd.io/name")
+	delete(labels, FluxLabel)
 	delete(labels, "helm.toolkit.fluxcd.io/namespace")
 	if len(labels) == 0 {
 		delete(metadata, "labels")

@@ -3,6 +3,7 @@ package helm
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -27,13 +28,20 @@ type LookupKey struct {
 // Lookup returns an object or a list as JSON, or nil if it is not found.
 type Lookup func(ctx context.Context, key LookupKey) (json []byte, err error)
 
-// LookupIn reads from a cluster. A kind that is not served is an error. The
-// values of the Secrets that it hands out are noted on ctx, to be masked.
+// LookupIn reads from a cluster. As with Helm, an API version that is not served
+// is an error, and a kind that a served one lacks is not found. The values of the
+// Secrets that it hands out are noted on ctx, to be masked.
 func LookupIn(target kube.Target) Lookup {
 	return func(ctx context.Context, key LookupKey) ([]byte, error) {
 		resource := key.Resource
 		if resource == nil {
 			found, err := target.APIs.Find(ctx, key.Kind)
+			if kube.IsNotServed(err) || err == nil && found.Version != key.Kind.Version {
+				// Find has just asked the cluster again.
+				if served, _ := target.APIs.Since(ctx, time.Time{}); served != nil && served.Has(key.Kind.GroupVersion()) {
+					return nil, nil
+				}
+			}
 			if err != nil {
 				return nil, err
 			}

@@ -1,63 +1,105 @@
 package helm
 
 import (
-	"encoding/json"
-	"errors"
+	"cmp"
+	"fmt"
+	"reflect"
 	"strings"
-	"sync"
 
-	"sigs.k8s.io/kustomize/api/krusty"
-	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/kustomize/kyaml/filesys"
-	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/yaml"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
 
-// kustomizing serializes builds, which share a global schema.
-var kustomizing sync.Mutex
+// PostRendersHooks reports whether post-rendering covers the hooks, as it does by default under Helm 4.
+func PostRendersHooks(changes *api.PostRender, version api.HelmVersion) bool {
+	return changes != nil && (changes.Hooks == api.HooksInclude || changes.Hooks == "" && version == api.Helm4)
+}
 
-// postRender runs Kustomize in memory. A patch is always inline, so it can name no file or URL.
-func postRender(manifest string, changes *api.PostRender) (string, error) {
-	if changes == nil || len(changes.Patches)+len(changes.Images) == 0 || strings.TrimSpace(manifest) == "" {
-		return manifest, nil
+// postRender makes the changes. A document that none of them touches keeps its text.
+func (o *output) postRender(changes *api.PostRender, version api.HelmVersion) error {
+	if changes == nil || len(changes.Patches)+len(changes.Images) == 0 {
+		return nil
 	}
-	k := types.Kustomization{Resources: []string{"manifest.yaml"}}
-	for _, p := range changes.Patches {
-		patch := types.Patch{Patch: strings.TrimPrefix(p.Patch, "\ufeff")}
-		// Kustomize reads a list in flow style as JSON, where people leave the quotes out.
-		if strings.HasPrefix(strings.TrimSpace(patch.Patch), "[") {
-			if strict, err := yaml.YAMLToJSON([]byte(patch.Patch)); err == nil {
-				patch.Patch = string(strict)
+	documents, withHooks := o.documents, PostRendersHooks(changes, version)
+	if withHooks {
+		for _, h := range o.hooks {
+			documents = append(documents, document{template: h.Path, content: h.Manifest})
+		}
+	}
+	documents, err := rewrite(documents, changes)
+	if err != nil || !withHooks {
+		o.documents = documents
+		return err
+	}
+	// A patch may have changed a hook's weight, or made an object a hook, and Helm 4 sorts afterwards.
+	files := map[string]string{}
+	for _, d := range documents {
+		files[d.template] += "---\n" + strings.TrimSuffix(d.content, "\n") + "\n"
+	}
+	o.hooks, o.documents, err = engineOf(version).sort(files)
+	return err
+}
+
+// rewrite reads documents as Helm's client would, since Kustomize is stricter
+// about repeated keys, and takes an unquoted no for a string.
+func rewrite(documents []document, changes *api.PostRender) (rewritten []document, err error) {
+	var objects []map[string]any
+	ends := make([]int, len(documents))
+	for i, d := range documents {
+		decoded, err := kube.Decode("# Source: " + d.template + "\n" + d.content + "\n")
+		if err != nil {
+			return nil, err
+		}
+		for _, obj := range decoded {
+			objects = append(objects, withPlainAnnotations(obj.Object))
+		}
+		ends[i] = len(objects)
+	}
+	results, err := kustomize(objects, changes)
+	if err != nil {
+		return nil, err
+	}
+	start := 0
+	for i, d := range documents {
+		if before, after := objects[start:ends[i]], results[start:ends[i]]; len(before) > 0 && !reflect.DeepEqual(before, after) {
+			if d.content, err = asYAML(after); err != nil {
+				return nil, fmt.Errorf("%s: %w", d.template, err)
 			}
 		}
-		if t := p.Target; t != nil {
-			patch.Target = &types.Selector{
-				ResId:         resid.ResId{Gvk: resid.Gvk{Group: t.Group, Version: t.Version, Kind: t.Kind}, Name: t.Name, Namespace: t.Namespace},
-				LabelSelector: t.LabelSelector, AnnotationSelector: t.AnnotationSelector,
-			}
+		if start = ends[i]; d.content != "" {
+			rewritten = append(rewritten, d)
 		}
-		k.Patches = append(k.Patches, patch)
 	}
-	for _, image := range changes.Images {
-		k.Images = append(k.Images, types.Image{Name: image.Name, NewName: image.NewName, NewTag: image.NewTag, Digest: image.Digest})
-	}
-	config, err := json.Marshal(k)
-	if err != nil {
-		return "", err
-	}
-	files := filesys.MakeFsInMemory()
-	if err := errors.Join(files.WriteFile("/kustomization.yaml", config), files.WriteFile("/manifest.yaml", []byte(manifest))); err != nil {
-		return "", err
-	}
+	return rewritten, nil
+}
 
-	kustomizing.Lock()
-	defer kustomizing.Unlock()
-	result, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, "/")
-	if err != nil {
-		return "", err
+// withPlainAnnotations spells annotations as the API server will store them, which Kustomize leaves as they are.
+func withPlainAnnotations(obj map[string]any) map[string]any {
+	metadata, _ := obj["metadata"].(map[string]any)
+	annotations, _ := metadata["annotations"].(map[string]any)
+	for key, value := range annotations {
+		annotations[key] = cmp.Or[any](value, "")
 	}
-	out, err := result.AsYaml()
-	return string(out), err
+	if len(annotations) == 0 {
+		delete(metadata, "annotations")
+	}
+	return obj
+}
+
+// asYAML leaves out the objects that are nil.
+func asYAML(objects []map[string]any) (string, error) {
+	var texts []string
+	for _, obj := range objects {
+		if obj == nil {
+			continue
+		}
+		text, err := yaml.Marshal(obj)
+		if err != nil {
+			return "", err
+		}
+		texts = append(texts, string(text))
+	}
+	return strings.TrimSuffix(strings.Join(texts, "---\n"), "\n"), nil
 }

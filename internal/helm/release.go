@@ -2,6 +2,7 @@ package helm
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"encoding/base64"
 	"encoding/json"
@@ -15,6 +16,7 @@ import (
 	helmtime "helm.sh/helm/v3/pkg/time"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/values"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
 
 // Release is one revision of a release, as Helm stores it.
@@ -22,7 +24,42 @@ type Release struct {
 	r *release.Release
 	// shape is known for a release that was rendered, not for one that was read.
 	shape []string
+	// applyMethod is what Helm 4 adds to every record, and Helm 3 to none.
+	applyMethod string
 }
+
+// The apply methods. Helm 4 upgrades a release by the method of its last record.
+const (
+	clientSideApply = "csa"
+	serverSideApply = "ssa"
+)
+
+// record is the JSON of a release.
+type record struct {
+	*release.Release
+	ApplyMethod string `json:"apply_method,omitempty"`
+}
+
+// newRelease completes what a render has given from its request.
+func newRelease(in Request, r *release.Release, shape []string) *Release {
+	r.Name, r.Namespace, r.Version, r.Config = in.Release.Name, in.Release.Namespace, in.Revision, in.Values
+	rendered := &Release{r: r, shape: shape}
+	if in.HelmVersion == api.Helm4 {
+		rendered.applyMethod = clientSideApply
+	}
+	return rendered
+}
+
+// HelmVersion is that of the Helm which made the revision.
+func (r *Release) HelmVersion() api.HelmVersion {
+	if r.applyMethod != "" {
+		return api.Helm4
+	}
+	return api.Helm3
+}
+
+// ServerSideApply reports whether the Helm CLI would upgrade the release by server-side apply.
+func (r *Release) ServerSideApply() bool { return r.applyMethod == serverSideApply }
 
 // Manifest is the release's objects, without its hooks.
 func (r *Release) Manifest() string { return r.r.Manifest }
@@ -61,7 +98,7 @@ func (r *Release) MadeFrom(c *Chart, config map[string]any) (bool, error) {
 func (r *Release) Copy() *Release {
 	content, info := *r.r, *r.r.Info
 	content.Info = &info
-	return &Release{r: &content, shape: r.shape}
+	return &Release{&content, r.shape, r.applyMethod}
 }
 
 // Begin makes the release a new revision. earlier is the one before it, or nil.
@@ -70,6 +107,9 @@ func (r *Release) Begin(revision int, earlier *Release) {
 	info := release.Info{FirstDeployed: now, LastDeployed: now, Notes: r.r.Info.Notes}
 	if earlier != nil {
 		info.FirstDeployed = earlier.r.Info.FirstDeployed
+		if r.applyMethod != "" {
+			r.applyMethod = cmp.Or(earlier.applyMethod, r.applyMethod)
+		}
 	}
 	r.r.Version, r.r.Info = revision, &info
 }
@@ -92,7 +132,7 @@ func (r *Release) Encode() ([]byte, error) {
 	zipped := compressors.Get().(*gzip.Writer)
 	defer compressors.Put(zipped)
 	zipped.Reset(text)
-	if err := errors.Join(json.NewEncoder(zipped).Encode(r.r), zipped.Close(), text.Close()); err != nil {
+	if err := errors.Join(json.NewEncoder(zipped).Encode(record{r.r, r.applyMethod}), zipped.Close(), text.Close()); err != nil {
 		return nil, fmt.Errorf("encode the release: %w", err)
 	}
 	return out.Bytes(), nil
@@ -110,9 +150,9 @@ func Decode(payload []byte) (*Release, error) {
 			return nil, fmt.Errorf("its content is damaged: %w", err)
 		}
 	}
-	var r release.Release
+	r := record{Release: &release.Release{}}
 	if json.NewDecoder(io.LimitReader(text, 2*maxUnpacked)).Decode(&r) != nil || r.Info == nil || r.Chart == nil || r.Chart.Metadata == nil {
 		return nil, errors.New("its content is not a Helm release")
 	}
-	return &Release{r: &r}, nil
+	return &Release{r: r.Release, applyMethod: r.ApplyMethod}, nil
 }

@@ -4,17 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
+	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
-	"helm.sh/helm/v3/pkg/engine"
 	"helm.sh/helm/v3/pkg/release"
 	"helm.sh/helm/v3/pkg/releaseutil"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/version"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
@@ -23,11 +23,16 @@ import (
 
 // Request is everything that a render depends on.
 type Request struct {
-	Chart      *Chart
-	Release    api.ReleaseReference
-	Revision   int
-	Install    bool
-	Values     map[string]any
+	Chart    *Chart
+	Release  api.ReleaseReference
+	Revision int
+	Install  bool
+	// HelmVersion picks the engine. The default is 3.
+	HelmVersion api.HelmVersion
+	// Values have whole numbers as integers. Templates see them as Helm reads a values file.
+	Values map[string]any
+	// SetValues are those of Values that were given as with --set, whose integers stay integers.
+	SetValues  map[string]any
 	PostRender *api.PostRender
 
 	KubeVersion version.Info
@@ -52,102 +57,132 @@ type Result struct {
 	CRDs []*unstructured.Unstructured
 	// OwnCRDs is how many of them, the first ones, are not a subchart's.
 	OwnCRDs int
+	// Marked are the templates whose objects hold a mark of printf, such as %!d(string=3).
+	Marked []string
 }
 
 // Render renders in this process, where nothing bounds or stops a template: ctx
 // reaches only lookups and downloads. Package renderer is for charts of others.
 func Render(ctx context.Context, in Request) (Result, error) {
-	loaded, err := in.Chart.take()
+	out, err := renderNumbers(ctx, in)
 	if err != nil {
+		if in.HelmVersion != api.Helm4 && ctx.Err() == nil {
+			in.HelmVersion = api.Helm4
+			if _, under4 := renderNumbers(ctx, in); under4 == nil {
+				return Result{}, fmt.Errorf("Helm 4 would render it (set spec.helmVersion to 4), but Helm 3 says: %w", err) //nolint:staticcheck // Helm is a name
+			}
+		}
 		return Result{}, err
 	}
-	if constraint := loaded.Metadata.KubeVersion; constraint != "" && !chartutil.IsCompatibleRange(constraint, in.KubeVersion.GitVersion) {
-		return Result{}, fmt.Errorf("the chart needs Kubernetes %s, and the cluster runs %s", constraint, in.KubeVersion.GitVersion)
-	}
-	values := runtime.DeepCopyJSON(in.Values)
-	if err := chartutil.ProcessDependenciesWithMerge(loaded, values); err != nil {
-		return Result{}, fmt.Errorf("work out the subcharts: %w", err)
-	}
-	var crds []*unstructured.Unstructured
-	var ownCRDs int
-	if !in.SkipCRDs {
-		if crds, ownCRDs, err = crdsOf(loaded); err != nil {
-			return Result{}, err
+	var shape []string
+	for _, d := range out.documents {
+		if d.kind != "" {
+			shape = append(shape, d.template+" "+d.apiVersion+" "+d.kind)
 		}
 	}
-	brought := kube.KindsOf(crds)
-
-	capabilities := &chartutil.Capabilities{
-		KubeVersion: chartutil.KubeVersion{Version: in.KubeVersion.GitVersion, Major: in.KubeVersion.Major, Minor: in.KubeVersion.Minor},
-		APIVersions: slices.Concat(in.APIs, brought.Names()),
-		HelmVersion: chartutil.DefaultCapabilities.HelmVersion,
-	}
-	slices.Sort(capabilities.APIVersions)
-	capabilities.APIVersions = slices.Compact(capabilities.APIVersions)
-	const skipHelmsValidation = true // checkSchemas stands in for it
-	top, err := chartutil.ToRenderValuesWithSchemaValidation(loaded, values, chartutil.ReleaseOptions{
-		Name: in.Release.Name, Namespace: in.Release.Namespace, Revision: in.Revision, IsInstall: in.Install, IsUpgrade: !in.Install,
-	}, capabilities, skipHelmsValidation)
-	if err != nil {
-		return Result{}, err
-	}
-	if !in.SkipSchemaValidation {
-		if err := checkSchemas(loaded, top["Values"].(chartutil.Values), schemaLoader{ctx, in.FetchSchema}); err != nil {
-			return Result{}, err
-		}
-	}
-	var files map[string]string
-	if in.Lookup == nil {
-		files, err = engine.Render(loaded, top)
-	} else {
-		files, err = engine.RenderWithClientProvider(loaded, top, lookupClient{ctx: ctx, lookup: in.Lookup, brought: brought})
-	}
-	if err != nil {
-		return Result{}, withoutProgram(err)
-	}
-
-	r := &release.Release{
-		Name: in.Release.Name, Namespace: in.Release.Namespace, Version: in.Revision, Chart: loaded, Config: in.Values,
-		Info: &release.Info{Notes: files[path.Join(loaded.Name(), "templates", "NOTES.txt")]},
-	}
-	rendered := &Release{r: r}
-	if err := rendered.split(files); err != nil {
-		return Result{}, err
-	}
-	if r.Manifest, err = postRender(r.Manifest, in.PostRender); err != nil {
+	slices.Sort(shape)
+	if err := out.postRender(in.PostRender, in.HelmVersion); err != nil {
 		return Result{}, fmt.Errorf("spec.postRender: %w", err)
 	}
-	return Result{rendered, crds, ownCRDs}, nil
+	var manifest strings.Builder
+	for _, d := range out.documents {
+		manifest.WriteString("---\n# Source: " + d.template + "\n" + d.content + "\n")
+	}
+	rendered := newRelease(in, &release.Release{Chart: out.chart, Info: &release.Info{Notes: out.notes}, Manifest: manifest.String(), Hooks: out.hooks}, shape)
+	_, marked := out.marks()
+	return Result{rendered, out.crds, out.ownCRDs, marked}, nil
 }
 
-var quotedProgram = regexp.MustCompile(`error during tpl function execution for "(?:\\.|[^"\\])*": `)
+// output is what one run of the templates gives.
+type output struct {
+	chart     *chart.Chart
+	crds      []*unstructured.Unstructured
+	ownCRDs   int
+	notes     string
+	hooks     []*release.Hook
+	documents []document
+}
+
+// renderNumbers tries each numbering that gives the templates other values, and
+// keeps the first output with the fewest format marks.
+func renderNumbers(ctx context.Context, in Request) (best output, failure error) {
+	var tried []int
+	fewest := -1
+	for _, n := range numberings {
+		values, floats := n.apply(in.Values, in.SetValues)
+		if slices.Contains(tried, len(floats)) {
+			continue
+		}
+		tried = append(tried, len(floats))
+		out, err := renderOnce(ctx, in, values.(map[string]any), floats)
+		if _, invalid := errors.AsType[schemaError](err); invalid {
+			return output{}, err // a schema does not tell 3 from 3.0
+		}
+		if err != nil {
+			// A complaint about types says little, if other types lead on to the real cause.
+			if failure == nil || aboutTypes(failure) && !aboutTypes(err) {
+				failure = err
+			}
+			continue
+		}
+		in.SkipSchemaValidation = true // the values have passed
+		if marks, _ := out.marks(); fewest < 0 || marks < fewest {
+			best, fewest = out, marks
+		}
+		if fewest == 0 {
+			break
+		}
+	}
+	if fewest >= 0 {
+		return best, nil
+	}
+	return output{}, failure
+}
+
+// renderOnce runs the templates on values of its own. floats are the whole numbers that are floats among them.
+func renderOnce(ctx context.Context, in Request, values map[string]any, floats []int64) (out output, err error) {
+	engine := engineOf(in.HelmVersion)
+	opened, err := engine.open(in.Chart, values)
+	if err != nil {
+		return out, err
+	}
+	out.chart = opened.Chart
+	if constraint := opened.Metadata.KubeVersion; constraint != "" && !chartutil.IsCompatibleRange(constraint, in.KubeVersion.GitVersion) {
+		return out, fmt.Errorf("the chart needs Kubernetes %s, and the cluster runs %s", constraint, in.KubeVersion.GitVersion)
+	}
+	if !in.SkipCRDs {
+		if out.crds, out.ownCRDs, err = crdsOf(opened.Chart); err != nil {
+			return out, err
+		}
+	}
+	brought := kube.KindsOf(out.crds)
+	seen := scope{Request: in, apis: slices.Compact(slices.Sorted(slices.Values(slices.Concat(in.APIs, brought.Names()))))}
+	if in.Lookup != nil {
+		seen.lookup = &lookupClient{ctx: ctx, lookup: in.Lookup, brought: brought}
+	}
+	files, err := opened.execute(seen, func(all map[string]any) error {
+		if in.SkipSchemaValidation {
+			return nil
+		}
+		return checkSchemas(opened.Chart, all, schemaLoader{ctx, in.FetchSchema})
+	})
+	if _, invalid := errors.AsType[schemaError](err); invalid {
+		return out, err
+	} else if err != nil {
+		return out, withoutProgram(err)
+	}
+	restoreDigits(files, floats)
+	out.notes = files[path.Join(opened.Name(), "templates", "NOTES.txt")]
+	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasSuffix(name, "NOTES.txt") })
+	out.hooks, out.documents, err = engine.sort(files)
+	return out, err
+}
+
+var quotedProgram = regexp.MustCompile(`error during tpl function execution for "(?:\\.|[^"\\])*": ?`)
 
 // withoutProgram shortens an error of tpl, which repeats the whole text that it ran.
 func withoutProgram(err error) error {
 	return errors.New(quotedProgram.ReplaceAllString(err.Error(), ""))
-}
-
-// split sorts rendered files into hooks, and a manifest in the order of installation.
-func (r *Release) split(files map[string]string) error {
-	for name := range files {
-		if strings.HasSuffix(name, "NOTES.txt") {
-			delete(files, name)
-		}
-	}
-	hooks, documents, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)
-	if err != nil {
-		return err
-	}
-	var manifest strings.Builder
-	for _, d := range documents {
-		manifest.WriteString("---\n# Source: " + d.Name + "\n" + d.Content + "\n")
-		if d.Head.Kind != "" {
-			r.shape = append(r.shape, d.Name+" "+d.Head.Version+" "+d.Head.Kind)
-		}
-	}
-	slices.Sort(r.shape)
-	r.r.Hooks, r.r.Manifest = hooks, manifest.String()
-	return nil
 }
 
 // SameShape reports whether the templates of two renders gave the same kinds of

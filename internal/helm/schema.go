@@ -19,13 +19,22 @@ const (
 	maxSchemaSize = 16 << 20
 	// schemaTimeout is Helm's.
 	schemaTimeout = 15 * time.Second
+	// skipHelmsValidation is because checkSchemas stands in for it.
+	skipHelmsValidation = true
 )
+
+// schemaError lists what is wrong with the values, by chart.
+type schemaError string
+
+func (e schemaError) Error() string {
+	return "values don't meet the specifications of the schema(s) in the following chart(s):\n" + string(e)
+}
 
 // checkSchemas gives the verdict and the words of Helm's own validation. That
 // one cannot be used, because it lets a $ref read any file, such as a token.
 func checkSchemas(c *chart.Chart, values map[string]any, loader schemaLoader) error {
 	if problems := schemaProblems(c, values, loader); problems != "" {
-		return errors.New("values don't meet the specifications of the schema(s) in the following chart(s):\n" + problems)
+		return schemaError(problems)
 	}
 	return nil
 }

@@ -9,6 +9,8 @@ import (
 	"io"
 	"path"
 	"strings"
+
+	"helm.sh/helm/v3/pkg/chart/loader"
 )
 
 const (
@@ -22,6 +24,9 @@ var (
 	gzipMagic   = []byte{0x1f, 0x8b}
 	errTooLarge = fmt.Errorf("the chart unpacks to more than the limit of %d MiB; leave large files out with .helmignore", maxUnpacked>>20)
 )
+
+// Helm 4 has dropped Helm 3's limit for a single file, and both engines get their files through Helm 3's reader.
+func init() { loader.MaxDecompressedFileSize = maxUnpacked }
 
 func isSubchartArchive(name string) bool {
 	return path.Ext(name) == ".tgz" && strings.Contains("/"+name, "/charts/")

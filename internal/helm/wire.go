@@ -21,7 +21,9 @@ type WireRequest struct {
 	Files       []*loader.BufferedFile
 	Release     api.ReleaseReference
 	Revision    int
+	HelmVersion api.HelmVersion
 	Values      wireValue
+	SetValues   wireValue
 	PostRender  *api.PostRender
 	KubeVersion version.Info
 	APIs        []string
@@ -32,8 +34,12 @@ type WireRequest struct {
 // Wire prepares a request for sending.
 func (r Request) Wire() (*WireRequest, error) {
 	values, err := toWire(r.Values)
+	if err != nil {
+		return nil, err
+	}
+	set, err := toWire(r.SetValues)
 	return &WireRequest{
-		Files: r.Chart.files, Release: r.Release, Revision: r.Revision, Values: values, PostRender: r.PostRender,
+		Files: r.Chart.files, Release: r.Release, Revision: r.Revision, HelmVersion: r.HelmVersion, Values: values, SetValues: set, PostRender: r.PostRender,
 		KubeVersion: r.KubeVersion, APIs: r.APIs, Install: r.Install, SkipCRDs: r.SkipCRDs, SkipSchemaValidation: r.SkipSchemaValidation,
 	}, err
 }
@@ -46,8 +52,9 @@ func (w *WireRequest) Request() Request {
 		}
 	}
 	values, _ := w.Values.value().(map[string]any)
+	set, _ := w.SetValues.value().(map[string]any)
 	return Request{
-		Chart: &Chart{files: w.Files}, Release: w.Release, Revision: w.Revision, Values: values, PostRender: w.PostRender,
+		Chart: &Chart{files: w.Files}, Release: w.Release, Revision: w.Revision, HelmVersion: w.HelmVersion, Values: values, SetValues: set, PostRender: w.PostRender,
 		KubeVersion: w.KubeVersion, APIs: w.APIs, Install: w.Install, SkipCRDs: w.SkipCRDs, SkipSchemaValidation: w.SkipSchemaValidation,
 	}
 }
@@ -56,7 +63,7 @@ func (w *WireRequest) Request() Request {
 type WireResult struct {
 	Manifest, Notes string
 	Hooks           []*release.Hook
-	Shape           []string
+	Shape, Marked   []string
 	// Metadata and Defaults are JSON, as they are stored. They are the parts of
 	// the chart that Helm changes when it works out the subcharts.
 	Metadata, Defaults []byte
@@ -68,7 +75,7 @@ type WireResult struct {
 // Wire prepares a result for sending.
 func (r Result) Wire() (*WireResult, error) {
 	content := r.Release.r
-	w := &WireResult{Manifest: content.Manifest, Notes: content.Info.Notes, Hooks: content.Hooks, Shape: r.Release.shape, OwnCRDs: r.OwnCRDs}
+	w := &WireResult{Manifest: content.Manifest, Notes: content.Info.Notes, Hooks: content.Hooks, Shape: r.Release.shape, Marked: r.Marked, OwnCRDs: r.OwnCRDs}
 	var failed error
 	encode := func(value any) []byte {
 		data, err := json.Marshal(value)
@@ -102,10 +109,8 @@ func (w *WireResult) Result(req Request) (Result, error) {
 	}
 	stored := &chart.Chart{Lock: loaded.Lock, Templates: loaded.Templates, Schema: loaded.Schema, Files: loaded.Files}
 	err = errors.Join(json.Unmarshal(w.Metadata, &stored.Metadata), json.Unmarshal(w.Defaults, &stored.Values))
-	result := Result{OwnCRDs: w.OwnCRDs, Release: &Release{shape: w.Shape, r: &release.Release{
-		Name: req.Release.Name, Namespace: req.Release.Namespace, Version: req.Revision, Chart: stored, Config: req.Values,
-		Info: &release.Info{Notes: w.Notes}, Manifest: w.Manifest, Hooks: w.Hooks,
-	}}}
+	content := &release.Release{Chart: stored, Info: &release.Info{Notes: w.Notes}, Manifest: w.Manifest, Hooks: w.Hooks}
+	result := Result{Release: newRelease(req, content, w.Shape), OwnCRDs: w.OwnCRDs, Marked: w.Marked}
 	for _, data := range w.CRDs {
 		crd := &unstructured.Unstructured{}
 		err = errors.Join(err, utiljson.Unmarshal(data, &crd.Object))

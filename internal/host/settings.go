@@ -28,6 +28,7 @@ type Settings struct {
 
 	RepoConfig         string
 	RepoCache          string
+	HelmVersion        int32
 	HelmTimeout        time.Duration
 	RenderTimeout      time.Duration
 	RenderMemory       resource.QuantityValue
@@ -73,6 +74,7 @@ func (s *Settings) Bind(f *pflag.FlagSet) {
 
 	f.StringVar(&s.RepoConfig, "repo-config", "/helm", "the folder of repositories.yaml")
 	f.StringVar(&s.RepoCache, "repo-cache", "/helm", "the folder for downloaded charts")
+	f.Int32Var(&s.HelmVersion, "helm-version", int32(api.Helm3), "the Helm that renders a new release, where its service config does not say: 3 or 4")
 	f.DurationVar(&s.HelmTimeout, "helm-timeout", 5*time.Minute, "how long a hook may run, where a service config sets no timeout")
 	f.DurationVar(&s.RenderTimeout, "render-timeout", 30*time.Second, "how long a chart may take to render; a service config's shorter timeout wins")
 	s.RenderMemory.Quantity = resource.MustParse("512Mi")
@@ -118,6 +120,7 @@ func (s *Settings) check() (level slog.Level, err error) {
 		{s.DataLoss == string(api.DataLossAsk) || s.DataLoss == string(api.DataLossAllow), "--data-loss must be ask or allow"},
 		{s.TakeOverQuiet >= 0, "--take-over-quiet must be 0 or more"},
 		{s.AckWait >= time.Second, "--ack-wait must be 1s or more"},
+		{s.HelmVersion == int32(api.Helm3) || s.HelmVersion == int32(api.Helm4), "--helm-version must be 3 or 4"},
 		{s.HelmTimeout > 0, "--helm-timeout must be more than 0"},
 		{s.RenderTimeout > 0, "--render-timeout must be more than 0"},
 		{s.RenderMemory.CmpInt64(128<<20) >= 0 && s.RenderMemory.CmpInt64(1<<40) <= 0, "--render-memory must be between 128Mi and 1Ti"},

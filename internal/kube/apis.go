@@ -56,6 +56,12 @@ func (s *Served) Resource(kind schema.GroupVersionKind) (Resource, bool) {
 	return r, ok
 }
 
+// Has reports whether a group version is served.
+func (s *Served) Has(gv schema.GroupVersion) bool {
+	_, found := slices.BinarySearch(s.Names, gv.String())
+	return found
+}
+
 // AnyVersion returns the resource of a kind in that version, or else in one that is served.
 func (s *Served) AnyVersion(kind schema.GroupVersionKind) (Resource, bool) {
 	if r, ok := s.kinds[kind]; ok {

@@ -78,8 +78,12 @@ func watchStatus(cmd *cobra.Command, t *target, out *output, unwanted func(overv
 }
 
 func printDetail(out *output, d overview.Detail) {
+	chart := d.Chart + " " + d.Version
+	if d.HelmVersion != 0 {
+		chart += fmt.Sprintf(", rendered by Helm %d", d.HelmVersion)
+	}
 	out.Table("", [][]string{
-		{"Name:", d.Name}, {"Namespace:", d.Namespace}, {"Chart:", d.Chart + " " + d.Version}, {"Mode:", d.Mode},
+		{"Name:", d.Name}, {"Namespace:", d.Namespace}, {"Chart:", chart}, {"Mode:", d.Mode},
 		{"State:", strings.TrimSuffix(d.State+": "+strings.TrimPrefix(d.Summary(), d.State+": "), ": ")},
 		{"Patches:", cmp.Or(strings.Join(d.Patches, ", "), "none")}, {"Trace:", cmp.Or(d.TraceID, "none")},
 	})

@@ -46,6 +46,7 @@ func run(ctx context.Context, env *host.Env) error {
 	reader := &state.Reader{
 		Kube: env.Kube, Inputs: state.LiveInputs(env.Kube), Catalog: catalog, Renderer: state.NewRenderer(renderers), Log: env.Log,
 		Defaults:       serviceconfig.Options{Timeout: settings.HelmTimeout, MaxHistory: settings.MaxHistory, AllowDataLoss: settings.DataLoss == string(api.DataLossAllow)},
+		HelmVersion:    api.HelmVersion(settings.HelmVersion),
 		PendingTimeout: settings.PendingTimeout,
 	}
 	selfUpdate := selfupdate.NewLock(env.Bus, env.Kube, env.Log, selfupdate.Timing{

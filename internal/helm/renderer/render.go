@@ -37,7 +37,7 @@ func (p *Pool) prepare(job Job) (r *render, err error) {
 
 // inputDigest covers what a person would change to correct a render.
 func inputDigest(job Job) (string, error) {
-	data, err := json.Marshal([]any{job.Owner, job.Timeout, job.Chart.Digest, job.Values, job.PostRender, job.SkipCRDs, job.SkipSchemaValidation})
+	data, err := json.Marshal([]any{job.Owner, job.Timeout, job.Chart.Digest, job.HelmVersion, job.Values, job.PostRender, job.SkipCRDs, job.SkipSchemaValidation})
 	return digest.Of(data), err
 }
 

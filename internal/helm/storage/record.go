@@ -6,7 +6,9 @@
 package storage
 
 import (
+	"cmp"
 	"encoding/json"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +25,9 @@ const (
 	annotationHolder    = "wheelhouse.dev/holder"
 	annotationHeartbeat = "wheelhouse.dev/heartbeat"
 )
+
+// HelmsLabels are those that Helm itself puts on a record.
+var HelmsLabels = []string{"name", "owner", "status", "version", "createdAt", "modifiedAt"}
 
 // Helm's statuses. A pending one is Pending followed by the operation.
 const (
@@ -42,11 +47,13 @@ type Input struct {
 	Chart string `json:"chart,omitempty"`
 	// Values is a digest of the values and the post-render changes.
 	Values string `json:"values,omitempty"`
+	// Helm is the version that renders the chart. An input that names none was rendered by 3.
+	Helm api.HelmVersion `json:"helm,omitempty"`
 }
 
 // Same reports whether two inputs give the same release.
 func (in Input) Same(other Input) bool {
-	return in.Chart != "" && in.Chart == other.Chart && in.Values == other.Values
+	return in.Chart != "" && in.Chart == other.Chart && in.Values == other.Values && cmp.Or(in.Helm, api.Helm3) == cmp.Or(other.Helm, api.Helm3)
 }
 
 // Metadata is what wheelhouse knows of a revision. Its JSON is stored.
@@ -126,6 +133,8 @@ type Record struct {
 	Revision int
 	Status   string
 	Metadata Metadata
+	// Labels are the release's own, as `helm install --labels` gives them. Only a new record takes a change of them.
+	Labels map[string]string
 	// Foreign is true when the Helm CLI, or another tool, wrote the record last.
 	Foreign bool
 	// Holder is the token of the operation that is working on the record, if any.
@@ -153,6 +162,8 @@ func parse(meta metav1.ObjectMeta) (*Record, bool) {
 		Revision: revision, Status: meta.Labels["status"], Holder: meta.Annotations[annotationHolder],
 		Heartbeat: meta.CreationTimestamp.Time, meta: meta,
 	}
+	r.Labels = maps.Clone(meta.Labels)
+	maps.DeleteFunc(r.Labels, func(key, _ string) bool { return slices.Contains(HelmsLabels, key) })
 	if json.Unmarshal([]byte(meta.Annotations[annotationMetadata]), &r.Metadata) != nil {
 		r.Metadata, r.Foreign = Metadata{}, true
 	}

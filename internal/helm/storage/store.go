@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -151,7 +152,7 @@ func (r *Record) stamped(timeLabel string) metav1.ObjectMeta {
 
 // create fails if the revision exists, which is what keeps two operations apart.
 func (s Store) create(ctx context.Context, r *Record, body Body) error {
-	r.meta.Labels = map[string]string{"owner": "helm", "name": s.Release.Name, "version": strconv.Itoa(r.Revision)}
+	r.meta.Labels = labels.Merge(r.Labels, labels.Set{"owner": "helm", "name": s.Release.Name, "version": strconv.Itoa(r.Revision)})
 	secret := &corev1.Secret{ObjectMeta: r.stamped("createdAt"), Type: "helm.sh/release.v1", Data: body.data()}
 	secret.Namespace, secret.Name = s.Release.Namespace, s.name(r.Revision)
 	if err := s.Target.Create(ctx, secret); err != nil {

@@ -107,7 +107,7 @@ func render(ctx context.Context, in Instance) (string, error) {
 	defer pool.Close()
 	rendered, err := pool.Render(ctx, renderer.Job{Request: helm.Request{
 		Chart:   helm.Loaded(chart),
-		Release: api.ReleaseReference{Name: in.Release, Namespace: in.Namespace}, Revision: 1, Install: true, Values: given, SkipCRDs: true,
+		Release: api.ReleaseReference{Name: in.Release, Namespace: in.Namespace}, Revision: 1, Install: true, Values: given, SetValues: given, SkipCRDs: true,
 		KubeVersion: version.Info{GitVersion: kubeVersion.Version, Major: kubeVersion.Major, Minor: kubeVersion.Minor},
 		APIs:        slices.Concat(chartutil.DefaultVersionSet, in.APIVersions, []string{requestAPI}),
 	}})

@@ -25,6 +25,8 @@ type Detail struct {
 	History    []Revision         `json:"history"`
 	// Warnings are the API server's.
 	Warnings []api.ServerWarning `json:"warnings,omitempty"`
+	// HelmVersion rendered the deployed revision.
+	HelmVersion api.HelmVersion `json:"helmVersion,omitempty"`
 	// HistoryError says why the Helm records, which are Secrets, cannot be listed.
 	HistoryError string `json:"historyError,omitempty"`
 	TraceID      string `json:"traceID,omitempty"`
@@ -50,7 +52,7 @@ func (s *Snapshot) Detail(ctx context.Context, c *kube.Client, name string) Deta
 	ssc := s.Configs[name]
 	refs := kube.ParseInventory(ssc.Status.Inventory)
 	d := Detail{
-		Release: s.Release(name), Conditions: append([]metav1.Condition{}, ssc.Status.Conditions...),
+		Release: s.Release(name), HelmVersion: ssc.Status.HelmVersion, Conditions: append([]metav1.Condition{}, ssc.Status.Conditions...),
 		Patches: append([]string{}, ssc.Status.AppliedPatches...), Objects: make([]Object, len(refs)), History: []Revision{},
 	}
 	for _, w := range ssc.Status.Warnings {

@@ -80,11 +80,14 @@ type ServiceConfigSpec struct {
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`
 	// +kubebuilder:validation:MaxLength=53
 	ReleaseName string `json:"releaseName,omitempty"`
+	// The Helm that renders the chart: 3 or 4. Without it, a release keeps the
+	// one that wrote its deployed record, and a new one takes --helm-version.
+	HelmVersion HelmVersion `json:"helmVersion,omitempty"`
 	// Values from Secrets and ConfigMaps, merged in order, below customvalues.
 	// They are watched, and never copied to the status.
 	// +kubebuilder:validation:MaxItems=64
 	ValuesFrom []ValuesSource `json:"valuesFrom,omitempty"`
-	// Kustomize changes to the rendered objects. Hooks are not changed.
+	// Kustomize changes to the rendered objects.
 	PostRender *PostRender `json:"postRender,omitempty"`
 	// What to do with the chart's crds/ folder: update (the default) creates and
 	// updates, create only creates, skip does neither. A CRD is never deleted.

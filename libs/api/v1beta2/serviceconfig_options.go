@@ -1,5 +1,15 @@
 package v1beta2
 
+// HelmVersion is a major version of Helm.
+// +kubebuilder:validation:Enum=3;4
+type HelmVersion int32
+
+// The versions of Helm that can render a chart.
+const (
+	Helm3 HelmVersion = 3
+	Helm4 HelmVersion = 4
+)
+
 // CRDPolicy says what happens to a chart's crds/ folder.
 // +kubebuilder:validation:Enum=update;create;skip
 type CRDPolicy string
@@ -68,6 +78,16 @@ type ValuesSource struct {
 	Optional bool `json:"optional,omitempty"`
 }
 
+// HookPolicy says whether post-rendering changes hooks.
+// +kubebuilder:validation:Enum=include;skip
+type HookPolicy string
+
+// The hook policies.
+const (
+	HooksInclude HookPolicy = "include"
+	HooksSkip    HookPolicy = "skip"
+)
+
 // PostRender changes rendered objects with Kustomize.
 type PostRender struct {
 	// Strategic merge or JSON patches, applied in order.
@@ -76,6 +96,9 @@ type PostRender struct {
 	// Replacements of container images.
 	// +kubebuilder:validation:MaxItems=256
 	Images []KustomizeImage `json:"images,omitempty"`
+	// include changes the hooks too, and skip does not. The default is include
+	// under Helm 4, and skip under Helm 3.
+	Hooks HookPolicy `json:"hooks,omitempty"`
 }
 
 // KustomizePatch is one patch and the objects that it applies to.

@@ -52,6 +52,8 @@ type ServiceConfigStatus struct {
 	Release *ReleaseReference `json:"release,omitempty"`
 	// The Helm revision that is deployed.
 	HelmRevision int `json:"helmRevision,omitempty"`
+	// The Helm that rendered that revision: 3 or 4.
+	HelmVersion HelmVersion `json:"helmVersion,omitempty"`
 	// A later revision that has not been deployed, and may have written objects.
 	AttemptedHelmRevision int `json:"attemptedHelmRevision,omitempty"`
 	// The release's objects, each as "apiVersion kind [namespace/]name".

@@ -217,6 +217,15 @@ spec:
                   type: object
                 maxItems: 64
                 type: array
+              helmVersion:
+                description: |-
+                  The Helm that renders the chart: 3 or 4. Without it, a release keeps the
+                  one that wrote its deployed record, and a new one takes --helm-version.
+                enum:
+                - 3
+                - 4
+                format: int32
+                type: integer
               iscritical:
                 description: While true, neither mode absent nor a deletion uninstalls
                   the release.
@@ -247,9 +256,16 @@ spec:
                 - rollback
                 type: string
               postRender:
-                description: Kustomize changes to the rendered objects. Hooks are
-                  not changed.
+                description: Kustomize changes to the rendered objects.
                 properties:
+                  hooks:
+                    description: |-
+                      include changes the hooks too, and skip does not. The default is include
+                      under Helm 4, and skip under Helm 3.
+                    enum:
+                    - include
+                    - skip
+                    type: string
                   images:
                     description: Replacements of container images.
                     items:
@@ -571,6 +587,13 @@ spec:
                 type: integer
               helmRevision:
                 description: The Helm revision that is deployed.
+                type: integer
+              helmVersion:
+                description: 'The Helm that rendered that revision: 3 or 4.'
+                enum:
+                - 3
+                - 4
+                format: int32
                 type: integer
               installedRevision:
                 description: The appliedRevision that was last carried out.
@@ -925,6 +948,15 @@ spec:
                   type: object
                 maxItems: 64
                 type: array
+              helmVersion:
+                description: |-
+                  The Helm that renders the chart: 3 or 4. Without it, a release keeps the
+                  one that wrote its deployed record, and a new one takes --helm-version.
+                enum:
+                - 3
+                - 4
+                format: int32
+                type: integer
               iscritical:
                 description: While true, neither mode absent nor a deletion uninstalls
                   the release.
@@ -955,9 +987,16 @@ spec:
                 - rollback
                 type: string
               postRender:
-                description: Kustomize changes to the rendered objects. Hooks are
-                  not changed.
+                description: Kustomize changes to the rendered objects.
                 properties:
+                  hooks:
+                    description: |-
+                      include changes the hooks too, and skip does not. The default is include
+                      under Helm 4, and skip under Helm 3.
+                    enum:
+                    - include
+                    - skip
+                    type: string
                   images:
                     description: Replacements of container images.
                     items:
@@ -1279,6 +1318,13 @@ spec:
                 type: integer
               helmRevision:
                 description: The Helm revision that is deployed.
+                type: integer
+              helmVersion:
+                description: 'The Helm that rendered that revision: 3 or 4.'
+                enum:
+                - 3
+                - 4
+                format: int32
                 type: integer
               installedRevision:
                 description: The appliedRevision that was last carried out.

@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -78,7 +80,10 @@ func (m *importer) fromFlux(ctx context.Context, hr *helmRelease) error {
 	if children := helmReleasesIn(r.Manifest()); children != nil {
 		return fmt.Errorf("its chart makes HelmReleases (%s), which drift repair would bring back unsuspended; move those in, drop them from the chart, and import it then", kube.JoinFirstFew(children, ", "))
 	}
-	c.spec.Chart, c.spec.Version = r.ChartName(), helm.WithoutFluxDigest(r.ChartVersion())
+	c.spec.Chart, c.spec.Version, c.spec.HelmVersion = r.ChartName(), helm.WithoutFluxDigest(r.ChartVersion()), r.HelmVersion()
+	if post := c.spec.PostRender; post != nil {
+		post.Hooks = hookPolicy(hr.Spec.PostRenderStrategy, r.Release)
+	}
 	if err := m.fluxSource(ctx, hr, c); err != nil {
 		return err
 	}
@@ -94,11 +99,31 @@ func (m *importer) fromFlux(ctx context.Context, hr *helmRelease) error {
 		name := fmt.Sprintf("sh.helm.release.v1.%s.v%d", stored.Name, r.revision)
 		record := m.emit("v1", "Secret", c.release.Namespace, name, "data", map[string][]byte{"release": r.payload})
 		record["type"] = "helm.sh/release.v1"
-		record["metadata"].(map[string]any)["labels"] = map[string]string{"owner": "helm", "name": stored.Name, "status": "deployed", "version": fmt.Sprint(r.revision)}
+		record["metadata"].(map[string]any)["labels"] = labels.Merge(r.labels, labels.Set{"owner": "helm", "name": stored.Name, "status": "deployed", "version": fmt.Sprint(r.revision)})
 		m.note(c.origin, "Flux keeps its Helm record in %s, so the output has a copy for %s: apply the Secret %s once, and keep it out of Git", stored.Namespace, c.release.Namespace, name)
 	}
 	m.candidates = append(m.candidates, c)
 	return nil
+}
+
+// hookPolicy says whether Flux post-renders a release's hooks, or "" if that is the default of its Helm.
+//
+// Flux's own default depends on its version and on a feature gate. The hooks
+// show it, since Flux labels all that it post-renders.
+func hookPolicy(strategy string, r *helm.Release) api.HookPolicy {
+	hooks := r.AllHooks()
+	include := strategy != "nohooks"
+	if strategy == "" {
+		include = len(hooks) == 0 && r.HelmVersion() == api.Helm4 ||
+			slices.ContainsFunc(hooks, func(h helm.Hook) bool { return strings.Contains(h.Manifest(), helm.FluxLabel) })
+	}
+	switch include {
+	case helm.PostRendersHooks(&api.PostRender{}, r.HelmVersion()):
+		return ""
+	case true:
+		return api.HooksInclude
+	}
+	return api.HooksSkip
 }
 
 // mergeValues gives the values that the service config will have.

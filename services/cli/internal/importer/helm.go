@@ -54,7 +54,7 @@ func (m *importer) fromHelm(ctx context.Context, origin string, ref api.ReleaseR
 	if err != nil {
 		return err
 	}
-	if strings.Contains(r.Manifest(), "helm.toolkit.fluxcd.io/name:") {
+	if strings.Contains(r.Manifest(), helm.FluxLabel+":") {
 		return fmt.Errorf("it was installed by Flux; use `wheelhouse import flux`")
 	}
 	found, same, troubles := search(ctx, candidateRepos, r)
@@ -71,7 +71,7 @@ func (m *importer) fromHelm(ctx context.Context, origin string, ref api.ReleaseR
 		m.note(origin, "%s %s in the repository %s has other templates than those that run, so it will be upgraded", r.ChartName(), r.ChartVersion(), found.config)
 	}
 	m.candidates = append(m.candidates, &candidate{origin: origin, release: ref, values: r.values, spec: api.ServiceConfigSpec{
-		Mode: api.ModeAuto, RepoName: found.config, Chart: r.ChartName(), Version: helm.WithoutFluxDigest(r.ChartVersion()),
+		Mode: api.ModeAuto, RepoName: found.config, Chart: r.ChartName(), Version: helm.WithoutFluxDigest(r.ChartVersion()), HelmVersion: r.HelmVersion(),
 	}})
 	return nil
 }

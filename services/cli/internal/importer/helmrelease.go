@@ -37,7 +37,7 @@ type fluxAction struct {
 type helmRelease struct {
 	Metadata metav1.ObjectMeta
 	Spec     struct {
-		ReleaseName, TargetNamespace, StorageNamespace, Timeout string
+		ReleaseName, TargetNamespace, StorageNamespace, Timeout, PostRenderStrategy string
 
 		Suspend    bool
 		MaxHistory *int
@@ -64,7 +64,7 @@ type helmRelease struct {
 
 // understood are the fields of a HelmRelease's spec that are translated, or that always hold here.
 var understood = strings.Fields(`releaseName targetNamespace storageNamespace timeout suspend maxHistory chart chartRef interval
-	dependsOn.name dependsOn.namespace values valuesFrom postRenderers.kustomize.patches postRenderers.kustomize.images driftDetection
+	dependsOn.name dependsOn.namespace values valuesFrom postRenderers.kustomize.patches postRenderers.kustomize.images postRenderStrategy driftDetection
 	install.crds install.skipCRDs install.createNamespace install.disableHooks install.disableSchemaValidation install.remediation.retries
 	upgrade.crds upgrade.disableHooks upgrade.disableSchemaValidation upgrade.remediation
 	install.disableWait install.disableWaitForJobs install.disableOpenAPIValidation

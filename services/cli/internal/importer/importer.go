@@ -115,6 +115,7 @@ func (m *importer) wants(namespace, name string, release api.ReleaseReference) b
 type running struct {
 	*helm.Release
 	revision int
+	labels   map[string]string
 	payload  []byte
 	values   map[string]any
 }
@@ -136,7 +137,7 @@ func (m *importer) readRelease(ctx context.Context, origin string, ref api.Relea
 	if err != nil {
 		return nil, err
 	}
-	r := &running{revision: deployed.Revision, payload: body.Payload}
+	r := &running{revision: deployed.Revision, labels: deployed.Labels, payload: body.Payload}
 	if r.Release, err = helm.Decode(body.Payload); err != nil {
 		return nil, fmt.Errorf("the record of revision %d cannot be read: %w", deployed.Revision, err)
 	}

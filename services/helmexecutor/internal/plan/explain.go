@@ -87,15 +87,19 @@ func explain(ctx context.Context, pr *proposal, name, path string) ([]*apiv1.Val
 		}
 		apply.NoteSecrets(ctx, objects...)
 	}
-	given, chart, err := pr.reader.ReadChart(ctx, &state.Observed{SSC: ssc, At: time.Now(), Release: r})
+	if err := r.CompleteMetadata(ctx); err != nil {
+		return nil, err
+	}
+	o := &state.Observed{SSC: ssc, At: time.Now(), Release: r}
+	given, chart, err := pr.reader.ReadChart(ctx, o)
 	if err != nil {
 		return nil, err
 	}
-	defaults, err := chart.Coalesce(map[string]any{})
+	defaults, err := chart.Coalesce(pr.reader.HelmVersionOf(o), map[string]any{})
 	if err != nil {
 		return nil, err
 	}
-	final, err := chart.Coalesce(given)
+	final, err := chart.Coalesce(pr.reader.HelmVersionOf(o), given)
 	if err != nil {
 		return nil, err
 	}

@@ -166,6 +166,9 @@ func (p planner) deploy(ctx context.Context) error {
 		show(ctx, p.out, release.Preview{Warnings: o.SSC.Status.Warnings})
 		return p.inSync(ctx, d)
 	}
+	if from, to := state.HelmSwitch(o, d); from != to && o.Release.History.Deployed() != nil {
+		p.note(fmt.Sprintf("It switches from Helm %d to Helm %d", from, to))
+	}
 	if cycle := p.proposal.Order().Cycle(o.SSC.Name); cycle != nil {
 		return fmt.Errorf("the dependencies form a cycle: %s; remove one of them", strings.Join(cycle, " -> "))
 	}

@@ -76,7 +76,9 @@ func catchUp(ctx context.Context, w *status.Writer, o *state.Observed) error {
 		}
 		return nil
 	}
-	w.Queue(func(s *api.ServiceConfigStatus) { s.CurrentVersion = deployed.Metadata.Version })
+	w.Queue(func(s *api.ServiceConfigStatus) {
+		s.CurrentVersion, s.HelmVersion = deployed.Metadata.Version, deployed.Metadata.Input.Helm
+	})
 	if o.Holds() && !deployed.Foreign && deployed.Revision != o.SSC.Status.HelmRevision {
 		return queueFromRecord(ctx, w, o) // a worker died between its revision and the status
 	}
@@ -100,7 +102,7 @@ func queueDeployed(w *status.Writer, o *state.Observed, objects []kube.Ref) {
 		if s.AttemptedHelmRevision <= deployed.Revision {
 			s.AttemptedHelmRevision = 0
 		}
-		s.Release, s.HelmRevision, s.CurrentVersion = &ref, deployed.Revision, deployed.Metadata.Version
+		s.Release, s.HelmRevision, s.HelmVersion, s.CurrentVersion = &ref, deployed.Revision, deployed.Metadata.Input.Helm, deployed.Metadata.Version
 		s.Inventory, s.FollowsAPIs, s.Contested = kube.Entries(objects), deployed.Metadata.APIs != "", nil
 		w.SetInSync(s)
 	})

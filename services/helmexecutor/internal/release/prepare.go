@@ -128,6 +128,7 @@ func (r *Release) Prepare(ctx context.Context, rev Revision) (*Operation, error)
 	m.ChartName, m.Version, m.Install = rev.Content.ChartName(), rev.Content.ChartVersion(), rev.Verb == Install
 	m.InstallHooks, m.RunsHooks = c.installHooks, slices.ContainsFunc(slices.Concat(c.pre, c.post), hook.runs)
 	if last := r.History.Live().Last(); last != nil {
+		op.Record.Labels = last.Labels
 		op.touched, m.Hooks = last != r.History.Deployed() && !last.Metadata.Untouched, slices.Clone(last.Metadata.Hooks)
 		if op.touched {
 			// The live objects may hold these, after the record that knew them has been pruned.

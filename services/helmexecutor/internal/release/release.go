@@ -75,15 +75,22 @@ func (r *Release) LoadBody(ctx context.Context, record *storage.Record) (storage
 	return r.Store.Load(ctx, record)
 }
 
-// ReadChartName completes the metadata of the oldest live revision, if others made it.
-func (r *Release) ReadChartName(ctx context.Context) error {
+// CompleteMetadata adds what the metadata of the oldest live revision lacks, if others made it.
+func (r *Release) CompleteMetadata(ctx context.Context) error {
 	live := r.History.Live()
-	if len(live) == 0 || live[0].Metadata.ChartName != "" {
+	if len(live) == 0 {
+		return nil
+	}
+	m := &live[0].Metadata
+	if m.Input.Helm == 0 && m.Input.Chart != "" && !m.DeployedAt.IsZero() {
+		m.Input.Helm = api.Helm3 // wheelhouse made it, and would have named any other
+	}
+	if m.ChartName != "" && m.Input.Helm != 0 {
 		return nil
 	}
 	stored, err := r.Load(ctx, live[0])
 	if err == nil {
-		live[0].Metadata.ChartName, live[0].Metadata.Version = stored.ChartName(), stored.ChartVersion()
+		m.ChartName, m.Version, m.Input.Helm = stored.ChartName(), stored.ChartVersion(), stored.HelmVersion()
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -30,6 +31,9 @@ func PlanID(o *Observed, d *Desired) string {
 		if r.Options.Force {
 			parts = append(parts, "force")
 		}
+		if from, to := HelmSwitch(o, d); from != to {
+			parts = append(parts, to)
+		}
 		for _, source := range o.SSC.Spec.ValuesFrom {
 			parts = append(parts, serviceconfig.SourceRef(o.SSC, source).String(), source.Key, source.TargetPath)
 		}
@@ -42,6 +46,14 @@ func PlanID(o *Observed, d *Desired) string {
 	}
 	data, _ := json.Marshal(parts) // plain fields always encode
 	return digest.Of(data)[:20]
+}
+
+// HelmSwitch returns the Helm that rendered the deployed revision, or else 3, and the one that renders an input.
+func HelmSwitch(o *Observed, d *Desired) (from, to api.HelmVersion) {
+	if deployed := o.Release.History.Deployed(); deployed != nil {
+		from = deployed.Metadata.Input.Helm
+	}
+	return cmp.Or(from, api.Helm3), cmp.Or(d.Input.Helm, api.Helm3)
 }
 
 // otherAttempts identifies the failed revisions of other inputs, since the step

@@ -20,7 +20,7 @@ func (r *Reader) readClaims(ctx context.Context, o *Observed) (err error) {
 	if o.OtherOwner, err = otherOwner(ctx, r.Kube, o); err != nil || o.OtherOwner != "" {
 		return err
 	}
-	return o.Release.ReadChartName(ctx)
+	return o.Release.CompleteMetadata(ctx)
 }
 
 // otherOwner names the service config that has a better claim on the release than this one, or "".

@@ -63,6 +63,9 @@ func (r *Reader) compareForeign(ctx context.Context, o *Observed, d *Desired) (s
 	if _, err := d.served(ctx, o); err != nil {
 		return false, err
 	}
+	if stored.HelmVersion() != d.Input.Helm {
+		return false, nil
+	}
 	if same, err = stored.MadeFrom(d.chart, d.Values); err != nil || !same || o.SSC.Spec.PostRender == nil {
 		return same, err
 	}

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,6 +49,7 @@ func (r *Reader) ReadDesired(ctx context.Context, o *Observed) (*Desired, error)
 	if err != nil {
 		return nil, o.OutOfSync(status.Failed(api.ConditionInstall, api.ReasonErrConvertParams, err), api.ReasonErrorCheckValuesDrift)
 	}
+	d.Input.Helm = r.HelmVersionOf(o)
 	deployed := o.Release.History.Deployed()
 	if deployed != nil {
 		d.APIsDigest = deployed.Metadata.APIs
@@ -69,6 +71,18 @@ func (r *Reader) ReadDesired(ctx context.Context, o *Observed) (*Desired, error)
 		return d, nil
 	}
 	return d, err
+}
+
+// HelmVersionOf is the Helm that renders a release's next revision.
+func (r *Reader) HelmVersionOf(o *Observed) api.HelmVersion {
+	var running api.HelmVersion
+	switch {
+	case len(o.Survivors) > 0:
+		running = o.SSC.Status.HelmVersion
+	case !o.NeedsInstall():
+		running = cmp.Or(o.Release.History.Live()[0].Metadata.Input.Helm, api.Helm3)
+	}
+	return cmp.Or(o.SSC.Spec.HelmVersion, running, r.HelmVersion, api.Helm3)
 }
 
 // rolledBack reports whether a revision undid the input that its service config had then, and so may not be the chart that is asked for.

@@ -139,6 +139,7 @@ func nextRollback(ctx context.Context, o *Observed, revision int, why string) (*
 	}
 	m, then := newMetadata(o), target.Metadata
 	m.Input, m.APIs, m.KnowsSecrets, m.KnowsCRDs = then.Input, then.APIs, then.KnowsSecrets, then.KnowsCRDs
+	m.Input.Helm = stored.HelmVersion()
 	// The inputs are those that the hold is to end with, which a restore must not lose.
 	m.Patches = o.SSC.Status.AppliedPatches
 	if made := lastMade(o.Release.History); made != nil {

@@ -36,6 +36,8 @@ type Reader struct {
 	Log      *slog.Logger
 	// Defaults are the options of a service config that sets none.
 	Defaults serviceconfig.Options
+	// HelmVersion renders a new release whose service config names none.
+	HelmVersion api.HelmVersion
 	// PendingTimeout is how long after its last heartbeat an operation counts as dead.
 	PendingTimeout time.Duration
 }

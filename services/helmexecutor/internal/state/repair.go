@@ -77,7 +77,7 @@ func (r *Reader) downloadCRDs(ctx context.Context, ssc *api.ShturvalServiceConfi
 	if chart.Digest != m.Input.Chart {
 		return nil, fmt.Errorf("%s %s has been published again with other content", m.ChartName, m.Version)
 	}
-	return chart.CRDs(values)
+	return chart.CRDs(m.Input.Helm, values)
 }
 
 // ContestedFor is how long a contested field is left alone.

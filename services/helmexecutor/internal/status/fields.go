@@ -18,7 +18,7 @@ func RemoveConditions(s *api.ServiceConfigStatus, kinds ...string) {
 
 // ForgetRevision says that nothing is deployed. The inventory stays, for objects that outlived their records.
 func ForgetRevision(s *api.ServiceConfigStatus) {
-	s.HelmRevision, s.CurrentVersion, s.FollowsAPIs, s.Contested = 0, "", false, nil
+	s.HelmRevision, s.HelmVersion, s.CurrentVersion, s.FollowsAPIs, s.Contested = 0, 0, "", false, nil
 	RemoveConditions(s, api.ConditionSync)
 }
 
