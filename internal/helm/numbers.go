@@ -3,6 +3,7 @@ package helm
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -44,7 +45,7 @@ func (n numbering) apply(value, exact any) (_ any, floats []int64) {
 		return converted, floats
 	case []any:
 		list, _ := exact.([]any)
-		converted := make([]any, len(v))
+		converted := slices.Clone(v)
 		for i, item := range v {
 			var more []int64
 			var exactItem any

@@ -97,8 +97,9 @@ func TestAReleaseSwitchesBetweenTheHelms(t *testing.T) {
 
 	// A rollback returns to the Helm of its revision, and holds there.
 	s.cli(0, "rollback @ 3 --yes")
-	s.has("ConfigMap helm", "data.major", "4")
 	s.says("SSC @", "Install", "ReleaseRollback", "on request")
+	s.settled("@")
+	s.has("ConfigMap helm", "data.major", "4")
 	s.has("SSC @", "status.helmVersion", "4")
 }
 

@@ -73,7 +73,7 @@ func TestValuesKeepTheirTypes(t *testing.T) {
 		[]any{}, []any(nil), map[string]any{}, []any{nil, map[string]any{"a": 3.0, "b": []any{}}},
 	} {
 		job := jobOf(t, "a", `kind: A # {{ printf "%T %#v" .Values.v .Values.v }}`)
-		job.Values["v"] = value
+		job.Values["v"], job.SetValues = value, job.Values
 		if got, want := mustRender(t, p, job).Release.Manifest(), fmt.Sprintf("# %T %#v\n", value, value); !strings.HasSuffix(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
