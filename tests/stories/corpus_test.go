@@ -1,9 +1,9 @@
 package stories
 
 import (
+	"encoding/base64"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,131 +12,157 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/diff"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/wheelhouse-operator/wheelhouse/internal/helm/values"
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm"
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
-	"github.com/wheelhouse-operator/wheelhouse/tests/chartserver"
 )
 
 // changesTheCluster matches the kinds through which one chart would affect another.
 var changesTheCluster = regexp.MustCompile(`(?m)^kind: "?(CustomResourceDefinition|APIService|\w+WebhookConfiguration)`)
 
-// TestCorpus takes every chart in a folder through its life, and compares its manifest with the Helm CLI's.
+// TestCorpus takes every chart in a folder through its life under each Helm, and compares its manifests with that Helm's CLI.
 func TestCorpus(t *testing.T) {
 	folder := os.Getenv("WHEELHOUSE_CHARTS")
 	if folder == "" {
 		t.Skip("it needs a folder of charts: make corpus CHARTS=DIR")
 	}
-	charts, err := chartserver.Find(folder)
+	charts, err := readCorpus(folder, t.TempDir())
 	if err != nil || len(charts) == 0 {
 		t.Fatalf("no chart in %s: %v", folder, err)
 	}
-	var mu sync.Mutex
-	var passed int
-	var leftOut []string
-	t.Cleanup(func() {
-		slices.Sort(leftOut)
-		fmt.Printf("%d of %d charts passed. %d are left out, because the Helm CLI cannot install them:\n%s",
-			passed, len(charts), len(leftOut), strings.Join(leftOut, ""))
-	})
-
 	var cluster sync.RWMutex
-	for _, path := range charts {
-		name := strings.TrimSuffix(filepath.Base(path), ".tgz")
-		t.Run(name, func(t *testing.T) {
-			c := &corpusChart{story: together(t), path: path}
-			refusal := c.pack()
-			if refusal == nil {
+	for _, version := range []api.HelmVersion{api.Helm3, api.Helm4} {
+		var mu sync.Mutex
+		var passed, upgraded int
+		var refusals []string
+		t.Cleanup(func() {
+			slices.Sort(refusals)
+			fmt.Printf("Helm %d: %d of %d charts passed, %d of them after an upgrade from an older version. Its CLI refuses these too:\n%s",
+				version, passed, len(charts), upgraded, strings.Join(refusals, ""))
+		})
+		for _, versions := range charts {
+			newest := versions[len(versions)-1]
+			t.Run(fmt.Sprintf("helm%d/%s", version, newest.title), func(t *testing.T) {
+				c := &corpusChart{story: together(t), packedChart: newest, helmVersion: version}
 				lock := cluster.RLocker()
-				if c.rendered = c.template(); changesTheCluster.MatchString(c.rendered) {
+				if c.rendered = c.template(newest); changesTheCluster.MatchString(c.rendered) {
 					lock = &cluster
 				}
 				lock.Lock()
 				defer lock.Unlock()
-				refusal = c.live()
-			}
-			mu.Lock()
-			defer mu.Unlock()
-			if refusal != nil {
-				_, cause, _ := strings.Cut(refusal.Error(), "Error: ")
-				leftOut = append(leftOut, fmt.Sprintf("  %s: %.250s\n", name, kube.Printable(cause)))
-				t.Skip(refusal)
-			}
-			passed++
-		})
+				// A chart that neither tool can upgrade is still installed afresh.
+				for from := max(len(versions)-2, 0); from < len(versions); from++ {
+					refusal := c.live(versions[from:])
+					mu.Lock()
+					if refusal == nil {
+						passed, upgraded = passed+1, upgraded+len(versions[from:])-1
+					} else {
+						_, cause, _ := strings.Cut(refusal.Error(), "Error: ")
+						refusals = append(refusals, fmt.Sprintf("  %s, from %s: %.200s\n", newest.title, versions[from].version, kube.Printable(cause)))
+					}
+					if mu.Unlock(); refusal == nil {
+						return
+					}
+				}
+				t.Skip("the Helm CLI cannot install it")
+			})
+		}
 	}
 }
 
+// corpusChart is one chart under one Helm.
 type corpusChart struct {
 	*story
-	path, name, version string
-	rendered            string
-	defaults            map[string]any
+	packedChart
+	helmVersion api.HelmVersion
+	rendered    string
 }
 
 func (c *corpusChart) tryHelm(args ...string) (string, error) {
-	return plane.Helm(c.Context(), append([]string{"--namespace", c.id}, args...)...)
-}
-
-// pack publishes the chart. It returns the Helm CLI's error if that refuses it.
-func (c *corpusChart) pack() error {
-	if !strings.HasSuffix(c.path, ".tgz") {
-		dir := c.TempDir()
-		if _, err := c.tryHelm("package", c.path, "--destination", dir); err != nil {
-			return err
-		}
-		packed, _ := filepath.Glob(filepath.Join(dir, "*.tgz"))
-		c.path = packed[0]
+	run := plane.Helm
+	if c.helmVersion == api.Helm4 {
+		run = plane.Helm4
 	}
-	show := func(what string) (map[string]any, error) {
-		out, err := c.tryHelm("show", what, c.path)
-		if err != nil {
-			return nil, err
-		}
-		return values.FromYAML([]byte(out))
-	}
-	metadata, err := show("chart")
-	if err != nil {
-		return err
-	}
-	c.name, c.version = fmt.Sprint(metadata["name"]), fmt.Sprint(metadata["version"])
-	if c.defaults, err = show("values"); err != nil {
-		return err
-	}
-	archive, err := os.ReadFile(c.path)
-	c.must(err)
-	c.repo.PublishArchive(c.name, c.version, archive)
-	return nil
+	return run(c.Context(), append([]string{"--namespace", c.id}, args...)...)
 }
 
 // template renders without the cluster. A chart that needs it gives nothing.
-func (c *corpusChart) template() string {
-	out, _ := c.tryHelm("template", c.id, c.path, "--include-crds", "--kube-version", "1.34.0")
+func (c *corpusChart) template(chart packedChart) string {
+	out, _ := c.tryHelm("template", c.id, chart.path, "--include-crds", "--kube-version", "1.34.0")
 	return out
 }
 
-// live returns the Helm CLI's error if neither it nor wheelhouse can install the chart.
-func (c *corpusChart) live() error {
-	defer c.removeCRDs()
-	spec := fmt.Sprintf("chart: %s\nversion: %q\n", c.name, c.version)
-	c.repoConfig("@", "url: "+c.repo.URL)
-	c.ssc("@", spec)
-	var ssc *api.ShturvalServiceConfig
-	var failure error
-	c.eventually(func() error {
-		ssc, failure = plane.Done(c.Context(), c.id)
-		if install := meta.FindStatusCondition(ssc.Status.Conditions, api.ConditionInstall); install != nil && install.Reason == api.ReasonErrorInstallService {
-			return nil
-		}
-		return failure
-	})
+// manifest is that of the newest revision, with its hooks.
+func (c *corpusChart) manifest() string {
+	history, err := storage.Store{Target: plane.Client.AsTarget(), Release: api.ReleaseReference{Name: c.id, Namespace: c.id}}.History(c.Context())
+	c.must(err)
+	payload, err := base64.StdEncoding.DecodeString(c.field(fmt.Sprintf("Secret sh.helm.release.v1.@.v%d", history.Last().Revision), "data.release"))
+	c.must(err)
+	record, err := helm.Decode(payload)
+	c.must(err)
+	if record.HelmVersion() != c.helmVersion {
+		c.Fatalf("the record is one of Helm %d", record.HelmVersion())
+	}
+	text := record.Manifest()
+	for _, hook := range record.AllHooks() {
+		text += "---\n" + hook.Manifest() + "\n"
+	}
+	return text
+}
 
-	var ours string
+// live takes the chart through some versions, first with wheelhouse and then with
+// the CLI. It returns the CLI's error if both stop at the same version.
+func (c *corpusChart) live(versions []packedChart) error {
+	ours, failure := c.underWheelhouse(versions)
+	c.removeCRDs()
+	defer c.removeCRDs()
+	defer func() { _, _ = c.tryHelm("uninstall", c.id, "--no-hooks") }()
+	for i, chart := range versions {
+		_, refusal := c.tryHelm("upgrade", "--install", c.id, chart.path, "--create-namespace", "--timeout", "1m")
+		switch {
+		case refusal != nil && i == len(ours):
+			return refusal
+		case refusal != nil:
+			c.Fatalf("wheelhouse deploys %s, and the Helm CLI does not: %v", chart.version, refusal)
+		case i == len(ours):
+			c.Fatalf("the Helm CLI deploys %s, and wheelhouse does not: %v", chart.version, failure)
+		}
+		c.compareManifests(chart, ours[i], c.manifest())
+	}
+	return nil
+}
+
+// underWheelhouse returns the manifest of each version that it could deploy, and leaves nothing behind.
+func (c *corpusChart) underWheelhouse(versions []packedChart) (manifests []string, failure error) {
+	for _, chart := range versions {
+		chart.publish(c.story)
+	}
+	c.repoConfig("@", "url: "+c.repo.URL)
+	var ssc *api.ShturvalServiceConfig
+	var spec string
+	for _, chart := range versions {
+		// The CLI asks nobody before it drops a claim.
+		spec = fmt.Sprintf("chart: %s\nversion: %q\nhelmVersion: %d\ndataLoss: allow\n", chart.name, chart.version, c.helmVersion)
+		c.ssc("@", spec)
+		c.eventually(func() error {
+			ssc, failure = plane.Done(c.Context(), c.id)
+			if install := meta.FindStatusCondition(ssc.Status.Conditions, api.ConditionInstall); install != nil && install.ObservedGeneration == ssc.Generation &&
+				(install.Reason == api.ReasonErrorInstallService || install.Reason == api.ReasonErrorUpdateService) {
+				return nil
+			}
+			return failure
+		})
+		if failure != nil {
+			break
+		}
+		manifests = append(manifests, c.manifest())
+	}
 	if failure == nil {
-		ours = c.helm("get manifest @")
-		c.changeAndRepair(spec, kube.ParseInventory(ssc.Status.Inventory))
+		c.changeAndRepair(spec, ssc)
 	}
 	c.delete("SSC @")
 	c.goes("SSC @")
@@ -148,39 +174,15 @@ func (c *corpusChart) live() error {
 			c.Fatalf("%s was left behind", ref)
 		}
 	}
-	c.removeCRDs()
-
-	_, refusal := c.tryHelm("install", c.id, c.path, "--create-namespace", "--timeout", "1m")
-	defer func() { _, _ = c.tryHelm("uninstall", c.id, "--no-hooks") }()
-	switch {
-	case refusal != nil && failure != nil:
-		return refusal
-	case refusal != nil:
-		c.Fatalf("wheelhouse installs the chart, and the Helm CLI does not: %v", refusal)
-	case failure != nil:
-		c.Fatalf("the Helm CLI installs the chart, and wheelhouse does not: %v", failure)
-	}
-	c.compareManifests(ours, c.helm("get manifest @"))
-	return nil
+	return manifests, failure
 }
 
-// harmlessKey names a map of the chart's values that takes any entry.
-func (c *corpusChart) harmlessKey() string {
-	change := "global"
-	for _, key := range []string{"commonLabels", "podLabels", "podAnnotations"} {
-		if _, ok := c.defaults[key].(map[string]any); ok {
-			change = key
-		}
-	}
-	return change
-}
-
-func (c *corpusChart) changeAndRepair(spec string, inventory []kube.Ref) {
-	change := c.harmlessKey()
+func (c *corpusChart) changeAndRepair(spec string, ssc *api.ShturvalServiceConfig) {
+	change, inventory := c.harmlessKey, kube.ParseInventory(ssc.Status.Inventory)
 	c.exposeAPI()
 	plan := c.upgradesAsPlanned("@", sscFile("@", spec+"customvalues: {"+change+": {corpus: changed}}"))
 	c.Logf("the plan's %d changes came true", len(plan.Objects))
-	c.historyIs("@", "1:superseded 2:deployed")
+	c.has("SSC @", "status.helmRevision", fmt.Sprint(ssc.Status.HelmRevision+1))
 
 	// The last of the manifest that is no Job: a workload, or what comes after one.
 	for _, ref := range slices.Backward(inventory) {
@@ -207,14 +209,14 @@ func (c *corpusChart) changeAndRepair(spec string, inventory []kube.Ref) {
 }
 
 // compareManifests allows a line to differ only if its key does between two renders of the Helm CLI's own.
-func (c *corpusChart) compareManifests(ours, theirs string) {
+func (c *corpusChart) compareManifests(chart packedChart, ours, theirs string) {
 	if ours == theirs {
 		return
 	}
 	differing := func(a, b string) (keys []string) {
 		left, right := strings.Split(a, "\n"), strings.Split(b, "\n")
 		if len(left) != len(right) {
-			c.Fatalf("the manifests have %d and %d lines", len(left), len(right))
+			c.Fatalf("the manifests of %s have %d and %d lines:\n%.2000s", chart.version, len(left), len(right), diff.Diff(left, right))
 		}
 		for i := range left {
 			if key, _, _ := strings.Cut(left[i], ":"); left[i] != right[i] {
@@ -223,10 +225,10 @@ func (c *corpusChart) compareManifests(ours, theirs string) {
 		}
 		return keys
 	}
-	random := differing(c.rendered, c.template())
+	random := differing(c.template(chart), c.template(chart))
 	for _, key := range differing(ours, theirs) {
 		if !slices.Contains(random, key) {
-			c.Fatalf("the manifests differ at %q", key)
+			c.Fatalf("the manifests of %s differ at %q", chart.version, key)
 		}
 	}
 	c.Logf("equal apart from the random %q", slices.Compact(random))

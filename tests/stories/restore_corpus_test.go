@@ -9,7 +9,6 @@ import (
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/digest"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
-	"github.com/wheelhouse-operator/wheelhouse/tests/chartserver"
 	"github.com/wheelhouse-operator/wheelhouse/tests/cluster"
 )
 
@@ -19,16 +18,16 @@ func TestRestoreCorpus(t *testing.T) {
 	if folder == "" {
 		t.Skip("it needs a folder of charts: make restore-corpus CHARTS=DIR")
 	}
-	paths, err := chartserver.Find(folder)
-	if err != nil || len(paths) == 0 {
+	found, err := readCorpus(folder, t.TempDir())
+	if err != nil || len(found) == 0 {
 		t.Fatalf("no chart in %s: %v", folder, err)
 	}
 	stop := newPlane(t)
 	s := withNamespace(alone(t, cluster.Layout{}))
 	var charts []*corpusChart
-	for _, path := range paths {
-		c := &corpusChart{story: s, path: path}
-		s.must(c.pack())
+	for _, versions := range found {
+		c := &corpusChart{story: s, packedChart: versions[len(versions)-1]}
+		c.packedChart.publish(s)
 		charts = append(charts, c)
 	}
 	s.repoConfig("@", "url: "+s.repo.URL)
@@ -48,7 +47,7 @@ func TestRestoreCorpus(t *testing.T) {
 	// A patch upgrades each, so that each has an earlier revision to be rolled back to.
 	for i, c := range charts {
 		s.ready(name(i))
-		s.ssp(name(i), name(i), "customvalues: {"+c.harmlessKey()+": {corpus: patched}}")
+		s.ssp(name(i), name(i), "customvalues: {"+c.harmlessKey+": {corpus: patched}}")
 	}
 	before := make([]map[string]string, len(charts))
 	for i := range charts {
@@ -87,7 +86,7 @@ func TestRestoreCorpus(t *testing.T) {
 // crds are those that the chart brings.
 func (c *corpusChart) crds() (refs []kube.Ref) {
 	if c.rendered == "" {
-		c.rendered = c.template()
+		c.rendered = c.template(c.packedChart)
 	}
 	objects, err := kube.Decode(c.rendered)
 	c.must(err)
