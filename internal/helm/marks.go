@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -34,19 +35,37 @@ func countMarks(text string) int {
 	return count
 }
 
-// marks counts the format marks in the objects and hooks of a render, and names their templates.
-func (o output) marks() (count int, templates []string) {
-	add := func(template, text string) {
-		if n := countMarks(text); n > 0 {
-			count, templates = count+n, append(templates, template)
-		}
-	}
+// marks counts the format marks in the objects and the hooks of a render.
+func (o output) marks() (count int) {
 	for _, d := range o.documents {
-		add(d.template, d.content)
+		count += countMarks(d.content)
 	}
 	for _, h := range o.hooks {
-		add(h.Path, h.Manifest)
+		count += countMarks(h.Manifest)
 	}
-	slices.Sort(templates)
-	return count, slices.Compact(templates)
+	return count
+}
+
+// MarkedFields returns the paths of an object's fields that hold a mark of printf, such as %!d(string=3).
+func MarkedFields(obj map[string]any) (paths []string) {
+	var steps []string
+	var visit func(step string, value any)
+	visit = func(step string, value any) {
+		steps = append(steps, step)
+		if text, _ := value.(string); countMarks(text)+countMarks(step) > 0 {
+			paths = append(paths, strings.TrimPrefix(strings.Join(steps, ""), "."))
+		}
+		table, _ := value.(map[string]any)
+		for key, item := range table {
+			visit("."+key, item)
+		}
+		list, _ := value.([]any)
+		for i, item := range list {
+			visit("["+strconv.Itoa(i)+"]", item)
+		}
+		steps = steps[:len(steps)-1]
+	}
+	visit("", obj)
+	slices.Sort(paths)
+	return paths
 }

@@ -57,8 +57,6 @@ type Result struct {
 	CRDs []*unstructured.Unstructured
 	// OwnCRDs is how many of them, the first ones, are not a subchart's.
 	OwnCRDs int
-	// Marked are the templates whose objects hold a mark of printf, such as %!d(string=3).
-	Marked []string
 }
 
 // Render renders in this process, where nothing bounds or stops a template: ctx
@@ -89,8 +87,7 @@ func Render(ctx context.Context, in Request) (Result, error) {
 		manifest.WriteString("---\n# Source: " + d.template + "\n" + d.content + "\n")
 	}
 	rendered := newRelease(in, &release.Release{Chart: out.chart, Info: &release.Info{Notes: out.notes}, Manifest: manifest.String(), Hooks: out.hooks}, shape)
-	_, marked := out.marks()
-	return Result{rendered, out.crds, out.ownCRDs, marked}, nil
+	return Result{rendered, out.crds, out.ownCRDs}, nil
 }
 
 // output is what one run of the templates gives.
@@ -126,7 +123,7 @@ func renderNumbers(ctx context.Context, in Request) (best output, failure error)
 			continue
 		}
 		in.SkipSchemaValidation = true // the values have passed
-		if marks, _ := out.marks(); fewest < 0 || marks < fewest {
+		if marks := out.marks(); fewest < 0 || marks < fewest {
 			best, fewest = out, marks
 		}
 		if fewest == 0 {

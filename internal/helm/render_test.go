@@ -65,9 +65,12 @@ func TestNumbers(t *testing.T) {
 			result, err := Render(t.Context(), requestFor(t, version, given, "values.yaml", "{limit: 5, million: 1000000}", "templates/a.yaml", "kind: A # <"+tt.template+">"))
 			if err != nil {
 				t.Errorf("Helm %d, %s: %v", version, tt.template, err)
-			} else if got := result.Release.Manifest(); !strings.Contains(got, "# <"+tt.want+">") || slices.Equal(result.Marked, []string{"app/templates/a.yaml"}) != tt.marked {
-				t.Errorf("Helm %d, %s: got %q, marked %v; want %q", version, tt.template, got, result.Marked, tt.want)
+			} else if got := result.Release.Manifest(); !strings.Contains(got, "# <"+tt.want+">") {
+				t.Errorf("Helm %d, %s: got %q, want %q", version, tt.template, got, tt.want)
 			}
+		}
+		if got := MarkedFields(map[string]any{"a": []any{1, map[string]any{"b": tt.want}}}); slices.Equal(got, []string{"a[1].b"}) != tt.marked {
+			t.Errorf("%q is marked in %v", tt.want, got)
 		}
 	}
 }

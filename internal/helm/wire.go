@@ -63,7 +63,7 @@ func (w *WireRequest) Request() Request {
 type WireResult struct {
 	Manifest, Notes string
 	Hooks           []*release.Hook
-	Shape, Marked   []string
+	Shape           []string
 	// Metadata and Defaults are JSON, as they are stored. They are the parts of
 	// the chart that Helm changes when it works out the subcharts.
 	Metadata, Defaults []byte
@@ -75,7 +75,7 @@ type WireResult struct {
 // Wire prepares a result for sending.
 func (r Result) Wire() (*WireResult, error) {
 	content := r.Release.r
-	w := &WireResult{Manifest: content.Manifest, Notes: content.Info.Notes, Hooks: content.Hooks, Shape: r.Release.shape, Marked: r.Marked, OwnCRDs: r.OwnCRDs}
+	w := &WireResult{Manifest: content.Manifest, Notes: content.Info.Notes, Hooks: content.Hooks, Shape: r.Release.shape, OwnCRDs: r.OwnCRDs}
 	var failed error
 	encode := func(value any) []byte {
 		data, err := json.Marshal(value)
@@ -110,7 +110,7 @@ func (w *WireResult) Result(req Request) (Result, error) {
 	stored := &chart.Chart{Lock: loaded.Lock, Templates: loaded.Templates, Schema: loaded.Schema, Files: loaded.Files}
 	err = errors.Join(json.Unmarshal(w.Metadata, &stored.Metadata), json.Unmarshal(w.Defaults, &stored.Values))
 	content := &release.Release{Chart: stored, Info: &release.Info{Notes: w.Notes}, Manifest: w.Manifest, Hooks: w.Hooks}
-	result := Result{Release: newRelease(req, content, w.Shape), OwnCRDs: w.OwnCRDs, Marked: w.Marked}
+	result := Result{Release: newRelease(req, content, w.Shape), OwnCRDs: w.OwnCRDs}
 	for _, data := range w.CRDs {
 		crd := &unstructured.Unstructured{}
 		err = errors.Join(err, utiljson.Unmarshal(data, &crd.Object))

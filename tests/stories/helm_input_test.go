@@ -67,6 +67,25 @@ data: {url: {{ printf "db:%d/%v" .Values.port .Values.size | b64enc }} }
 	s.secretHolds("url", "url", "db:5432/10000000")
 }
 
+func TestAFormatMarkIsReportedUntilItIsGone(t *testing.T) {
+	s := together(t, app.With("1.0.0", files{"templates/url.yaml": `
+apiVersion: v1
+kind: Secret
+metadata: {name: url}
+data: {url: {{ printf "db:%s" .Values.port | b64enc }}, kind: {{ kindOf .Values.count | b64enc }} }`}))
+	s.exposeAPI()
+	const warning = "has left a %! mark in data.url"
+	s.cli(2, "plan -f -"+viaAPI, sscFile("@", "chart: app\ncustomvalues: {port: 5432}")).shows("Secret @/url", warning)
+	s.running("@", "{customvalues: {port: 5432}, extraargs: {set: count=1}}")
+	s.secretHolds("url", "kind", "int64")
+	s.reported("@", "Secret @/url", warning)
+	s.returns("Secret url")
+	s.settled("@")
+	s.cli(0, "status @").shows(warning)
+	s.running("@", `customvalues: {port: "5432"}`)
+	s.has("SSC @", "status.warnings", "")
+}
+
 func TestCasePostRenderDuplicateKeys(t *testing.T) {
 	sloppy := strings.Replace(app.Files["templates/deployment.yaml"], "      containers:", "      hostNetwork: yes\n      hostNetwork: no\n      enableServiceLinks: no\n      containers:", 1)
 	s := together(t, app.With("1.0.0", files{"templates/deployment.yaml": sloppy}))

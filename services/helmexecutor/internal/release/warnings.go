@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/redact"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
@@ -18,6 +19,8 @@ const (
 	MostWarnings = 30
 	// unknownField begins the server's warning about a field that it drops.
 	unknownField = "unknown field "
+	// FormatMark begins wheelhouse's own warning about what printf has left in a field.
+	FormatMark = "a printf of the chart does not fit its value, and has left a %! mark in "
 )
 
 // hearing gathers the server's warnings about the objects, the hooks and the CRDs of one revision.
@@ -62,7 +65,7 @@ func (h *hearing) unchanged(obj apply.Object) bool {
 	return len(before) > 0 && !slices.ContainsFunc(before, func(o apply.Object) bool { return !reflect.DeepEqual(o, obj) })
 }
 
-// Warnings returns what the server has said so far, masked and bounded.
+// Warnings returns the format marks and what the server has said so far, masked and bounded.
 //
 // The server says nothing of an object that needs no write, so that keeps its earlier
 // warnings. An unknown field is the exception: to take it out of a manifest needs no write.
@@ -72,11 +75,14 @@ func (op *Operation) Warnings(ctx context.Context, earlier []api.ServerWarning) 
 	for i, ref := range h.refs {
 		texts, judged := h.about(ref)
 		entry := ref.Entry()
+		if marked := helm.MarkedFields(h.objects[i].Object); marked != nil {
+			texts = append(texts, FormatMark+kube.JoinFirstFew(marked, ", "))
+		}
 		for _, text := range texts {
 			all = append(all, api.ServerWarning{Object: entry, Message: text})
 		}
 		for _, w := range earlier {
-			if !judged && w.Object == entry && (!strings.HasPrefix(w.Message, unknownField) || h.unchanged(h.objects[i])) {
+			if !judged && w.Object == entry && !strings.HasPrefix(w.Message, FormatMark) && (!strings.HasPrefix(w.Message, unknownField) || h.unchanged(h.objects[i])) {
 				all = append(all, w)
 			}
 		}

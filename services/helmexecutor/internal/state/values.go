@@ -63,6 +63,16 @@ func (r *Reader) readValues(ctx context.Context, ssc *api.ShturvalServiceConfig)
 	return &Desired{Input: storage.Input{Values: valuesDigest(merged, ssc.Spec.PostRender)}, Values: merged, Sources: sources}, nil
 }
 
+// setValues are those of extraargs.set, the one flag for which Helm gives a chart integers.
+func setValues(spec *api.ServiceConfigSpec) (set map[string]any) {
+	for _, f := range serviceconfig.SetFlags(spec) {
+		if f.Name == "set" {
+			set, _ = f.Apply(set) // readValues has applied it
+		}
+	}
+	return set
+}
+
 // SpecDigest covers the chart's name and version, as they are written.
 func SpecDigest(ssc *api.ShturvalServiceConfig) string {
 	return digest.Of(ssc.Spec.Chart, serviceconfig.VersionRange(&ssc.Spec))
