@@ -24,6 +24,9 @@ import (
 // changesTheCluster matches the kinds through which one chart would affect another.
 var changesTheCluster = regexp.MustCompile(`(?m)^kind: "?(CustomResourceDefinition|APIService|\w+WebhookConfiguration)`)
 
+// blankEnd matches the empty lines at the end of a document, of which the versions of Helm 4 keep more or fewer.
+var blankEnd = regexp.MustCompile(`\s*\n---\n`)
+
 // TestCorpus takes every chart in a folder through its life under each Helm, and compares its manifests with that Helm's CLI.
 func TestCorpus(t *testing.T) {
 	folder := os.Getenv("WHEELHOUSE_CHARTS")
@@ -111,7 +114,7 @@ func (c *corpusChart) manifest() string {
 	for _, hook := range record.AllHooks() {
 		text += "---\n" + hook.Manifest() + "\n"
 	}
-	return text
+	return blankEnd.ReplaceAllString(text+"---\n", "\n---\n")
 }
 
 // live takes the chart through some versions, first with wheelhouse and then with
