@@ -15,7 +15,7 @@ dev: ## Run SERVICE from source on a throwaway NATS and cluster
 
 corpus: parts ## Take every chart in the folder CHARTS through its life, under both Helms or under HELM
 	@test -d "$(CHARTS)" || { echo "Name a folder of charts: make corpus CHARTS=DIR" >&2; exit 2; }
-	cd tests/stories && WHEELHOUSE_CHARTS="$(abspath $(CHARTS))" go test -count=1 -timeout 120m -run '^TestCorpus$$/helm$(HELM)' -parallel 4
+	cd tests/stories && WHEELHOUSE_CHARTS="$(abspath $(CHARTS))" go test -count=1 -timeout 120m -run '^TestCorpus$$/helm$(HELM)' -parallel 6
 
 restore-corpus: parts ## Back up the charts in the folder CHARTS, and restore them into a new cluster
 	@test -d "$(CHARTS)" || { echo "Name a folder of charts: make restore-corpus CHARTS=DIR" >&2; exit 2; }

@@ -43,6 +43,9 @@ func TestCorpus(t *testing.T) {
 		var passed, upgraded int
 		var refusals []string
 		t.Cleanup(func() {
+			if passed+len(refusals) == 0 {
+				return
+			}
 			slices.Sort(refusals)
 			fmt.Printf("Helm %d: %d of %d charts passed, %d of them after an upgrade from an older version. Its CLI refuses these too:\n%s",
 				version, passed, len(charts), upgraded, strings.Join(refusals, ""))
