@@ -20,7 +20,7 @@ var (
 	releasedServices = []string{"watcher", "patch-merger", "helm-executor", "health-prober", "config-renderer", "secrets-generator", "stek-rotator", "primary-selector"}
 
 	// storedConfigs are the service configs of testdata/stored.yaml.
-	storedConfigs = []string{"patched", "values-from", "post-rendered", "asks", "held", "approved", "waiting", "adopted", "manual", "blocked"}
+	storedConfigs = []string{"patched", "values-from", "post-rendered", "asks", "held", "approved", "waiting", "adopted", "of-helm4", "manual", "blocked"}
 
 	// asking asks for APIs, draws a value at random and has a hook, so that any new revision of it would show.
 	asking = chartserver.App.With("2.0.0", chartserver.Files{
@@ -94,7 +94,7 @@ func TestStoredState(t *testing.T) {
 		s.await("later", kindConfigMap, "waiting", "data", "greeting")
 	})
 	s.step("an edit upgrades", func(s site) {
-		edited := []string{"patched", "post-rendered", "asks", "held", "adopted"}
+		edited := []string{"patched", "post-rendered", "asks", "held", "adopted", "of-helm4"}
 		for _, name := range edited {
 			s.patch(kindSSC, name, `spec: {timeout: 5m, customvalues: {tag: v9, password: edited}}`)
 		}
@@ -102,6 +102,8 @@ func TestStoredState(t *testing.T) {
 			s.atRevision(revisions[name]+1, name)
 			s.await("ZWRpdGVk", kindSecret, name, "data", "password")
 		}
+		s.await("3", kindSSC, "adopted", "status", "helmVersion")
+		s.await("4", kindSSC, "of-helm4", "status", "helmVersion")
 		s.patch(kindSecret, "inputs", `stringData: {greeting: edited}`)
 		s.await("edited", kindConfigMap, "values-from", "data", "greeting")
 		s.atRevision(revisions["values-from"]+1, "values-from")
@@ -126,6 +128,8 @@ func (s site) storeOneOfEverything() {
 	must(s.T, os.WriteFile(archive, chartserver.App.Archive(), 0o600))
 	_, err := s.plane.Helm(s.Context(), "install", "adopted", archive, "--namespace", namespace, "--set", "greeting=adopted")
 	must(s.T, err)
+	_, err = s.plane.Helm4(s.Context(), "install", "of-helm4", archive, "--namespace", namespace)
+	must(s.T, err)
 	s.applyFile("testdata/stored.yaml")
 
 	s.approve("approved", s.awaitAny(kindSSC, "approved", "status", "pendingPlan"))
@@ -143,7 +147,7 @@ func (s site) storeOneOfEverything() {
 	s.awaitAny(kindSecret, "database", "data", "password")
 	s.awaitAny(kindSlice, "outside", "addressType")
 	s.await("Running", kindConfig, "puppet", "status", "phase")
-	s.ready("patched", "values-from", "post-rendered", "asks", "approved", "adopted")
+	s.ready("patched", "values-from", "post-rendered", "asks", "approved", "adopted", "of-helm4")
 	s.await("manual", kindSSC, "manual", "status", "currentMode")
 	s.says("blocked", api.ConditionInstall, api.ReasonWaitingInstallDependency)
 	s.says("waiting", api.ConditionInstall, api.ReasonWaitingApproval)

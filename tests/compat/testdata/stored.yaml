@@ -126,6 +126,12 @@ spec:
   reponame: charts
   customvalues: {greeting: adopted}
 ---
+# The Helm 4 CLI has installed this one.
+apiVersion: ops.shturval.tech/v1beta2
+kind: ShturvalServiceConfig
+metadata: {name: of-helm4}
+spec: {chart: app, version: 1.0.0, namespace: shop, reponame: charts}
+---
 # The test edits it under mode: manual.
 apiVersion: ops.shturval.tech/v1beta2
 kind: ShturvalServiceConfig
