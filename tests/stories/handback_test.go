@@ -23,8 +23,8 @@ data: {greeting: {{ .Values.greeting }}, {{ with .Values.extra }}extra: {{ . }}{
 
 const editedByWheelhouse = `customvalues: {greeting: ours, tag: v2, password: ours, extra: ours, more: true}`
 
-// upgradesOnTheServer has Helm 4 change each field that wheelhouse wrote, and drop one.
-func (s *story) upgradesOnTheServer(flags string) {
+// upgradesWithHelm4 has Helm 4 change each field that wheelhouse wrote, and drop one.
+func (s *story) upgradesWithHelm4(flags string) {
 	s.Helper()
 	s.helm4("upgrade @-web " + s.packed(withOptions) + " --set greeting=theirs,tag=v3,password=theirs,replicas=2,more=true " + flags)
 	s.has("ConfigMap @-web", "data.greeting", "theirs")
@@ -50,6 +50,7 @@ func TestCaseHelm4HandBackHasNoConflict(t *testing.T) {
 			s.gets("Deployment @-web", "spec.replicas", "1")
 			s.patch("ConfigMap optional", `data: {extra: edited}`)
 			s.gets("ConfigMap optional", "data.extra", "ours")
+			s.returns("ConfigMap more")
 			s.settled("@-web")
 			s.quietly("@-web")
 			// The loop check and drift repair must still know whose write it was.
@@ -57,7 +58,7 @@ func TestCaseHelm4HandBackHasNoConflict(t *testing.T) {
 				t.Errorf("the repair counts as a write of %q", writer)
 			}
 			letGo(s)
-			s.upgradesOnTheServer("--server-side=true")
+			s.upgradesWithHelm4("")
 		})
 	}
 }
@@ -68,5 +69,31 @@ func TestAReleaseOfHelm3CanGoOnToServerSideApply(t *testing.T) {
 	s.running("@-web", ``)
 	s.running("@-web", editedByWheelhouse)
 	s.running("@-web", `{mode: manual, `+editedByWheelhouse+`}`)
-	s.upgradesOnTheServer("--server-side=true")
+	s.upgradesWithHelm4("--server-side=true")
+}
+
+func TestHelm4UpgradesWhatWheelhouseInstalled(t *testing.T) {
+	s := together(t, withOptions)
+	s.running("@-web", `{helmVersion: 4, `+editedByWheelhouse+`}`)
+	s.cli(0, "suspend @-web")
+	s.upgradesWithHelm4("")
+}
+
+func TestFieldsGoBackToFlux(t *testing.T) {
+	s := together(t, withOptions)
+	s.helm4("install @-web " + s.packed(withOptions) + " --create-namespace --set more=true")
+	for _, object := range []string{"ServiceAccount @-web", "Secret @-web", "ConfigMap @-web", "ConfigMap optional", "ConfigMap more", "Service @-web"} {
+		s.patch(object, `[{op: replace, path: /metadata/managedFields/0/manager, value: `+kube.FluxManager+`}]`)
+	}
+	s.running("@-web", editedByWheelhouse)
+	s.returns("ConfigMap more")
+	s.settled("@-web")
+	s.cli(0, "suspend @-web")
+	for _, name := range []string{"optional", "more"} {
+		// This is the request that Flux makes for a chart that has dropped the key.
+		_, err := plane.Kubectl(s.Context(), `{apiVersion: v1, kind: ConfigMap, metadata: {name: `+name+`}, data: {greeting: flux}}`,
+			"apply", "--server-side", "--field-manager", kube.FluxManager, "--namespace", s.id, "--filename", "-")
+		s.must(err)
+		s.has("ConfigMap "+name, "data", `{"greeting":"flux"}`)
+	}
 }

@@ -48,6 +48,8 @@ type Applier struct {
 	Force bool
 	// ServerSide is true when the record says that Helm writes the release by server-side apply.
 	ServerSide bool
+	// Helm4 makes an upgrade merge as Helm 4 does by default, which is as server-side apply does.
+	Helm4 bool
 
 	// insteadOfDeleting, in a preview, gets each object that would be deleted.
 	insteadOfDeleting func(live Object)

@@ -59,7 +59,7 @@ func (a *Applier) target(ctx context.Context, c *change, again retry) (Object, e
 			return c.live, nil
 		}
 	}
-	how := merger{retry: again, upgrade: c.known && len(c.originals) > 0, serverSide: a.heirOf(c, c.live).applies}
+	how := merger{retry: again, upgrade: c.known && len(c.originals) > 0, serverSide: a.Helm4}
 	target := how.threeWay(originals, desired, c.live)
 	if a.replaces(c) {
 		target = replacement(desired, c.live)

@@ -59,6 +59,9 @@ func (a *Applier) Inspect(ctx context.Context, obj Object, manifest []Object, sp
 
 // Repair undoes drift. It runs no hook and makes no revision.
 func (a *Applier) Repair(ctx context.Context, drift *Drift) error {
+	if drift.Missing && a.ServerSide {
+		drift.change.heir = a.heirOfSiblings(ctx, drift.change)
+	}
 	if _, err := a.write(ctx, drift.change, false); err != nil {
 		return err
 	}

@@ -17,8 +17,11 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 )
 
-// handOverWithin bounds a hand-over, which goes on when the process is told to stop.
-const handOverWithin = 5 * time.Second
+const (
+	// handOverWithin bounds a hand-over, which goes on when the process is told to stop.
+	handOverWithin = 5 * time.Second
+	siblingsRead   = 4
+)
 
 // signature is all that the executor goes on holding, so that its entry still
 // dates its last write. Helm never changes this label, so it cannot conflict.
@@ -60,6 +63,17 @@ func shareHeir(changes []*change) {
 	for _, c := range changes {
 		c.heir = found
 	}
+}
+
+// heirOfSiblings looks at a few other objects of the release, for one that is gone and so cannot say whether it was Flux's.
+func (a *Applier) heirOfSiblings(ctx context.Context, c *change) heir {
+	for _, obj := range c.manifest[:min(len(c.manifest), siblingsRead)] {
+		// One that cannot be read is no reason to hold a repair back.
+		if live, err := a.Target.Read(ctx, kube.RefOf(obj)); err == nil && heirIn(live).manager != "" {
+			return heirIn(live)
+		}
+	}
+	return heir{}
 }
 
 func (a *Applier) heirOf(c *change, live Object) heir {

@@ -85,7 +85,7 @@ func (m merger) value(at place, original, desired, live any) any {
 			return m.table(at, was, want, have)
 		}
 		// To Helm 3 a null in a new map means no entry, but the server makes a zero of it.
-		if !m.serverSide && !m.holdsData(at) {
+		if !m.serverSide && !m.keepsEmptyKeys(at) {
 			want = deepCopy(want).Object
 			dropWhere(want, func(_ string, value any) bool { return value == nil })
 		}
@@ -126,7 +126,7 @@ func (m merger) table(at place, original, desired, live map[string]any) map[stri
 			if m.clears(at.below(key, nil).pointer, m.live) {
 				delete(merged, key)
 			}
-		case m.holdsData(at) || m.serverSide && at.goType() == reflect.TypeFor[map[string]string]():
+		case m.keepsEmptyKeys(at) || m.serverSide && at.goType() == reflect.TypeFor[map[string]string]():
 			merged[key] = "" // as an install makes it
 		default:
 			if merged[key] = m.remains(at.below(key, live[key]), was, live[key]); merged[key] == nil {
@@ -138,9 +138,16 @@ func (m merger) table(at place, original, desired, live map[string]any) map[stri
 	return merged
 }
 
-// holdsData reports whether a map has the keys of a Secret or a ConfigMap, which Pods may need even when they are empty.
-func (m merger) holdsData(at place) bool {
-	return (at.pointer == "/data" || at.pointer == "/binaryData") && (m.kind == kube.SecretKind || m.kind == schema.GroupKind{Kind: "ConfigMap"})
+// keepsEmptyKeys reports whether a null in a map stands for an empty string. Helm reads an object's own
+// labels and annotations so, and Pods may need a key of a Secret or a ConfigMap even when it is empty.
+func (m merger) keepsEmptyKeys(at place) bool {
+	switch at.pointer {
+	case "/metadata/labels", "/metadata/annotations":
+		return true
+	case "/data", "/binaryData":
+		return m.kind == kube.SecretKind || m.kind == schema.GroupKind{Kind: "ConfigMap"}
+	}
+	return false
 }
 
 // remains returns what is left of a field that the chart has dropped, or nil.

@@ -66,6 +66,7 @@ func (d *Detector) check(ctx context.Context, w *status.Writer, key bus.Key) err
 	if err != nil {
 		return status.Failed(api.ConditionSync, api.ReasonErrorCheckDrift, err)
 	}
+	rel.Applier.ServerSide = deployed.serverSide
 
 	r := &repairer{
 		kube: d.kube, selfUpdate: d.selfUpdate, events: d.events, contention: d.contention,
@@ -124,6 +125,8 @@ type contents struct {
 	manifest []apply.Object
 	// crds names those of the crds/ folders.
 	crds []string
+	// serverSide is true if Helm writes the release by server-side apply.
+	serverSide bool
 }
 
 func (d *Detector) contents(ctx context.Context, rel *release.Release) (c contents, err error) {
@@ -132,6 +135,11 @@ func (d *Detector) contents(ctx context.Context, rel *release.Release) (c conten
 	if kept, ok := d.manifests.Get(key); ok {
 		return kept.(contents), nil
 	}
+	stored, err := rel.Load(ctx, deployed)
+	if err != nil {
+		return c, err
+	}
+	c.serverSide = stored.ServerSideApply()
 	crds, err := rel.CRDs(ctx, deployed)
 	if err != nil {
 		return c, err

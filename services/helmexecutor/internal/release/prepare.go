@@ -136,6 +136,7 @@ func (r *Release) Prepare(ctx context.Context, rev Revision) (*Operation, error)
 		}
 	}
 	rev.Content.Begin(op.Record.Revision, c.loaded[op.Record.Revision-1].Release)
+	r.Applier.ServerSide, r.Applier.Helm4 = rev.Content.ServerSideApply(), rev.Content.HelmVersion() == api.Helm4
 	op.body.Leftovers = kube.Entries(apply.Past{Attempted: c.past.Attempted, Leftovers: c.past.Leftovers}.Refs())
 	if op.body.Payload, err = mark(op.Record, rev.Content, storage.Pending+string(rev.Verb), "The "+string(rev.Verb)+" is under way"); err != nil {
 		return nil, err

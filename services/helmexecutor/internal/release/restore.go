@@ -61,6 +61,7 @@ func (r *Release) Lost(ctx context.Context, crds []apply.Object) (lost []Lost, e
 	if err != nil {
 		return nil, err
 	}
+	r.Applier.ServerSide = stored.ServerSideApply()
 	manifest, err := r.Applier.Objects(ctx, stored.Manifest(), kube.KindsOf(crds))
 	if err != nil {
 		return nil, err
