@@ -42,6 +42,8 @@ type Request struct {
 	SkipCRDs bool
 
 	SkipSchemaValidation bool
+	// SubchartNotes puts every NOTES.txt into the notes.
+	SubchartNotes bool
 
 	// Lookup gives templates a way to read the cluster. Without it they find nothing.
 	Lookup Lookup
@@ -169,10 +171,25 @@ func renderOnce(ctx context.Context, in Request, values map[string]any, floats [
 		return out, withoutProgram(err)
 	}
 	restoreDigits(files, floats)
-	out.notes = files[path.Join(opened.Name(), "templates", "NOTES.txt")]
+	out.notes = notesOf(files, opened.Name(), in.SubchartNotes)
 	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasSuffix(name, "NOTES.txt") })
 	out.hooks, out.documents, err = engine.sort(files)
 	return out, err
+}
+
+// notesOf gives the chart's own notes first. Helm joins them in no fixed order.
+func notesOf(files map[string]string, chartName string, subcharts bool) string {
+	own := path.Join(chartName, "templates", "NOTES.txt")
+	if !subcharts {
+		return files[own]
+	}
+	notes := []string{files[own]}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if name != own && strings.HasSuffix(name, "NOTES.txt") {
+			notes = append(notes, files[name])
+		}
+	}
+	return strings.Join(slices.DeleteFunc(notes, func(text string) bool { return text == "" }), "\n")
 }
 
 var quotedProgram = regexp.MustCompile(`error during tpl function execution for "(?:\\.|[^"\\])*": ?`)

@@ -28,7 +28,7 @@ type WireRequest struct {
 	KubeVersion version.Info
 	APIs        []string
 
-	Install, SkipCRDs, SkipSchemaValidation bool
+	Install, SkipCRDs, SkipSchemaValidation, SubchartNotes bool
 }
 
 // Wire prepares a request for sending.
@@ -41,6 +41,7 @@ func (r Request) Wire() (*WireRequest, error) {
 	return &WireRequest{
 		Files: r.Chart.files, Release: r.Release, Revision: r.Revision, HelmVersion: r.HelmVersion, Values: values, SetValues: set, PostRender: r.PostRender,
 		KubeVersion: r.KubeVersion, APIs: r.APIs, Install: r.Install, SkipCRDs: r.SkipCRDs, SkipSchemaValidation: r.SkipSchemaValidation,
+		SubchartNotes: r.SubchartNotes,
 	}, err
 }
 
@@ -56,6 +57,7 @@ func (w *WireRequest) Request() Request {
 	return Request{
 		Chart: &Chart{files: w.Files}, Release: w.Release, Revision: w.Revision, HelmVersion: w.HelmVersion, Values: values, SetValues: set, PostRender: w.PostRender,
 		KubeVersion: w.KubeVersion, APIs: w.APIs, Install: w.Install, SkipCRDs: w.SkipCRDs, SkipSchemaValidation: w.SkipSchemaValidation,
+		SubchartNotes: w.SubchartNotes,
 	}
 }
 

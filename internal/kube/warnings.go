@@ -109,7 +109,8 @@ func (l listening) Update(ctx context.Context, obj *unstructured.Unstructured, o
 	return l.ResourceInterface.Update(ctx, obj, o, sub...)
 }
 
+// Patch sends only a part of the object, so its warnings replace no earlier ones.
 func (l listening) Patch(ctx context.Context, name string, kind types.PatchType, data []byte, o metav1.PatchOptions, sub ...string) (*unstructured.Unstructured, error) {
-	ctx = listenToWrite(ctx, l.ref, o.DryRun, &o.FieldValidation)
+	ctx, _ = listen(ctx, l.ref, false)
 	return l.ResourceInterface.Patch(ctx, name, kind, data, o, sub...)
 }

@@ -8,7 +8,11 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/setflag"
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
 	"github.com/wheelhouse-operator/wheelhouse/internal/spelling"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
@@ -64,12 +68,13 @@ var flags = byName(map[string]flag{
 	"take-ownership":             on(func(o *Options, is bool) { o.TakeOwnership = is }),
 	"wait-for-jobs":              on(func(o *Options, is bool) { o.NoWaitForJobs = !is }),
 	"devel":                      on(func(o *Options, is bool) { o.Devel = is }),
+	"render-subchart-notes":      on(func(o *Options, is bool) { o.SubchartNotes = is }),
 	"skip-crds": on(func(o *Options, is bool) {
 		if o.CRDs = api.CRDsUpdate; is {
 			o.CRDs = api.CRDsSkip
 		}
 	}),
-	"wait": readWait, "timeout": readTimeout, "history-max": readHistoryMax, "description": readDescription,
+	"wait": readWait, "timeout": readTimeout, "history-max": readHistoryMax, "description": readDescription, "labels": readLabels,
 	"set": checkSet("set"), "set-string": checkSet("set-string"), "set-json": checkSet("set-json"), "set-literal": checkSet("set-literal"),
 
 	// These always hold.
@@ -91,7 +96,6 @@ var flags = byName(map[string]flag{
 	"enable-dns":                           only(false, "it lets a template send values to any name server; put the address into spec.customvalues"),
 	"recreate-pods":                        only(false, "it deletes Pods that match what is declared; have the chart put a checksum into its Pod template"),
 
-	"labels": refuse("label the Helm records with kubectl"), "render-subchart-notes": only(false, "read them with `helm template`"),
 	"keyring":                          refuse(useDigest),
 	"values":                           refuse(useValuesFrom),
 	"set-file":                         refuse(useValuesFrom + ", with a targetPath"),
@@ -198,5 +202,19 @@ func readHistoryMax(o *Options, _ *api.ServiceConfigSpec, value string) (err err
 
 func readDescription(o *Options, _ *api.ServiceConfigSpec, value string) error {
 	o.Description = value
+	return nil
+}
+
+func readLabels(o *Options, _ *api.ServiceConfigSpec, value string) error {
+	for pair := range strings.FieldsFuncSeq(value, func(r rune) bool { return r == ',' }) {
+		key, text, found := strings.Cut(strings.Trim(pair, `" `), "=")
+		switch {
+		case !found || len(validation.IsQualifiedName(key))+len(validation.IsValidLabelValue(text)) > 0:
+			return fmt.Errorf("%q is not a Kubernetes label; write them as team=shop,tier=db", pair)
+		case slices.Contains(storage.HelmsLabels, key):
+			return fmt.Errorf("the label %s is Helm's own; choose another key", key)
+		}
+		o.Labels = labels.Merge(o.Labels, labels.Set{key: text})
+	}
 	return nil
 }

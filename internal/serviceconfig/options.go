@@ -33,6 +33,10 @@ type Options struct {
 	CleanupOnFail bool
 	// Devel lets an empty spec.version take a pre-release.
 	Devel bool
+	// SubchartNotes adds the subcharts' NOTES.txt to the release's notes.
+	SubchartNotes bool
+	// Labels go onto the Helm records. The value "null" removes one.
+	Labels map[string]string
 }
 
 // ParseOptions reads a spec over the given defaults. A field wins over the

@@ -122,6 +122,30 @@ func TestCleanupOnFailDeletesWhatTheUpgradeMadeButNoData(t *testing.T) {
 	s.appears("ConfigMap new")
 }
 
+func TestLabelsNotesAndIntegersOfExtraargs(t *testing.T) {
+	s := together(t, app.With("1.0.0", files{
+		"templates/NOTES.txt": "from the chart", "charts/sub/templates/NOTES.txt": "from the subchart",
+		"charts/sub/Chart.yaml": "{apiVersion: v2, name: sub, version: 1.0.0}",
+		"templates/kinds.yaml":  configMap("kinds", `all: "{{ kindOf .Values.file }} {{ kindOf .Values.set }} {{ kindOf .Values.json }}"`),
+	}))
+	const spec = "customvalues: {file: 1}\nextraargs: {set: set=2, set-json: json=3, render-subchart-notes: '', labels: "
+	s.running("@-web", spec+"'team=shop,tier=db'}")
+	s.has("ConfigMap kinds", "data.all", "float64 int64 float64")
+	s.must(s.holds(s.helm("get notes @-web"), "from the chart\nfrom the subchart"))
+	s.must(s.holds(s.helm("list -q -l team=shop,tier=db"), "@-web"))
+
+	s.quietly("@-web", func() { s.running("@-web", spec+"'team=web,tier=null'}") })
+	s.must(s.holds(s.helm4("list -q -l team=web,!tier"), "@-web"))
+
+	// As with Helm, a label stays until it is set to null.
+	s.running("@-web", `extraargs: {labels: stage=live}`)
+	s.historyIs("@-web", "1:superseded 2:deployed")
+	s.must(s.holds(s.helm("list -q -l team=web,stage=live,!tier"), "@-web"))
+	if notes := s.helm("get notes @-web"); strings.Contains(notes, "subchart") {
+		t.Errorf("without the key, the notes are %q", notes)
+	}
+}
+
 func TestDevelTakesPrereleases(t *testing.T) {
 	s := together(t, app, app.With("1.1.0-rc.1", nil))
 	s.running("@-web", `version: ""`)

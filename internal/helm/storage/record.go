@@ -15,6 +15,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
@@ -133,7 +134,7 @@ type Record struct {
 	Revision int
 	Status   string
 	Metadata Metadata
-	// Labels are the release's own, as `helm install --labels` gives them. Only a new record takes a change of them.
+	// Labels are the release's own, as `helm install --labels` gives them. Relabel changes them.
 	Labels map[string]string
 	// Foreign is true when the Helm CLI, or another tool, wrote the record last.
 	Foreign bool
@@ -148,6 +149,20 @@ type Record struct {
 // Busy reports whether an operation on the record has begun and not ended.
 func (r *Record) Busy() bool {
 	return r.Holder != "" || strings.HasPrefix(r.Status, Pending) || r.Foreign && r.Status == Uninstalling
+}
+
+// Relabel merges labels as Helm's --labels does, where "null" removes one, and
+// reports whether that changed any. They are written with the record.
+func (r *Record) Relabel(changes map[string]string) bool {
+	before := r.Labels
+	r.Labels, r.meta.Labels = labels.Merge(before, changes), labels.Merge(r.meta.Labels, changes)
+	for key, value := range changes {
+		if value == "null" {
+			delete(r.Labels, key)
+			delete(r.meta.Labels, key)
+		}
+	}
+	return !maps.Equal(before, r.Labels)
 }
 
 // Version changes with every write to the record.

@@ -34,7 +34,7 @@ func recordInSync(ctx context.Context, c *change, events *host.Events) error {
 		// The input has moved on, so what was rejected may be tried again.
 		m.Rejected, m.Failure, m.Fallback = storage.Input{}, "", 0
 	}
-	if !reflect.DeepEqual(m, deployed.Metadata) {
+	if deployed.Relabel(rel.Options.Labels) || !reflect.DeepEqual(m, deployed.Metadata) {
 		var baseline storage.Body
 		if d.Adopted {
 			baseline.APIs = d.APIs

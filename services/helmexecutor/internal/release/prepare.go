@@ -135,6 +135,7 @@ func (r *Release) Prepare(ctx context.Context, rev Revision) (*Operation, error)
 			op.body.Secrets = slices.Compact(slices.Sorted(slices.Values(slices.Concat(rev.Body.Secrets, c.loaded[last.Revision].Secrets))))
 		}
 	}
+	op.Record.Relabel(r.Options.Labels)
 	rev.Content.Begin(op.Record.Revision, c.loaded[op.Record.Revision-1].Release)
 	r.Applier.ServerSide, r.Applier.Helm4 = rev.Content.ServerSideApply(), rev.Content.HelmVersion() == api.Helm4
 	op.body.Leftovers = kube.Entries(apply.Past{Attempted: c.past.Attempted, Leftovers: c.past.Leftovers}.Refs())

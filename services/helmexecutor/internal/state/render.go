@@ -89,7 +89,8 @@ func (r *Reader) renderWith(ctx context.Context, o *Observed, d *Desired, apis [
 	job := renderer.Job{Owner: o.SSC.Name, Request: helm.Request{
 		Chart: d.chart, Release: rel.Store.Release, Revision: rel.Next(), Install: o.NeedsInstall(),
 		HelmVersion: d.Input.Helm, Values: d.Values, SetValues: setValues(&o.SSC.Spec), PostRender: o.SSC.Spec.PostRender, SkipSchemaValidation: rel.Options.SkipSchemaValidation,
-		KubeVersion: served.Version, APIs: apis, SkipCRDs: rel.Options.CRDs == api.CRDsSkip, Lookup: helm.LookupIn(rel.Store.Target),
+		SubchartNotes: rel.Options.SubchartNotes,
+		KubeVersion:   served.Version, APIs: apis, SkipCRDs: rel.Options.CRDs == api.CRDsSkip, Lookup: helm.LookupIn(rel.Store.Target),
 	}}
 	if own, err := serviceconfig.ParseOptions(&o.SSC.Spec, serviceconfig.Options{}); err == nil {
 		job.Timeout = own.Timeout
