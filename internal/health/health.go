@@ -1,16 +1,12 @@
-// Package health judges whether an object works. It does no I/O.
+// Package health judges whether an object works. It does no I/O of its own.
 //
 // Its texts hold no times or counts of attempts, so that they stay the same
 // while the cause does.
 package health
 
 import (
-	"cmp"
-	"strings"
-
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 )
@@ -31,6 +27,12 @@ var (
 	Job   = schema.GroupKind{Group: "batch", Kind: "Job"}
 	Pod   = schema.GroupKind{Kind: "Pod"}
 	Claim = schema.GroupKind{Kind: "PersistentVolumeClaim"}
+
+	deployment  = schema.GroupKind{Group: "apps", Kind: "Deployment"}
+	statefulSet = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
+	daemonSet   = schema.GroupKind{Group: "apps", Kind: "DaemonSet"}
+	volume      = schema.GroupKind{Kind: "PersistentVolume"}
+	apiService  = schema.GroupKind{Group: "apiregistration.k8s.io", Kind: "APIService"}
 )
 
 // RunsPods reports whether objects of a kind keep Pods, which they find by spec.selector.
@@ -41,66 +43,66 @@ func RunsPods(kind schema.GroupKind) bool {
 
 // Varies reports whether an object of a kind can exist and yet be unhealthy.
 func Varies(kind schema.GroupKind) bool {
-	return !kube.BuiltIn(kind.Group) || RunsPods(kind) || kind == Pod || kind == kube.CRDKind || kind == Claim
+	switch kind {
+	case Pod, Claim, volume, apiService, kube.CRDKind, kube.NamespaceKind:
+		return true
+	}
+	return !kube.BuiltIn(kind.Group) || RunsPods(kind)
 }
 
-// Assess follows kstatus, except that a Job must have finished.
+// Assess judges an object by itself. A claim may turn out healthy once its class is known: see Rules.Assess.
 func Assess(obj *unstructured.Unstructured) Verdict {
-	kind := obj.GroupVersionKind().GroupKind()
-	if kind == Job {
+	switch kind := obj.GroupVersionKind().GroupKind(); {
+	case kind == Job:
 		return assessJob(obj)
-	}
-	if phase, _, _ := unstructured.NestedString(obj.Object, "status", "phase"); kind == Pod && phase == "Failed" {
-		return Verdict{Problem: "has failed", Failed: true}
-	}
-	result, err := kstatus.Compute(obj)
-	switch {
-	case err != nil:
-		return Verdict{Problem: "has a status that cannot be read; judge its kind with spec.healthChecks"}
-	case result.Status == kstatus.CurrentStatus:
-		return Verdict{}
-	case result.Status == kstatus.TerminatingStatus:
+	case kind == Pod && phaseOf(obj) == "Failed":
+		return Verdict{Problem: join("has failed", text(obj, "status", "reason")), Failed: true}
+	case obj.GetDeletionTimestamp() != nil:
 		return Verdict{Problem: "is being deleted"}
-	case !RunsPods(kind):
-		return Verdict{Problem: "is not ready: " + cmp.Or(result.Message, "its status says so")}
-	}
-	if why, ok := trueCondition(obj, "ReplicaFailure"); ok {
-		return Verdict{Problem: "cannot create its Pods: " + why}
-	}
-	if result.Status == kstatus.FailedStatus {
-		return Verdict{Problem: "has passed its progress deadline"}
-	}
-	return Verdict{Problem: "does not have all its Pods up to date and ready"}
-}
-
-func assessJob(job *unstructured.Unstructured) Verdict {
-	if why, ok := trueCondition(job, "Failed"); ok {
-		return Verdict{Problem: "has failed: " + why, Failed: true}
-	}
-	_, complete := trueCondition(job, "Complete")
-	suspended, _, _ := unstructured.NestedBool(job.Object, "spec", "suspend")
-	if complete || suspended {
-		return Verdict{}
-	}
-	return Verdict{Problem: "has not finished"}
-}
-
-// trueCondition returns the reason and message of a condition that holds.
-func trueCondition(obj *unstructured.Unstructured, kind string) (why string, holds bool) {
-	with, err := kstatus.GetObjectWithConditions(obj.Object)
-	if err != nil {
-		return "", false
-	}
-	for _, c := range with.Status.Conditions {
-		if c.Type == kind && c.Status == "True" {
-			return strings.TrimSuffix(c.Reason+": "+c.Message, ": "), true
+	case RunsPods(kind):
+		return assessWorkload(obj)
+	case kind == Pod:
+		if phaseOf(obj) != "Succeeded" && !conditionOf(obj, "Ready").holds() {
+			return Verdict{Problem: "is not ready"}
 		}
+	case kind == Claim:
+		return assessClaim(obj)
+	case kind == volume:
+		if phaseOf(obj) == "Failed" {
+			return Verdict{Problem: join("has failed", text(obj, "status", "message")), Failed: true}
+		}
+	case kind == apiService:
+		if available := conditionOf(obj, "Available"); !available.holds() {
+			return Verdict{Problem: join("is not available", available.why())}
+		}
+	case kind == kube.CRDKind || !kube.BuiltIn(kind.Group):
+		return assessByConvention(obj)
 	}
-	return "", false
+	return Verdict{}
 }
 
-// Expires reports whether a Job is deleted by itself after it has ended.
-func Expires(job *unstructured.Unstructured) bool {
-	ttl, _, _ := unstructured.NestedFieldNoCopy(job.Object, "spec", "ttlSecondsAfterFinished")
-	return ttl != nil
+func phaseOf(obj *unstructured.Unstructured) string { return text(obj, "status", "phase") }
+
+// field is the value at a path, or nil.
+func field(obj *unstructured.Unstructured, path ...string) any {
+	value, _, _ := unstructured.NestedFieldNoCopy(obj.Object, path...)
+	return value
+}
+
+func text(obj *unstructured.Unstructured, path ...string) string {
+	value, _ := field(obj, path...).(string)
+	return value
+}
+
+func number(obj *unstructured.Unstructured, path ...string) int64 {
+	value, _ := field(obj, path...).(int64)
+	return value
+}
+
+// join puts a colon between two parts, either of which may be empty.
+func join(first, second string) string {
+	if first == "" || second == "" {
+		return first + second
+	}
+	return first + ": " + second
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
 // Diagnose says what is wrong with the first Pod, by name, that is stuck. It
@@ -21,7 +23,19 @@ func Diagnose(pods []corev1.Pod) string {
 	return ""
 }
 
+// Controls reports whether a Pod is a workload's own. A hook's Pod often has the labels of the chart's Deployment.
+func Controls(workload *unstructured.Unstructured, pod *corev1.Pod) bool {
+	owner := metav1.GetControllerOfNoCopy(pod)
+	if owner != nil && workload.GroupVersionKind().GroupKind() == deployment {
+		return owner.Kind == "ReplicaSet" && strings.HasPrefix(owner.Name, workload.GetName()+"-")
+	}
+	return owner != nil && owner.UID == workload.GetUID()
+}
+
 func diagnosePod(pod *corev1.Pod) string {
+	if pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded {
+		return "" // an evicted Pod lingers beside its successor, with its last troubles
+	}
 	for _, c := range pod.Status.Conditions {
 		if c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse {
 			return "is unschedulable: " + c.Message

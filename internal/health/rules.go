@@ -1,6 +1,7 @@
 package health
 
 import (
+	"context"
 	"fmt"
 	"sync"
 
@@ -9,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
 
@@ -75,14 +77,30 @@ func compile(text string) (cel.Program, error) {
 // Covers reports whether objects of a kind need to be judged.
 func (r Rules) Covers(kind schema.GroupKind) bool { return r[kind] != nil || Varies(kind) }
 
-// Assess uses the check for the object's kind, or else the built-in rules.
-func (r Rules) Assess(obj *unstructured.Unstructured) Verdict {
-	rules := r[obj.GroupVersionKind().GroupKind()]
-	if rules == nil {
-		return Assess(obj)
+// Reader returns an object, or nil if there is none.
+type Reader func(context.Context, kube.Ref) (*unstructured.Unstructured, error)
+
+// Assess uses the check for the object's kind, or else the built-in rules. It reads nothing but the class of a pending claim.
+func (r Rules) Assess(ctx context.Context, obj *unstructured.Unstructured, read Reader) (Verdict, error) {
+	if rules := r[obj.GroupVersionKind().GroupKind()]; rules != nil {
+		return evaluate(rules, obj), nil
 	}
-	if observed, ok, _ := unstructured.NestedInt64(obj.Object, "status", "observedGeneration"); ok && observed != obj.GetGeneration() {
-		return Verdict{Problem: "has a status that is older than its spec"}
+	if ref, ok := AwaitedClass(obj); ok {
+		class, err := read(ctx, ref)
+		return assessPendingClaim(obj, class), err
+	}
+	return Assess(obj), nil
+}
+
+// Passes reports whether there is a check for the object's kind, and the object passes it.
+func (r Rules) Passes(obj *unstructured.Unstructured) bool {
+	rules := r[obj.GroupVersionKind().GroupKind()]
+	return rules != nil && evaluate(rules, obj).Healthy()
+}
+
+func evaluate(rules []rule, obj *unstructured.Unstructured) Verdict {
+	if statusLags(obj) {
+		return outdated
 	}
 	variables := map[string]any{"self": obj.Object}
 	for name, value := range obj.Object {

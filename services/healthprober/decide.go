@@ -21,7 +21,7 @@ type findings struct {
 	unfinishedJobs []string
 	// unknown is why no verdict is possible.
 	unknown error
-	// retry is unknown, if asking again may help.
+	// retry is unknown, if asking again may help, or else asks for a look that no event would cause.
 	retry error
 }
 

@@ -44,7 +44,8 @@ const SlowFor = 15 * time.Second
 const fateAnnotation = "wheelhouse.dev/simulated"
 
 // Kubelet stands in for the scheduler, the kubelet and a storage provisioner.
-// It runs nothing: it only writes the status of Pods and claims.
+// It runs nothing: it only writes the status of Pods and claims. It binds every
+// claim but one with the annotation wheelhouse.dev/simulated: waits.
 type Kubelet struct {
 	client kubernetes.Interface
 	pods   listers.PodLister
@@ -143,7 +144,7 @@ func (k *Kubelet) fateOf(pod *corev1.Pod) Fate {
 func (k *Kubelet) sync(ctx context.Context, w work) error {
 	if w.claim {
 		claim, err := k.claims.PersistentVolumeClaims(w.Namespace).Get(w.Name)
-		if err != nil || claim.Status.Phase == corev1.ClaimBound {
+		if err != nil || claim.Status.Phase == corev1.ClaimBound || claim.Annotations[fateAnnotation] == string(Waits) {
 			return err
 		}
 		claim = claim.DeepCopy()

@@ -3,7 +3,9 @@ events: true
 rules:
   - {apiGroups: [ops.shturval.tech], resources: [shturvalserviceconfigs], verbs: [get]}
   - {apiGroups: [ops.shturval.tech], resources: [shturvalserviceconfigs/status], verbs: [patch]}
-  - {apiGroups: [""], resources: [pods, persistentvolumeclaims, replicationcontrollers], verbs: [list]}
+  - {apiGroups: [""], resources: [pods, persistentvolumeclaims, persistentvolumes, replicationcontrollers, namespaces, events], verbs: [list]}
+  - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [list]}
+  - {apiGroups: [apiregistration.k8s.io], resources: [apiservices], verbs: [list]}
   {{- with .settings.apiGroups }}
   # Not get, which on "*" would also open pods/exec and nodes/proxy.
   - {apiGroups: {{ toJson . }}, resources: ["*"], verbs: [list]}

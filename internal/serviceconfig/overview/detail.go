@@ -68,13 +68,19 @@ func (s *Snapshot) Detail(ctx context.Context, c *kube.Client, name string) Deta
 	for i, ref := range refs {
 		reads.Go(func() error {
 			state := "exists"
-			switch live, err := serviceconfig.Target(c, ssc).Read(ctx, ref); {
+			var verdict health.Verdict
+			target := serviceconfig.Target(c, ssc)
+			live, err := target.Read(ctx, ref)
+			if live != nil {
+				verdict, err = rules.Assess(ctx, live, target.Read)
+			}
+			switch {
 			case err != nil:
 				state = "unknown: " + err.Error()
 			case live == nil:
 				state = "is missing"
 			case rules.Covers(ref.GroupKind()):
-				state = cmp.Or(rules.Assess(live).Problem, "is healthy")
+				state = cmp.Or(verdict.Problem, "is healthy")
 			}
 			d.Objects[i] = Object{ref.String(), state}
 			return nil

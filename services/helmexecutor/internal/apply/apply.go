@@ -50,6 +50,8 @@ type Applier struct {
 	ServerSide bool
 	// Helm4 makes an upgrade merge as Helm 4 does by default, which is as server-side apply does.
 	Helm4 bool
+	// HealthChecks are the service config's.
+	HealthChecks []api.HealthCheck
 
 	// insteadOfDeleting, in a preview, gets each object that would be deleted.
 	insteadOfDeleting func(live Object)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -45,6 +46,9 @@ func (a *Applier) StartHook(ctx context.Context, obj Object, replace bool) error
 	}
 	obj.SetName(created.GetName())
 	obj.SetUID(created.GetUID())
+	if Runs(obj) && valueAt(created.Object, "/spec/suspend") == true {
+		child(obj.Object, "spec")["suspend"] = true // a queue's webhook may have set it
+	}
 	return a.awaitServed(ctx, []*change{c})
 }
 
@@ -104,14 +108,15 @@ func Runs(obj Object) bool {
 func (a *Applier) AwaitHook(ctx context.Context, obj Object) error {
 	ref := kube.RefOf(obj)
 	var verdict health.Verdict
+	var last Object
 	err := a.Target.Await(ctx, ref, func(live Object) bool {
-		switch {
+		switch last = live; {
 		case live == nil && verdict.Healthy() && health.Expires(obj):
 			// It ended and was cleaned up before the first look.
 		case live == nil:
 			verdict = health.Verdict{Problem: "was deleted before it finished", Failed: true}
 		default:
-			verdict = assessHook(live)
+			verdict = health.AssessRun(live)
 		}
 		return verdict.Healthy() || verdict.Failed
 	})
@@ -119,9 +124,33 @@ func (a *Applier) AwaitHook(ctx context.Context, obj Object) error {
 	case verdict.Failed:
 		return &UnhealthyError{ref, verdict.Problem}
 	case err != nil && ctx.Err() == context.DeadlineExceeded:
-		return &UnhealthyError{ref, "has not finished in time; see its Pods, or raise spec.timeout"}
+		return &UnhealthyError{ref, a.whyLate(ctx, last)}
 	}
 	return err
+}
+
+// whyLate describes a hook whose time has run out, and with it ctx. live is nil if it was never seen.
+func (a *Applier) whyLate(ctx context.Context, live Object) string {
+	if live != nil && health.Suspended(live) {
+		return "is suspended, and has not finished in time; resume it, or raise spec.timeout"
+	}
+	if live != nil {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+		defer cancel()
+		pods, _ := a.podsOf(ctx, live) // the timeout is the news
+		if cause := health.Diagnose(pods); cause != "" {
+			return "has not finished in time: " + cause
+		}
+	}
+	return "has not finished in time; see its Pods, or raise spec.timeout"
+}
+
+// DescribeHook names a hook's object that StartHook has created, for a person who waits for it.
+func DescribeHook(obj Object) string {
+	if health.Suspended(obj) {
+		return kube.RefOf(obj).String() + ", which was created suspended"
+	}
+	return kube.RefOf(obj).String()
 }
 
 // RunningHooks returns those of some hooks' Jobs and Pods that have not ended.
@@ -131,7 +160,7 @@ func (a *Applier) RunningHooks(ctx context.Context, refs []kube.Ref) ([]Object, 
 		if live == nil || ownerOf(live) != a.self() {
 			return true
 		}
-		verdict := assessHook(live)
+		verdict := health.AssessRun(live)
 		return verdict.Healthy() || verdict.Failed
 	}), err
 }
@@ -139,42 +168,37 @@ func (a *Applier) RunningHooks(ctx context.Context, refs []kube.Ref) ([]Object, 
 // HookSucceeded reports whether a hook's Job or Pod exists, and has ended well.
 func (a *Applier) HookSucceeded(ctx context.Context, ref kube.Ref) (bool, error) {
 	live, err := a.Target.Read(ctx, ref)
-	return live != nil && assessHook(live).Healthy(), err
+	return live != nil && health.AssessRun(live).Healthy(), err
 }
 
-// assessHook is healthy for a Job or a Pod that has ended well.
-func assessHook(live Object) health.Verdict {
-	if valueAt(live.Object, "/status/phase") == "Succeeded" {
-		return health.Verdict{}
-	}
-	verdict := health.Assess(live)
-	if live.GroupVersionKind().GroupKind() == health.Pod && !verdict.Failed {
-		verdict.Problem = "has not finished"
-	}
-	return verdict
-}
-
-// NeverStarted reports whether no container of a hook has run, as with an image that cannot be pulled.
+// NeverStarted reports whether no container of a hook has run, as with an image that cannot be pulled, or a Job that is still suspended.
 func (a *Applier) NeverStarted(ctx context.Context, hook Object) (bool, error) {
-	var pods corev1.PodList
-	var which client.ListOption = client.MatchingFields{"metadata.name": hook.GetName()}
-	if hook.GroupVersionKind().GroupKind() == health.Job {
-		if valueAt(hook.Object, "/status/failed") != nil || valueAt(hook.Object, "/status/succeeded") != nil {
-			return false, nil
-		}
-		selector, _, _ := unstructured.NestedStringMap(hook.Object, "spec", "selector", "matchLabels")
-		which = client.MatchingLabels(selector)
+	if valueAt(hook.Object, "/status/failed") != nil || valueAt(hook.Object, "/status/succeeded") != nil {
+		return false, nil
 	}
-	if err := a.Target.List(ctx, &pods, client.InNamespace(hook.GetNamespace()), which); err != nil {
-		return false, err
+	if health.Suspended(hook) {
+		return !health.Started(hook), nil
 	}
+	pods, err := a.podsOf(ctx, hook)
 	// With no Pod, or one that is only on its way, it may start at any moment.
-	return len(pods.Items) > 0 && !slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool {
+	return len(pods) > 0 && !slices.ContainsFunc(pods, func(pod corev1.Pod) bool {
 		return pod.Status.Phase != corev1.PodPending || health.Diagnose([]corev1.Pod{pod}) == "" ||
 			slices.ContainsFunc(slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses), func(c corev1.ContainerStatus) bool {
 				return c.State.Waiting == nil || c.RestartCount > 0
 			})
-	}), nil
+	}), err
+}
+
+// podsOf lists the Pods of a hook's live Job, or the Pod that it is.
+func (a *Applier) podsOf(ctx context.Context, hook Object) ([]corev1.Pod, error) {
+	var pods corev1.PodList
+	var which client.ListOption = client.MatchingFields{"metadata.name": hook.GetName()}
+	if hook.GroupVersionKind().GroupKind() == health.Job {
+		selector, _, _ := unstructured.NestedStringMap(hook.Object, "spec", "selector", "matchLabels")
+		which = client.MatchingLabels(selector)
+	}
+	err := a.Target.List(ctx, &pods, client.InNamespace(hook.GetNamespace()), which)
+	return pods.Items, err
 }
 
 // EndHooks deletes some hooks' Jobs and Pods, running or not, and returns those that were there.

@@ -102,7 +102,7 @@ func (hr hookRunner) runOne(ctx context.Context, h hook) error {
 	for _, obj := range h.objects {
 		if apply.Runs(obj) {
 			bus.ReleaseSlot(ctx)
-			what := fmt.Sprintf("the %s hook %s", h.phase, kube.RefOf(obj))
+			what := fmt.Sprintf("the %s hook %s", h.phase, apply.DescribeHook(obj))
 			if err := hr.supervision.wait(ctx, Writing, what, func() error { return applier.AwaitHook(ctx, obj) }); err != nil {
 				return err
 			}

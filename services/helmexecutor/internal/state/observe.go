@@ -131,7 +131,7 @@ func (r *Reader) newRelease(ssc *api.ShturvalServiceConfig, ref api.ReleaseRefer
 	target := serviceconfig.Target(r.Kube, ssc)
 	return &release.Release{
 		Store:      storage.Store{Target: target, Release: ref, PendingTimeout: r.PendingTimeout},
-		Applier:    &apply.Applier{Target: target, Release: ref, TakeOwnership: options.TakeOwnership, Force: options.Force, Ignore: ignore},
+		Applier:    &apply.Applier{Target: target, Release: ref, TakeOwnership: options.TakeOwnership, Force: options.Force, Ignore: ignore, HealthChecks: ssc.Spec.HealthChecks},
 		Options:    options,
 		NoteValues: func(ctx context.Context, stored map[string]any) { noteStoredSecrets(ctx, ssc, stored) },
 	}
