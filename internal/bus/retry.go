@@ -24,6 +24,14 @@ func (r retryAfter) Error() string { return "look again in " + time.Duration(r).
 // that error's retry.
 func RetryAfter(d time.Duration) error { return retryAfter(max(d, time.Millisecond)) }
 
+// RetryWithin is RetryAfter, unless a result that is no failure asks to be run sooner.
+func RetryWithin(result error, d time.Duration) error {
+	if asked, ok := errors.AsType[retryAfter](result); ok {
+		d = min(d, time.Duration(asked))
+	}
+	return RetryAfter(d)
+}
+
 // failed reports whether a handler's result is a failure.
 func failed(err error) bool {
 	_, only := err.(retryAfter) //nolint:errorlint // a wrapped or joined one comes with a failure

@@ -33,6 +33,7 @@ type Body struct {
 	APIs []string
 	// Leftovers are the objects of failed attempts before this one, as inventory
 	// entries. Those attempts' own records may be pruned before the objects are.
+	// On a deployed revision they count only with Metadata.Pruning.
 	Leftovers []string
 	// Secrets are the texts in the payload that came from a Secret, and so must be masked.
 	Secrets []string

@@ -81,6 +81,8 @@ type Metadata struct {
 	Failure string `json:"failure,omitempty"`
 	// Untouched is true when the revision failed before it wrote an object of its manifest.
 	Untouched bool `json:"untouched,omitempty"`
+	// Pruning is true while a deployed revision has dropped objects left to delete, which are its Body.Leftovers.
+	Pruning bool `json:"pruning,omitempty"`
 	// Was is the status that the record had before an uninstall began.
 	Was string `json:"was,omitempty"`
 	// Deleting is true once an uninstall is past its pre-delete hooks.

@@ -45,6 +45,7 @@ var adviceByReason = map[string]string{
 	api.ReasonServiceIsCritical:         "Set spec.iscritical of {name} to false, if the release is really to go.",
 	api.ReasonSelfUninstallRefused:      "Set the mode to auto in {name} and in its patches. To remove wheelhouse, delete {name} and run: helm -n {namespace} uninstall {release}",
 	api.ReasonServiceUninstalling:       "Wait, or look at the finalizers of what is left: wheelhouse status {name}",
+	api.ReasonWaitingFinalizers:         "Wait, or read the log of the controller that has to clean up. To do without its clean-up, remove the finalizers.",
 	api.ReasonFieldContested:            "Stop the other writer, or add the field to spec.driftIgnore of {name}.",
 }
 
@@ -52,6 +53,9 @@ var (
 	awaitedHook = regexp.MustCompile(`waiting for the \S+ hook (Job|Pod) (\S+)/([\w.-]*\w)`)
 
 	stuckPod = regexp.MustCompile(`(?:(\S+)/\S+ .*)?Pod (\S+) (cannot pull|cannot start|is unschedulable|is in a crash loop)`)
+
+	// noRollout matches a problem of an object that no wait for Pods will end.
+	noRollout = regexp.MustCompile(`^(\w+) (?:(\S+)/)?(\S+) (?:is not available|is not bound|has lost its volume|is suspended|is paused|is being deleted|cannot create its Pods)`)
 
 	adviceByTrouble = map[string]string{
 		"cannot pull":        "Correct the image's name or tag in the values of {name}, or give it a pull secret. See: kubectl -n {namespace} describe pod {pod}",
@@ -77,6 +81,10 @@ func advise(ssc *api.ShturvalServiceConfig, reason, message string) string {
 		advice, namespace, hook = adviceHook, awaited[2], strings.ToLower(awaited[1])+"/"+awaited[3]
 	case stuck != nil:
 		advice, namespace, pod = adviceByTrouble[stuck[3]], cmp.Or(stuck[1], namespace), stuck[2]
+	case reason == api.ReasonErrorServiceNotHealthy:
+		if object := noRollout.FindStringSubmatch(message); object != nil {
+			advice, namespace = "See: kubectl -n {namespace} describe "+strings.ToLower(object[1])+" "+object[3], cmp.Or(object[2], namespace)
+		}
 	}
 	return strings.NewReplacer("{name}", ssc.Name, "{release}", cmp.Or(ssc.Spec.ReleaseName, ssc.Name),
 		"{repo}", ssc.Spec.RepoName, "{namespace}", namespace, "{pod}", pod, "{hook}", hook).Replace(advice)

@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
@@ -95,7 +94,7 @@ type Release struct {
 	Ready     bool   `json:"ready"`
 	// State is the reason of the condition Ready, or Deleted.
 	State string `json:"state"`
-	// Message says what it waits for, or what drift repair cannot do.
+	// Message says what it waits for, or what drift repair or pruning cannot do.
 	Message string `json:"message"`
 	// Suspended is true whatever the state is.
 	Suspended     bool   `json:"suspended"`
@@ -130,8 +129,8 @@ func summarize(ssc *api.ShturvalServiceConfig, patches []api.ShturvalServicePatc
 		v = serviceconfig.Verdict{Reason: api.ReasonProgressing, Message: "The release's health is being checked"}
 	case v.Ready && v.Reason != api.ReasonSuspended:
 		v.Message = ""
-		if sync := meta.FindStatusCondition(status.Conditions, api.ConditionSync); sync != nil && sync.Status == metav1.ConditionFalse {
-			v.Message = sync.Reason + ": " + sync.Message
+		if aside := cmp.Or(failing(ssc, api.ConditionSync), failing(ssc, api.ConditionPrune)); aside != nil {
+			v.Message = aside.Reason + ": " + aside.Message
 		}
 	}
 	request := serviceconfig.RequestsOf(ssc)

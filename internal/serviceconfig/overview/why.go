@@ -60,6 +60,7 @@ func (q *inquiry) about(name string) Cause {
 		if sync := failing(ssc, api.ConditionSync); sync != nil {
 			c.Because = []Cause{{Release: name, Reason: sync.Reason, Message: sync.Reason + ": " + sync.Message, Advice: advise(ssc, sync.Reason, "")}}
 		}
+		c.Because = append(c.Because, pruning(ssc)...)
 		if r.Suspended {
 			c.Advice = advise(ssc, api.ReasonSuspended, "")
 		}
@@ -97,6 +98,7 @@ func (q *inquiry) about(name string) Cause {
 	if c.Because == nil && c.Advice == "" {
 		c.Advice = advise(ssc, r.State, r.Message)
 	}
+	c.Because = append(c.Because, pruning(ssc)...)
 	if r.Suspended && r.State != api.ReasonSuspended {
 		c.Because = append(c.Because, Cause{Release: name, Reason: api.ReasonSuspended,
 			Message: serviceconfig.RequestsOf(ssc).Suspension(), Advice: advise(ssc, api.ReasonSuspended, "")})
@@ -114,6 +116,14 @@ var runsMeanwhile = []string{
 func failing(ssc *api.ShturvalServiceConfig, kind string) *metav1.Condition {
 	if c := meta.FindStatusCondition(ssc.Status.Conditions, kind); c != nil && c.Status == metav1.ConditionFalse {
 		return c
+	}
+	return nil
+}
+
+// pruning has a cause if dropped objects have yet to be deleted.
+func pruning(ssc *api.ShturvalServiceConfig) []Cause {
+	if c := failing(ssc, api.ConditionPrune); c != nil {
+		return []Cause{{Release: ssc.Name, Reason: c.Reason, Message: c.Reason + ": " + c.Message, Advice: advise(ssc, c.Reason, "")}}
 	}
 	return nil
 }

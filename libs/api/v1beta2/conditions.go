@@ -7,6 +7,7 @@ const (
 	ConditionSync            = "Sync"
 	ConditionHealthy         = "Healthy"
 	ConditionUninstall       = "Uninstall"
+	ConditionPrune           = "Prune"
 	ConditionPatch           = "Patch"
 	ConditionUpdateNamespace = "UpdateNamespace"
 	ConditionSuspended       = "Suspended"
@@ -89,6 +90,10 @@ const (
 
 	// Patch.
 	ReasonPatchFailed = "PatchFailed"
+
+	// Prune.
+	ReasonWaitingFinalizers = "WaitingFinalizers"
+	ReasonErrorPrune        = "ErrorPrune"
 
 	// UpdateNamespace.
 	ReasonGetNamespaceFailed    = "GetNamespaceFailed"

@@ -73,13 +73,14 @@ func (r *Release) planRollback(target *revision, live []*revision) *apiv1.PlanRe
 			continue
 		}
 		written, plan.FromVersion = append(written, rev.objects...), rev.version
-		if rev.Status == storage.Deployed || rev.Status == storage.Superseded {
+		completed := rev.Status == storage.Deployed || rev.Status == storage.Superseded
+		if completed && !rev.Metadata.Pruning {
 			continue
 		}
 		for _, ref := range kube.ParseInventory(rev.body.Leftovers) {
 			leftovers = append(leftovers, named(ref))
 		}
-		if rev == live[len(live)-1] {
+		if !completed && rev == live[len(live)-1] {
 			note("Revision %d has not completed, so some of these objects may need no change", rev.Revision)
 		}
 	}

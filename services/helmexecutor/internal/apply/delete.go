@@ -16,33 +16,41 @@ import (
 
 // Remove deletes a release's objects, and returns those that are not gone yet.
 // It does not wait for them: call it again when they are.
-//
-// Custom resources go first and alone, because the controller that must clear
-// their finalizers may be in the same release.
 func (a *Applier) Remove(ctx context.Context, past Past) (remaining []kube.Ref, err error) {
-	all := past.Refs()
-	custom := slices.DeleteFunc(slices.Clone(all), func(ref kube.Ref) bool { return kube.BuiltIn(ref.Group) })
-	builtIn := slices.DeleteFunc(all, func(ref kube.Ref) bool { return !kube.BuiltIn(ref.Group) })
-	for _, stage := range [][]kube.Ref{custom, builtIn} {
+	first, rest := removalStages(past.Refs())
+	for _, stage := range [][]kube.Ref{first, rest} {
 		deleted, err := a.delete(ctx, stage, past)
 		if err != nil {
 			return nil, err
 		}
-		for _, ref := range deleted {
-			live, err := a.Target.Read(ctx, ref)
-			if err != nil {
-				return nil, err
-			}
-			// One that is back without a deletion time was made anew by a controller.
-			if live != nil && live.GetDeletionTimestamp() != nil {
-				remaining = append(remaining, ref)
-			}
-		}
-		if len(remaining) > 0 {
-			break
+		if going, err := a.terminating(ctx, deleted); err != nil || len(going) > 0 {
+			return Refs(going), err
 		}
 	}
-	return remaining, nil
+	return nil, nil
+}
+
+// GoesFirst reports whether an object is deleted before the others, which then wait until it is gone. Custom
+// resources and Ingresses do, because the controller that must clear their finalizers may be among those others.
+func GoesFirst(ref kube.Ref) bool {
+	return !kube.BuiltIn(ref.Group) || ref.Kind == "Ingress"
+}
+
+func removalStages(refs []kube.Ref) (first, rest []kube.Ref) {
+	for _, ref := range refs {
+		if GoesFirst(ref) {
+			first = append(first, ref)
+		} else {
+			rest = append(rest, ref)
+		}
+	}
+	return first, rest
+}
+
+// terminating returns those of some objects that are being deleted. One that is back without a deletion time was made anew by a controller.
+func (a *Applier) terminating(ctx context.Context, refs []kube.Ref) ([]Object, error) {
+	found, err := a.readAll(ctx, refs)
+	return slices.DeleteFunc(found, func(live Object) bool { return live == nil || live.GetDeletionTimestamp() == nil }), err
 }
 
 // delete asks for the deletion of those objects that may be deleted, and returns them.

@@ -250,8 +250,3 @@ func (p *Plan) Dropped() []kube.Ref {
 	}
 	return p.past.without(wanted)
 }
-
-// Prune deletes those of the dropped objects that may be deleted, and returns them.
-func (p *Plan) Prune(ctx context.Context) ([]kube.Ref, error) {
-	return p.delete(ctx, p.Dropped(), p.past)
-}

@@ -64,9 +64,7 @@ func (p *Plan) Preview(ctx context.Context, hooks []Object, hooksFirst bool) ([]
 			changing = append(changing, *effects[c])
 		}
 	}
-	dry := *p
-	dry.Applier = p.noting(&changing)
-	_, err = dry.Prune(ctx)
+	_, err = p.noting(&changing).delete(ctx, p.Dropped(), p.past)
 	return changing, err
 }
 

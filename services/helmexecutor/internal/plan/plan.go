@@ -233,6 +233,7 @@ func (p planner) preview(ctx context.Context, next *state.Next) error {
 	}
 	preview, err := o.Release.Preview(ctx, next.Revision, o.SSC.Status.Warnings)
 	show(ctx, p.out, preview)
+	p.notePruningOrder(preview.Effects)
 	return err
 }
 

@@ -30,6 +30,9 @@ func (p planner) inSync(ctx context.Context, d *state.Desired) error {
 	if err != nil {
 		return err
 	}
+	if err := p.noteUnpruned(ctx); err != nil {
+		return err
+	}
 	if !o.Holds() {
 		p.note("The release that runs is taken over with no new revision")
 	} else if len(crds) == 0 && live != nil && !serviceconfig.RequestsOf(live).Suspended && live.Status.CurrentMode == api.ModeAuto && live.Status.AppliedMode == api.ModeAuto &&

@@ -71,7 +71,7 @@ func (r *Reconciler) reconcile(ctx context.Context, w *status.Writer) error {
 	case api.ModeManual:
 		return w.Patch(ctx, func(s *api.ServiceConfigStatus) {
 			s.CurrentMode, s.InstalledRevision, s.Contested, s.Warnings = api.ModeManual, ssc.Status.AppliedRevision, nil, nil
-			status.RemoveConditions(s, api.ConditionInstall, api.ConditionSync, api.ConditionUninstall)
+			status.RemoveConditions(s, api.ConditionInstall, api.ConditionSync, api.ConditionPrune, api.ConditionUninstall)
 		})
 	case api.ModeAbsent:
 		return r.remover.absent(ctx, w)
@@ -90,7 +90,7 @@ func (r *Reconciler) reconcile(ctx context.Context, w *status.Writer) error {
 	err = r.auto(ctx, c)
 	queueFailure(ctx, c, err)
 	queueReplacement(w, err)
-	return err
+	return r.deployer.resumePruning(ctx, c, err)
 }
 
 // auto checks, reads what is desired, decides and acts.

@@ -37,6 +37,8 @@ type Operation struct {
 	applying bool
 	// spared are the hooks of earlier attempts that this one leaves alone, as inventory entries.
 	spared []string
+	// unpruned are the dropped objects that are left to delete once the revision is deployed.
+	unpruned []kube.Ref
 	// touched is true once this attempt, or one before it, may have written an object.
 	touched bool
 }
@@ -79,6 +81,9 @@ func (op *Operation) Run(ctx context.Context, supervisor Supervisor, log changel
 		}
 	}
 	var end storage.Body
+	if m.Pruning = failure == nil && len(op.unpruned) > 0; m.Pruning {
+		end.Leftovers = kube.Entries(op.unpruned)
+	}
 	if op.body.Changelog != nil {
 		end.Changelog = log.Encode()
 	}
@@ -130,7 +135,7 @@ func (op *Operation) write(ctx context.Context, s *supervision, lease *storage.L
 			return err
 		}
 		if err = s.ask(ctx, Writing, 0); err == nil { // a deletion cannot be undone
-			op.Pruned, err = op.plan.Prune(ctx)
+			err = op.prune(ctx, s)
 		}
 		return err
 	})

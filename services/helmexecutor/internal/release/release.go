@@ -121,7 +121,10 @@ func (r *Release) past(ctx context.Context) (apply.Past, map[int]Stored, error) 
 		if record == r.History.Deployed() {
 			past.Deployed = objects
 		} else {
-			past.Attempted, past.Leftovers = append(past.Attempted, objects...), append(past.Leftovers, kube.ParseInventory(stored.Leftovers)...)
+			past.Attempted = append(past.Attempted, objects...)
+		}
+		if record != r.History.Deployed() || record.Metadata.Pruning {
+			past.Leftovers = append(past.Leftovers, kube.ParseInventory(stored.Leftovers)...)
 		}
 	}
 	return past, loaded, nil
