@@ -25,5 +25,7 @@ func (p *Plan) DeleteNew(ctx context.Context) ([]kube.Ref, error) {
 		}
 	}
 	added = slices.DeleteFunc(added, func(obj Object) bool { return stores && obj.GroupVersionKind().GroupKind() == kube.SecretKind })
-	return p.delete(ctx, Refs(added), Past{Attempted: added})
+	// What waits for a finalizer stays in the failed revision, for the next one to keep or prune.
+	pruning, err := p.prune(ctx, Refs(added), Past{Attempted: added})
+	return pruning.Deleted, err
 }

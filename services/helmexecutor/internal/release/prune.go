@@ -15,7 +15,7 @@ import (
 func (op *Operation) prune(ctx context.Context, s *supervision) error {
 	pruning, err := op.plan.Prune(ctx)
 	op.Pruned = pruning.Deleted
-	if err == nil && len(pruning.Held) > 0 && len(op.post) > 0 {
+	if err == nil && len(pruning.Held) > 0 && len(op.post) > 0 && !op.release.Options.NoWait {
 		// Post hooks come after the pruning, and wait for workloads that may need what a dropped one holds.
 		if err := op.awaitFinalized(ctx, s, pruning.Finalizing); err != nil {
 			return err
