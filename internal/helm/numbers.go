@@ -23,8 +23,13 @@ type numbering int64
 //
 // The first is Helm's but for large numbers, which keep their digits. The second
 // is for a chart that needs integers, as --set gives them. The third is for one
-// that needs a large number as a float too.
-var numberings = []numbering{firstLarge, 0, firstInexact}
+// that needs a large number as a float too. integersFirst swaps the first two.
+func numberings(integersFirst bool) []numbering {
+	if integersFirst {
+		return []numbering{0, firstLarge, firstInexact}
+	}
+	return []numbering{firstLarge, 0, firstInexact}
+}
 
 // apply returns a copy of a value, and the whole numbers that have become floats.
 // Where exact, a tree of the same shape, has a value, nothing is converted.

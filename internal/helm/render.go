@@ -32,8 +32,10 @@ type Request struct {
 	// Values have whole numbers as integers. Templates see them as Helm reads a values file.
 	Values map[string]any
 	// SetValues are those of Values that were given as with --set, whose integers stay integers.
-	SetValues  map[string]any
-	PostRender *api.PostRender
+	SetValues map[string]any
+	// IntegersFirst hands all whole numbers over as integers, unless the chart then fails.
+	IntegersFirst bool
+	PostRender    *api.PostRender
 
 	KubeVersion version.Info
 	// APIs are the served API versions. Those of the chart's crds/ are added, as
@@ -107,7 +109,7 @@ type output struct {
 func renderNumbers(ctx context.Context, in Request) (best output, failure error) {
 	var tried []int
 	fewest := -1
-	for _, n := range numberings {
+	for _, n := range numberings(in.IntegersFirst) {
 		values, floats := n.apply(in.Values, in.SetValues)
 		if slices.Contains(tried, len(floats)) {
 			continue

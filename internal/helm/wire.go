@@ -28,7 +28,7 @@ type WireRequest struct {
 	KubeVersion version.Info
 	APIs        []string
 
-	Install, SkipCRDs, SkipSchemaValidation, SubchartNotes bool
+	Install, IntegersFirst, SkipCRDs, SkipSchemaValidation, SubchartNotes bool
 }
 
 // Wire prepares a request for sending.
@@ -40,7 +40,7 @@ func (r Request) Wire() (*WireRequest, error) {
 	set, err := toWire(r.SetValues)
 	return &WireRequest{
 		Files: r.Chart.files, Release: r.Release, Revision: r.Revision, HelmVersion: r.HelmVersion, Values: values, SetValues: set, PostRender: r.PostRender,
-		KubeVersion: r.KubeVersion, APIs: r.APIs, Install: r.Install, SkipCRDs: r.SkipCRDs, SkipSchemaValidation: r.SkipSchemaValidation,
+		KubeVersion: r.KubeVersion, APIs: r.APIs, Install: r.Install, IntegersFirst: r.IntegersFirst, SkipCRDs: r.SkipCRDs, SkipSchemaValidation: r.SkipSchemaValidation,
 		SubchartNotes: r.SubchartNotes,
 	}, err
 }
@@ -56,7 +56,7 @@ func (w *WireRequest) Request() Request {
 	set, _ := w.SetValues.value().(map[string]any)
 	return Request{
 		Chart: &Chart{files: w.Files}, Release: w.Release, Revision: w.Revision, HelmVersion: w.HelmVersion, Values: values, SetValues: set, PostRender: w.PostRender,
-		KubeVersion: w.KubeVersion, APIs: w.APIs, Install: w.Install, SkipCRDs: w.SkipCRDs, SkipSchemaValidation: w.SkipSchemaValidation,
+		KubeVersion: w.KubeVersion, APIs: w.APIs, Install: w.Install, IntegersFirst: w.IntegersFirst, SkipCRDs: w.SkipCRDs, SkipSchemaValidation: w.SkipSchemaValidation,
 		SubchartNotes: w.SubchartNotes,
 	}
 }

@@ -23,6 +23,7 @@ var (
 	storedConfigs = []string{"patched", "values-from", "post-rendered", "asks", "held", "approved", "waiting", "adopted", "of-helm4", "manual", "blocked"}
 
 	// asking asks for APIs, draws a value at random and has a hook, so that any new revision of it would show.
+	// It also tells an integer from a float.
 	asking = chartserver.App.With("2.0.0", chartserver.Files{
 		"templates/asks.yaml": `
 apiVersion: v1
@@ -32,6 +33,7 @@ data:
   apps: {{ .Capabilities.APIVersions.Has "apps/v1/Deployment" | quote }}
   widgets: {{ .Capabilities.APIVersions.Has "example.test/v1/Widget" | quote }}
   random: {{ randAlphaNum 16 | quote }}
+  number: {{ kindOf .Values.port }}
 `,
 		"templates/hook.yaml": `
 apiVersion: v1
@@ -96,7 +98,7 @@ func TestStoredState(t *testing.T) {
 	s.step("an edit upgrades", func(s site) {
 		edited := []string{"patched", "post-rendered", "asks", "held", "adopted", "of-helm4"}
 		for _, name := range edited {
-			s.patch(kindSSC, name, `spec: {timeout: 5m, customvalues: {tag: v9, password: edited}}`)
+			s.patch(kindSSC, name, `spec: {timeout: 5m, customvalues: {tag: v9, password: edited, port: 80}}`)
 		}
 		for _, name := range edited {
 			s.atRevision(revisions[name]+1, name)
@@ -107,6 +109,13 @@ func TestStoredState(t *testing.T) {
 		s.patch(kindSecret, "inputs", `stringData: {greeting: edited}`)
 		s.await("edited", kindConfigMap, "values-from", "data", "greeting")
 		s.atRevision(revisions["values-from"]+1, "values-from")
+	})
+	s.step("numbers stay integers until a Helm is named", func(s site) {
+		for i, step := range []struct{ spec, want string }{{"customvalues: {port: 81}", "int64"}, {"helmVersion: 3, customvalues: {port: 82}", "float64"}} {
+			s.patch(kindSSC, "asks", "spec: {"+step.spec+"}")
+			s.atRevision(revisions["asks"]+2+i, "asks")
+			s.await(step.want, kindConfigMap, "asks-apis", "data", "number")
+		}
 	})
 	s.step("a Secret returns from its kept copy", func(s site) {
 		s.delete(kindSecret, "database")

@@ -86,15 +86,17 @@ spec:
 	s.patch("ConfigMap @-web", `{metadata: {annotations: {helm.sh/resource-policy: keep}}, data: {added: by hand}}`)
 	s.patch("Secret @-web", `stringData: {added: by an operator}`)
 	s.patch("StatefulSet db", `spec: {replicas: 2}`)
+	s.patch("Deployment @-web", `spec: {template: {metadata: {annotations: {ignored: stays}}}}`)
 
 	// The chart sets no replicas, so a replacement returns to one.
-	s.ssc("@-web", `{extraargs: {force-replace: "true"}, customvalues: {greeting: new}}`)
+	s.ssc("@-web", `{extraargs: {force-replace: "true"}, customvalues: {greeting: new}, driftIgnore: [{paths: [/spec/template/metadata/annotations/ignored]}]}`)
 	s.approve("@-web", s.waitsForApproval("@-web", "take Pods from StatefulSet @/db"))
 	s.says("SSC @-web", "Install", "Installed")
 	s.has("ConfigMap @-web", "data.added", "")
 	s.has("ConfigMap @-web", "metadata.annotations.helm~sh/resource-policy", "keep")
 	s.has("Secret @-web", "data.added", "YnkgYW4gb3BlcmF0b3I=")
 	s.has("Service @-web", "spec.clusterIP", address)
+	s.has("Deployment @-web", "spec.template.metadata.annotations.ignored", "stays")
 	same()
 
 	// Repair goes on merging.

@@ -127,11 +127,13 @@ spec: {template: {spec: {restartPolicy: Never, containers: [{name: hook, image: 
 		tt.helm("install " + name + " " + s.packed(tt.chart))
 		s.eventually(func() error {
 			return plane.Apply(s.Context(), s.fill(`{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: "`+name+`", namespace: "@"}, spec: {
-  chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: "@-charts"}}}, postRenderStrategy: "`+tt.strategy+`", values: {greeting: edited},
+  chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: "@-charts"}}}, postRenderStrategy: "`+tt.strategy+`", values: {greeting: edited}, upgrade: {force: true},
   postRenderers: [{kustomize: {images: [{name: example.test/hook, newName: mirror.test/hook}]}}]}}`))
 		})
 		s.apply(s.cli(0, "import flux -n @ "+name).hides("no counterpart").out)
-		s.ready(name)
+		if ssc := s.ready(name); (ssc.Spec.ExtraArgs["force"] != "") != (ssc.Spec.HelmVersion == 3) {
+			t.Errorf("%s has the extraargs %v; Flux ignores force under server-side apply", name, ssc.Spec.ExtraArgs)
+		}
 		s.has("Job "+name+"-hook", "spec.template.spec.containers.0.image", tt.want)
 	}
 }

@@ -111,6 +111,8 @@ type Metadata struct {
 	InstallHooks map[string]string `json:"installHooks,omitempty"`
 	// Loop counts the upgrades in a row that the one before caused by rewriting a valuesFrom object.
 	Loop int `json:"loop,omitempty"`
+	// IntegersFirst is true while the release gets its whole numbers as integers, as it did when its records named no Helm.
+	IntegersFirst bool `json:"integersFirst,omitempty"`
 	// KnowsSecrets is true when Body.Secrets is complete.
 	KnowsSecrets bool `json:"knowsSecrets,omitempty"`
 	// KnowsCRDs is true when the chart in the record and Body.CRDs have all of the crds/ folders.

@@ -81,6 +81,10 @@ func (m *importer) fromFlux(ctx context.Context, hr *helmRelease) error {
 		return fmt.Errorf("its chart makes HelmReleases (%s), which drift repair would bring back unsuspended; move those in, drop them from the chart, and import it then", kube.JoinFirstFew(children, ", "))
 	}
 	c.spec.Chart, c.spec.Version, c.spec.HelmVersion = r.ChartName(), helm.WithoutFluxDigest(r.ChartVersion()), r.HelmVersion()
+	if c.spec.ExtraArgs["force"] != "" && r.ServerSideApply() {
+		delete(c.spec.ExtraArgs, "force")
+		notes = append(notes, "spec.upgrade.force is dropped, since Flux ignores it under server-side apply")
+	}
 	if post := c.spec.PostRender; post != nil {
 		post.Hooks = hookPolicy(hr.Spec.PostRenderStrategy, r.Release)
 	}

@@ -71,6 +71,9 @@ func (a *Applier) target(ctx context.Context, c *change, again retry) (Object, e
 		case path == "":
 			return c.live, nil
 		default:
+			if a.replaces(c) && valueAt(c.live.Object, path) != nil {
+				addParents(target.Object, c.live.Object, path)
+			}
 			copyAt(target.Object, c.live.Object, path)
 		}
 	}

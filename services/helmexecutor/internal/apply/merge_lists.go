@@ -32,18 +32,47 @@ func (m merger) list(at place, original, desired, live []any) []any {
 		return desired
 	}
 	// The chart has not changed this list, so an item that holds all that the chart sets stays as it is.
-	merged, unused := slices.Clone(desired), slices.Clone(live)
-	for i, want := range desired {
-		if j := slices.IndexFunc(unused, func(have any) bool { return covers(have, want) }); j >= 0 {
-			merged[i] = unused[j]
-			unused = slices.Delete(unused, j, j+1)
-		}
-	}
+	merged, unused := withAdditions(desired, live)
 	// Whether an added item may stay is for drift repair to say, which knows the contested fields.
-	if m.upgrade && !kube.BuiltIn(m.kind.Group) && len(live) == len(desired)+len(unused) && len(unused) > 0 {
+	if m.upgrade && !kube.BuiltIn(m.kind.Group) && len(live) == len(desired)+unused && unused > 0 {
 		return live
 	}
 	return merged
+}
+
+// withAdditions replaces each desired item by the live one that is closest to it, if one
+// covers it, and counts the live items that are left.
+func withAdditions(desired, live []any) (merged []any, unused int) {
+	merged = slices.Clone(desired)
+	open := make([]int, len(desired))
+	for i := range open {
+		open[i] = i
+	}
+	// A plain item is covered by many, a stranger's among them. So the fullest choose first, and each takes the plainest.
+	slices.SortStableFunc(open, func(a, b int) int { return countLeaves(desired[b]) - countLeaves(desired[a]) })
+	left := slices.Clone(live)
+	slices.SortStableFunc(left, func(a, b any) int { return countLeaves(a) - countLeaves(b) })
+	for _, i := range open {
+		if j := slices.IndexFunc(left, func(have any) bool { return covers(have, desired[i]) }); j >= 0 {
+			merged[i] = left[j]
+			left = slices.Delete(left, j, j+1)
+		}
+	}
+	return merged, len(left)
+}
+
+func countLeaves(value any) (count int) {
+	switch v := value.(type) {
+	case map[string]any:
+		for _, item := range v {
+			count += countLeaves(item)
+		}
+	case []any:
+		for _, item := range v {
+			count += countLeaves(item)
+		}
+	}
+	return max(count, 1)
 }
 
 // keyedList merges item by item. The chart's items come in its order, and each

@@ -41,6 +41,10 @@ func TestThreeWay(t *testing.T) {
 		{"a new null removes, and an old one does not", custom, []string{`{a: 1, b: null}`}, `{a: null, b: null}`, `{a: 1, b: 2}`, `{b: 2}`},
 		{"a repair puts a list in order, with what was added to its items", custom, []string{`{l: [{a: 1}, {a: 2}]}`}, `{l: [{a: 1}, {a: 2}]}`,
 			`{l: [{a: 2, id: 2}, {a: 3}, {a: 1, id: 1}]}`, `{l: [{a: 1, id: 1}, {a: 2, id: 2}]}`},
+		{"a stranger's item does not pass for the chart's", custom, []string{`{l: [{to: web}]}`}, `{l: [{to: web}]}`,
+			`{l: [{to: web, fault: abort}, {to: web}]}`, `{l: [{to: web}]}`},
+		{"nor does another of the chart's own", custom, []string{`{l: [{op: in}, {op: in, key: a}]}`}, `{l: [{op: in}, {op: in, key: a}]}`,
+			`{l: [{op: in, key: a}]}`, `{l: [{op: in}, {op: in, key: a}]}`},
 		{"a field that the chart drops from an item goes", custom, []string{`{l: [{a: 1, b: 1}]}`}, `{l: [{a: 1}]}`, `{l: [{a: 1, b: 1}]}`, `{l: [{a: 1}]}`},
 		{"a field newer than this build", service, []string{`{future: {a: 1}}`}, `{future: {a: 2}}`, `{future: {a: 1, b: 1}}`, `{future: {a: 2, b: 1}}`},
 	} {

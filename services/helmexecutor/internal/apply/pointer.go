@@ -62,6 +62,17 @@ func copyAt(target, source map[string]any, pointer string) {
 	}
 }
 
+// addParents gives target the maps that lead to a JSON pointer in source, where it lacks them.
+func addParents(target, source map[string]any, pointer string) {
+	steps := splitPointer(pointer)
+	for n := 1; n < len(steps); n++ {
+		_, isMap := descend(source, steps[:n]).(map[string]any)
+		if parent, ok := descend(target, steps[:n-1]).(map[string]any); ok && isMap {
+			child(parent, steps[n-1])
+		}
+	}
+}
+
 // differences returns the pointers at which two values differ, as deep as their shapes agree.
 func differences(a, b any, at string) []string {
 	var found []string

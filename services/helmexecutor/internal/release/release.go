@@ -6,6 +6,7 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -75,7 +76,7 @@ func (r *Release) LoadBody(ctx context.Context, record *storage.Record) (storage
 	return r.Store.Load(ctx, record)
 }
 
-// CompleteMetadata adds what the metadata of the oldest live revision lacks, if others made it.
+// CompleteMetadata adds what the live revisions' metadata lacks, because others made them or because it names no Helm.
 func (r *Release) CompleteMetadata(ctx context.Context) error {
 	live := r.History.Live()
 	if len(live) == 0 {
@@ -83,16 +84,20 @@ func (r *Release) CompleteMetadata(ctx context.Context) error {
 	}
 	m := &live[0].Metadata
 	if m.Input.Helm == 0 && m.Input.Chart != "" && !m.DeployedAt.IsZero() {
-		m.Input.Helm = api.Helm3 // wheelhouse made it, and would have named any other
+		m.Input.Helm, m.IntegersFirst = api.Helm3, true // this is how wheelhouse rendered every such revision
 	}
-	if m.ChartName != "" && m.Input.Helm != 0 {
-		return nil
-	}
-	stored, err := r.Load(ctx, live[0])
-	if err == nil {
+	if m.ChartName == "" || m.Input.Helm == 0 {
+		stored, err := r.Load(ctx, live[0])
+		if err != nil {
+			return err
+		}
 		m.ChartName, m.Version, m.Input.Helm = stored.ChartName(), stored.ChartVersion(), stored.HelmVersion()
 	}
-	return err
+	// A failed attempt stays one at the same input, which an approval and a running hook go by.
+	for _, attempt := range live[1:] {
+		attempt.Metadata.Input.Helm = cmp.Or(attempt.Metadata.Input.Helm, m.Input.Helm)
+	}
+	return nil
 }
 
 // Objects reads the objects of one revision.

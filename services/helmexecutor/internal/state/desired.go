@@ -85,6 +85,13 @@ func (r *Reader) HelmVersionOf(o *Observed) api.HelmVersion {
 	return cmp.Or(o.SSC.Spec.HelmVersion, running, r.HelmVersion, api.Helm3)
 }
 
+// integersFirst reports whether a release goes on getting integers where Helm gives floats. A
+// chart may print the two differently with no sign of it, so only spec.helmVersion ends that.
+func integersFirst(o *Observed) bool {
+	deployed := o.Release.History.Deployed()
+	return o.SSC.Spec.HelmVersion == 0 && deployed != nil && deployed.Metadata.IntegersFirst
+}
+
 // rolledBack reports whether a revision undid the input that its service config had then, and so may not be the chart that is asked for.
 func rolledBack(record *storage.Record) bool {
 	return record.Metadata.Rejected.Chart != "" || record.Metadata.Hold.Rollback != ""

@@ -82,7 +82,7 @@ func NoteInputs(m *storage.Metadata, ssc *api.ShturvalServiceConfig, d *Desired)
 }
 
 func newMetadata(o *Observed) storage.Metadata {
-	m := storage.Metadata{Owner: o.SSC.Name, OwnerUID: o.SSC.UID, AppliedRevision: o.SSC.Status.AppliedRevision}
+	m := storage.Metadata{Owner: o.SSC.Name, OwnerUID: o.SSC.UID, AppliedRevision: o.SSC.Status.AppliedRevision, IntegersFirst: integersFirst(o)}
 	if healthy := o.Release.History.LastHealthy(o.SSC.Status.HealthyHelmRevision); healthy != nil {
 		m.LastHealthy = healthy.Revision
 	}

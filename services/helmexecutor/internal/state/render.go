@@ -88,7 +88,7 @@ func (r *Reader) renderWith(ctx context.Context, o *Observed, d *Desired, apis [
 	rel := o.Release
 	job := renderer.Job{Owner: o.SSC.Name, Request: helm.Request{
 		Chart: d.chart, Release: rel.Store.Release, Revision: rel.Next(), Install: o.NeedsInstall(),
-		HelmVersion: d.Input.Helm, Values: d.Values, SetValues: setValues(&o.SSC.Spec), PostRender: o.SSC.Spec.PostRender, SkipSchemaValidation: rel.Options.SkipSchemaValidation,
+		HelmVersion: d.Input.Helm, IntegersFirst: integersFirst(o), Values: d.Values, SetValues: setValues(&o.SSC.Spec), PostRender: o.SSC.Spec.PostRender, SkipSchemaValidation: rel.Options.SkipSchemaValidation,
 		SubchartNotes: rel.Options.SubchartNotes,
 		KubeVersion:   served.Version, APIs: apis, SkipCRDs: rel.Options.CRDs == api.CRDsSkip, Lookup: helm.LookupIn(rel.Store.Target),
 	}}
