@@ -72,11 +72,14 @@ func TestCaseDroppedWithItsOperator(t *testing.T) {
 		s.historyIs("@-web", "2:superseded 3:deployed")
 	})
 	t.Run("by a rollback", func(t *testing.T) {
-		s := together(t, withOperator(nil))
+		s := together(t, withOperator(files{"templates/webhook.yaml": `{{ if .Values.operator }}
+{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: "@"}}{{ end }}`}))
 		s.running("@-web", ``)
 		stays := s.operatorRuns()
+		s.appears("ValidatingWebhookConfiguration @")
 		s.askForRollback("@-web", 1)
 		s.says("SSC @-web", "Install", "ReleaseRollback")
+		s.lacks("ValidatingWebhookConfiguration @")
 		stays()
 		s.awaitsTheWidget()
 		s.operatorGoesAfterTheWidget()

@@ -54,6 +54,12 @@ func (a *Applier) prune(ctx context.Context, refs []kube.Ref, past Past) (p Prun
 	if p.Finalizing, err = a.terminating(ctx, p.Deleted); err != nil {
 		return p, err
 	}
+	// No finalizer needs an admission webhook, and one whose server is broken blocks the cluster.
+	isWebhook := func(ref kube.Ref) bool { return strings.HasSuffix(ref.Kind, "WebhookConfiguration") }
+	webhooks, err := a.delete(ctx, slices.DeleteFunc(slices.Clone(rest), func(ref kube.Ref) bool { return !isWebhook(ref) }), past)
+	if p.Deleted, rest = append(p.Deleted, webhooks...), slices.DeleteFunc(rest, isWebhook); err != nil {
+		return p, err
+	}
 	if len(p.Finalizing) > 0 {
 		// Only the manifests say what is to be kept, and a later call does not have them.
 		p.Held, err = a.noting(new([]Effect)).delete(ctx, rest, past)
