@@ -53,6 +53,13 @@ func (w *Warnings) note(ref Ref, write bool, texts ...string) {
 	}
 }
 
+// Warn adds a warning about an object to those of the context, if it has any.
+func Warn(ctx context.Context, ref Ref, text string) {
+	if w, ok := ctx.Value(warningsKey{}).(*Warnings); ok {
+		w.note(ref, true, text)
+	}
+}
+
 // RefOrPattern is RefOf, with a name such as "migrate-*" for an object that the server is to name.
 func RefOrPattern(obj *unstructured.Unstructured) Ref {
 	ref := RefOf(obj)

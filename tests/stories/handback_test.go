@@ -1,6 +1,7 @@
 package stories
 
 import (
+	"errors"
 	"testing"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
@@ -96,4 +97,20 @@ func TestFieldsGoBackToFlux(t *testing.T) {
 		s.must(err)
 		s.has("ConfigMap "+name, "data", `{"greeting":"flux"}`)
 	}
+}
+
+func TestAHandOverThatFailsStopsNoUpgrade(t *testing.T) {
+	s := together(t, app)
+	s.helm4("install @ --create-namespace " + s.packed(app))
+	s.running("@", "")
+	s.kubectl("-n @ label configmap @ held=ours --field-manager " + kube.ExecutorManager)
+	s.guard().Store(true)
+	s.eventually(func() error {
+		if _, err := plane.Kubectl(t.Context(), "", "-n", s.id, "label", "configmap", s.id, "a=b", "--dry-run=server"); err == nil {
+			return errors.New("the webhook is not in force yet")
+		}
+		return nil
+	})
+	s.running("@", "customvalues: {password: another}")
+	s.reported("@", "ConfigMap @/@", "may need --force-conflicts")
 }

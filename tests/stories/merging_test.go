@@ -159,7 +159,7 @@ spec: {replicas: 0, template: {metadata: {labels: {app: ` + label + `}}, spec: {
 func TestADefaultOfAnOlderCRDBlocksNoChange(t *testing.T) {
 	crd := func(more string) string {
 		return widgetCRD(`store: {type: object, x-kubernetes-validations: [{rule: "!(has(self.disk) && has(self.bucket))"}], ` +
-			`properties: {bucket: {type: string}, id: {type: string}, disk: {type: string` + more + `}}}`)
+			`properties: {bucket: {type: string}, id: {type: string}, disk: {type: string` + more + `}, also: {type: string` + more + `}}}`)
 	}
 	s := together(t,
 		app.With("1.0.0", files{"templates/crd.yaml": crd(`, default: ssd`), "templates/widget.yaml": widget("v1", "w", `store: {}`)}),
@@ -170,7 +170,7 @@ func TestADefaultOfAnOlderCRDBlocksNoChange(t *testing.T) {
 	s.running("@-web", `version: 2.0.0`)
 	s.has("Widget w", "spec.store.disk", "ssd")
 	s.running("@-web", `version: 3.0.0`)
-	s.has("Widget w", "spec.store", `{"bucket":"b","id":"theirs"}`)
+	s.has("Widget w", "spec.store", `{"also":"ssd","bucket":"b","id":"theirs"}`)
 
 	// What somebody chose is no default, and is not removed to let a change through.
 	s.running("@-web", `version: 2.0.0`)

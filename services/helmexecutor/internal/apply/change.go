@@ -126,7 +126,7 @@ func (a *Applier) writeOnce(ctx context.Context, c *change, dryRun []string) (ou
 	if c.live == nil {
 		result, err := objects.Create(ctx, c.desired, metav1.CreateOptions{DryRun: dryRun})
 		if err == nil && dryRun == nil {
-			err = a.handOver(ctx, c, result)
+			a.handOver(ctx, c, result)
 		}
 		return outcome{created: true, result: result}, err
 	}
@@ -134,13 +134,18 @@ func (a *Applier) writeOnce(ctx context.Context, c *change, dryRun []string) (ou
 		return outcome{}, err
 	}
 	var refusal error
-	var refused Object
+	var refused, tried Object
 	for tries := []retry{{}}; len(tries) > 0; tries = tries[1:] {
 		target, err := a.target(ctx, c, tries[0])
 		if err != nil {
 			return outcome{}, err
 		}
-		if refused != nil && reflect.DeepEqual(target, refused) {
+		if refused != nil && (reflect.DeepEqual(target, refused) || reflect.DeepEqual(target, tried)) {
+			continue
+		}
+		if !kube.BuiltIn(c.ref.Group) && tries[0].broad {
+			// Beside the default that is in the way, a webhook may have filled in what must not be drawn again.
+			tries = slices.Insert(tries, 1, oneByOne(differences(refused.Object, target.Object, ""))...)
 			continue
 		}
 		var done outcome
@@ -148,8 +153,8 @@ func (a *Applier) writeOnce(ctx context.Context, c *change, dryRun []string) (ou
 		if fields := differences(c.live.Object, target.Object, ""); len(fields) > 0 {
 			written, err = objects.Update(ctx, target, metav1.UpdateOptions{DryRun: dryRun})
 			if apierrors.IsInvalid(err) {
-				if refused = target; refusal == nil {
-					refusal, tries = err, append(tries, retriesAfter(err)...)
+				if tried = target; refusal == nil {
+					refused, refusal, tries = target, err, append(tries, retriesAfter(err)...)
 				}
 				continue
 			}
@@ -162,9 +167,9 @@ func (a *Applier) writeOnce(ctx context.Context, c *change, dryRun []string) (ou
 			})}
 		}
 		if dryRun == nil {
-			err = a.handOver(ctx, c, written)
+			a.handOver(ctx, c, written)
 		}
-		return done, err
+		return done, nil
 	}
 	return outcome{}, refusal
 }

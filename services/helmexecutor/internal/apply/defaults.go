@@ -43,6 +43,8 @@ func dropStaleDefaults(of reflect.Type, original, desired, merged map[string]any
 type retry struct {
 	// scopes are JSON pointers. At and below them, the fields go that the chart does not set and nobody else has set.
 	scopes []string
+	// broad is true if the scopes may hold more than what was refused.
+	broad bool
 	// overrule lets the fields and items of others go too.
 	overrule bool
 }
@@ -99,5 +101,16 @@ func retriesAfter(refusal error) []retry {
 			clashes = append(clashes, path.Dir(field))
 		}
 	}
-	return []retry{{scopes: fields}, {scopes: parents}, {scopes: clashes, overrule: true}}
+	return []retry{{scopes: fields, broad: true}, {scopes: parents, broad: true}, {scopes: clashes, overrule: true}}
+}
+
+// mostCandidates bounds the requests that look for the one field which is in the way.
+const mostCandidates = 16
+
+// oneByOne returns a merge for each field, which leaves out that alone.
+func oneByOne(fields []string) (tries []retry) {
+	for _, field := range fields[:min(len(fields), mostCandidates)] {
+		tries = append(tries, retry{scopes: []string{field}})
+	}
+	return tries
 }

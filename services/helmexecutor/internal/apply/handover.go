@@ -93,12 +93,12 @@ func (a *Applier) heirOf(c *change, live Object) heir {
 // them in place when the chart drops them.
 //
 // The server gives a changed field to the writer whatever the request says, so
-// this takes a request of its own.
-func (a *Applier) handOver(ctx context.Context, c *change, live Object) error {
+// this takes a request of its own. The release does not need it, so a failure is only a warning.
+func (a *Applier) handOver(ctx context.Context, c *change, live Object) {
 	to := a.heirOf(c, live)
 	// Helm upgrades neither hooks nor crds/, and those lack this annotation.
 	if to.manager == "" || live.GetAnnotations()[annotationName] == "" {
-		return nil
+		return
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), handOverWithin)
 	defer cancel()
@@ -110,10 +110,10 @@ func (a *Applier) handOver(ctx context.Context, c *change, live Object) error {
 			live = nil
 		}
 		if client.IgnoreNotFound(err) != nil {
-			return fmt.Errorf("give its fields to the field manager %s: %w", to.manager, err)
+			kube.Warn(ctx, c.ref, fmt.Sprintf("Helm's next server-side apply may need --force-conflicts, since the fields cannot be given to the manager %s: %v", to.manager, err))
+			return
 		}
 	}
-	return nil
 }
 
 func (a *Applier) handOverOnce(ctx context.Context, ref kube.Ref, live Object, to heir) error {
