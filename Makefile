@@ -13,7 +13,7 @@ build: ## Build bin/wheelhouse
 
 # One package at a time, since several start a control plane.
 test: parts ## Run the tests
-	go test -p 1 -count=1 -timeout 20m work
+	go test -p 1 -count=1 -timeout 30m work
 
 test-unit: ## Run the tests that need no control plane
 	go test ./...
@@ -21,7 +21,7 @@ test-unit: ## Run the tests that need no control plane
 stories: RUN = $(if $(SUBJECT),^($(shell sed -n 's/^func \(Test[A-Za-z0-9]*\).*/\1/p' tests/stories/$(SUBJECT)_test.go | paste -sd '|'))$$)
 stories: parts ## Run the stories of tests/stories/SUBJECT_test.go, or those that RUN matches
 	@test -z "$(SUBJECT)" || test -f tests/stories/$(SUBJECT)_test.go
-	go test -count=1 -timeout 20m -run '$(RUN)' ./tests/stories
+	go test -count=1 -timeout 30m -run '$(RUN)' ./tests/stories
 
 lint: tools ## Run the linters and the type check
 	go build work

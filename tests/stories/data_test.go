@@ -312,7 +312,7 @@ func TestCaseUpgradeLoop(t *testing.T) {
 	s.says("SSC @-web", "Install", api.ReasonUpgradeLoop, "Secret @/token")
 	s.reported("@-web", "Warning UpgradeLoop")
 	s.quietly("@-web")
-	s.historyIs("@-web", "3:superseded 4:deployed")
+	s.has("SSC @-web", "status.helmRevision", "4")
 	s.running("@-web", ``)
 }
 

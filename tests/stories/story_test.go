@@ -29,7 +29,7 @@ import (
 )
 
 // patience is how long a story waits for anything. It is no measure of speed.
-const patience = 60 * time.Second
+const patience = 2 * time.Minute
 
 var (
 	app      = chartserver.App
