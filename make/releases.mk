@@ -41,3 +41,7 @@ fuzz: ## Fuzz each parser for FUZZTIME
 .PHONY: bench-render
 bench-render: parts ## Time an upgrade beside five charts whose renders never end
 	go test -run '^$$' -bench RunawayRenders -benchtime 1x ./tests/stories
+
+.PHONY: parity
+parity: parts ## Compare wheelhouse with both Helm CLIs on 1,000 generated charts; SEEDS=7 or SEEDS=1-50 picks others
+	GOGC=400 WHEELHOUSE_PARITY_SEEDS=$(if $(filter file,$(origin SEEDS)),1-1000,$(SEEDS)) go test -count=1 -timeout 60m -v -parallel 4 -run '^TestParity$$' ./tests/stories

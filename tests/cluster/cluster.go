@@ -159,6 +159,9 @@ func (c *Cluster) RestartAPIServer(ctx context.Context) error {
 	return c.resumeAPIServer(ctx)
 }
 
+// StopControllers ends kube-controller-manager, for a test that needs only the API server.
+func (c *Cluster) StopControllers() { c.manager.Kill() }
+
 func (c *Cluster) killAPIServer() {
 	c.APIServer.Kill()
 	c.manager.Kill()

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
@@ -128,6 +129,8 @@ func (m merger) table(at place, original, desired, live map[string]any) map[stri
 			}
 		case m.keepsEmptyKeys(at) || m.serverSide && at.goType() == reflect.TypeFor[map[string]string]():
 			merged[key] = "" // as an install makes it
+		case m.serverSide && at.goType() == reflect.TypeFor[corev1.ResourceList]():
+			merged[key] = "0"
 		default:
 			if merged[key] = m.remains(at.below(key, live[key]), was, live[key]); merged[key] == nil {
 				delete(merged, key)
