@@ -18,7 +18,7 @@ type difference struct {
 	path        string
 	ours, helms any
 	refusal     string
-	// moved is true if the other writer's item is at another place of a list. The list's items are compared all the same.
+	// moved is true if the other writer's item comes later in wheelhouse's list than in the CLI's. The list's items are compared all the same.
 	moved bool
 	// fresh asks the server what a fresh install would give for the field.
 	fresh func() any
@@ -31,7 +31,7 @@ func (d difference) String() string {
 	return fmt.Sprintf("%s is %s, and the CLI's is %s", d.path, jsonOf(d.ours), jsonOf(d.helms))
 }
 
-// exception is a difference that is meant. docs/development.md lists them.
+// exception is a difference that is meant. docs/helm.md and docs/development.md list them.
 type exception struct {
 	name string
 	// helm is the version that it holds for, or 0 for both.
@@ -206,7 +206,7 @@ func differ(ours, helms any, at string) (found []difference) {
 	isTheirs := func(item any) bool { return dig(item, "name") == theirs }
 	if a, b := slices.IndexFunc(listA, isTheirs), slices.IndexFunc(listB, isTheirs); a >= 0 && b >= 0 && a != b && len(listA) == len(listB) {
 		inPlace := slices.Insert(slices.Delete(slices.Clone(listB), b, b+1), a, listB[b])
-		return append(differ(ours, inPlace, at), difference{path: at, moved: true})
+		return append(differ(ours, inPlace, at), difference{path: at, ours: ours, helms: helms, moved: a > b})
 	}
 	switch {
 	case len(mapA)+len(mapB) > 0 && (mapA != nil || ours == nil) && (mapB != nil || helms == nil):
