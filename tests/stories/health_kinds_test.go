@@ -164,6 +164,20 @@ func TestARolloutThatAPersonSteersIsReadyWhileItsPodsAre(t *testing.T) {
 	s.unhealthy("@-web", "Deployment @/front is paused", "crash loop")
 }
 
+func TestAJobThatIsShippedSuspendedCanBeStarted(t *testing.T) {
+	s := together(t, app.With("1.0.0", files{
+		"templates/suspended.yaml": job("suspended", "v1", "") + "  suspend: true\n",
+		"templates/parked.yaml":    job("parked", "v1", "") + "  parallelism: 0\n  completions: 1\n",
+	}))
+	s.running("@-web", ``)
+	s.patch("Job @-web-suspended", `spec: {suspend: false}`)
+	s.patch("Job @-web-parked", `spec: {parallelism: 1}`)
+	s.settled("@-web")
+	s.running("@-web", `customvalues: {greeting: upgraded}`)
+	s.has("Job @-web-suspended", "spec.suspend", "false")
+	s.has("Job @-web-parked", "spec.parallelism", "1")
+}
+
 func TestHealthNamesWhatHoldsEachKindUp(t *testing.T) {
 	s := together(t, app.With("1.0.0", files{
 		"templates/settling.yaml": workload("StatefulSet", "db", "minReadySeconds: 3600"),

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/health"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
@@ -88,6 +89,14 @@ func othersFields(desired, live Object) []string {
 	switch kind := desired.GroupVersionKind().GroupKind(); {
 	case kind.Group == "rbac.authorization.k8s.io" && desired.Object["aggregationRule"] != nil:
 		paths = append(paths, "/rules")
+	case kind == health.Job:
+		// One that is shipped suspended is for a person or a queue to start.
+		if valueAt(desired.Object, "/spec/suspend") == true {
+			paths = append(paths, "/spec/suspend")
+		}
+		if valueAt(desired.Object, "/spec/parallelism") == int64(0) {
+			paths = append(paths, "/spec/parallelism")
+		}
 	case kind == kube.SecretKind:
 		data, _ := desired.Object["data"].(map[string]any)
 		for key, value := range data {
