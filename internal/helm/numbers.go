@@ -1,7 +1,10 @@
 package helm
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
@@ -29,6 +32,71 @@ func numberings(integersFirst bool) []numbering {
 		return []numbering{0, firstLarge, firstInexact}
 	}
 	return []numbering{firstLarge, 0, firstInexact}
+}
+
+// renderNumbers tries each numbering that gives the templates other values, and
+// keeps the first output with the fewest format marks.
+func renderNumbers(ctx context.Context, in Request) (best output, failure error) {
+	var tried []int
+	fewest := -1
+	for _, n := range numberings(in.IntegersFirst) {
+		values, floats := n.apply(in.Values, in.SetValues)
+		if slices.Contains(tried, len(floats)) {
+			continue
+		}
+		tried = append(tried, len(floats))
+		out, err := renderOnce(ctx, in, values.(map[string]any), floats)
+		if _, invalid := errors.AsType[schemaError](err); invalid {
+			return output{}, err // a schema does not tell 3 from 3.0
+		}
+		if err != nil {
+			// A complaint about types says little, if other types lead on to the real cause.
+			if failure == nil || aboutTypes(failure) && !aboutTypes(err) {
+				failure = err
+			}
+			continue
+		}
+		in.SkipSchemaValidation = true // the values have passed
+		if marks := out.marks(); fewest < 0 || marks < fewest {
+			best, fewest = out, marks
+		}
+		if fewest == 0 && n == firstLarge {
+			return withHelmsBranches(ctx, in, best, len(floats)), nil
+		}
+		if fewest == 0 {
+			break
+		}
+	}
+	if fewest >= 0 {
+		return best, nil
+	}
+	return output{}, failure
+}
+
+// withHelmsBranches renders once more if a large number is still an integer, since a chart
+// may ask for its type and leave a field out. The render with Helm's floats wins if it has
+// other lines, and every number keeps its digits in it.
+//
+// Any other difference speaks for the integers: it may be a hash of the number's text.
+func withHelmsBranches(ctx context.Context, in Request, first output, converted int) output {
+	values, floats := numbering(firstInexact).apply(in.Values, in.SetValues)
+	if len(floats) == converted {
+		return first
+	}
+	helms, err := renderOnce(ctx, in, values.(map[string]any), floats)
+	lines := func(text string) int { return strings.Count(text, "\n") + 1 }
+	if err != nil || helms.marks() > 0 || helms.sum(lines) == first.sum(lines) {
+		return first
+	}
+	for printed := range withExponents(floats) {
+		for _, form := range append(inBase64(printed), printed, strings.ToUpper(printed), url.QueryEscape(printed)) {
+			count := func(text string) int { return strings.Count(text, form) }
+			if helms.sum(count) > first.sum(count) {
+				return first
+			}
+		}
+	}
+	return helms
 }
 
 // apply returns a copy of a value, and the whole numbers that have become floats.
@@ -68,14 +136,20 @@ func (n numbering) apply(value, exact any) (_ any, floats []int64) {
 // exponent matches a float as Go prints a large one, but not inside a word or a run of base64.
 var exponent = regexp.MustCompile(`(?:^|[^A-Za-z0-9+/.])\d(?:\.\d+)?e\+\d+`)
 
-// restoreDigits writes out the given numbers that templates have printed with an exponent.
-func restoreDigits(files map[string]string, given []int64) {
+// withExponents has the digits of the large ones among some numbers, by how Go prints them as floats.
+func withExponents(numbers []int64) map[string]string {
 	digits := map[string]string{}
-	for _, number := range given {
+	for _, number := range numbers {
 		if number = max(number, -number); number >= firstLarge {
 			digits[fmt.Sprint(float64(number))] = strconv.FormatInt(number, 10)
 		}
 	}
+	return digits
+}
+
+// restoreDigits writes out the given numbers that templates have printed with an exponent.
+func restoreDigits(files map[string]string, given []int64) {
+	digits := withExponents(given)
 	if len(digits) == 0 {
 		return
 	}

@@ -104,42 +104,6 @@ type output struct {
 	documents []document
 }
 
-// renderNumbers tries each numbering that gives the templates other values, and
-// keeps the first output with the fewest format marks.
-func renderNumbers(ctx context.Context, in Request) (best output, failure error) {
-	var tried []int
-	fewest := -1
-	for _, n := range numberings(in.IntegersFirst) {
-		values, floats := n.apply(in.Values, in.SetValues)
-		if slices.Contains(tried, len(floats)) {
-			continue
-		}
-		tried = append(tried, len(floats))
-		out, err := renderOnce(ctx, in, values.(map[string]any), floats)
-		if _, invalid := errors.AsType[schemaError](err); invalid {
-			return output{}, err // a schema does not tell 3 from 3.0
-		}
-		if err != nil {
-			// A complaint about types says little, if other types lead on to the real cause.
-			if failure == nil || aboutTypes(failure) && !aboutTypes(err) {
-				failure = err
-			}
-			continue
-		}
-		in.SkipSchemaValidation = true // the values have passed
-		if marks := out.marks(); fewest < 0 || marks < fewest {
-			best, fewest = out, marks
-		}
-		if fewest == 0 {
-			break
-		}
-	}
-	if fewest >= 0 {
-		return best, nil
-	}
-	return output{}, failure
-}
-
 // renderOnce runs the templates on values of its own. floats are the whole numbers that are floats among them.
 func renderOnce(ctx context.Context, in Request, values map[string]any, floats []int64) (out output, err error) {
 	engine := engineOf(in.HelmVersion)
