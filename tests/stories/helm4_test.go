@@ -103,6 +103,24 @@ func TestAReleaseSwitchesBetweenTheHelms(t *testing.T) {
 	s.has("SSC @", "status.helmVersion", "4")
 }
 
+func TestAChangeThatIsUndoneSwitchesNoHelm(t *testing.T) {
+	s := together(t, bilingual)
+	s.running("@", "")
+	byHand := "upgrade @ " + s.packed(bilingual) + " --force-conflicts --set greeting=theirs"
+	s.helm4(byHand)
+	s.gets("SSC @", "status.helmRevision", "3")
+	s.has("ConfigMap helm", "data.major", "3")
+	s.has("SSC @", "status.helmVersion", "3")
+
+	// Under manual mode the person is in charge, and so is their Helm.
+	s.ssc("@", "mode: manual")
+	s.gets("SSC @", "status.currentMode", "manual")
+	s.helm4(byHand)
+	s.running("@", "mode: auto")
+	s.has("ConfigMap @", "data.greeting", "hello")
+	s.has("ConfigMap helm", "data.major", "4")
+}
+
 func TestTheFlagPicksTheHelmOfANewReleaseAlone(t *testing.T) {
 	s := alone(t, cluster.Layout{Flags: []string{"--helm-version=4", "--take-over-quiet=0"}}, bilingual)
 	s.helm("install @-old --create-namespace " + s.packed(app))

@@ -76,8 +76,11 @@ func catchUp(ctx context.Context, w *status.Writer, o *state.Observed) error {
 		}
 		return nil
 	}
+	byHand := o.ChangedByHand()
 	w.Queue(func(s *api.ServiceConfigStatus) {
-		s.CurrentVersion, s.HelmVersion = deployed.Metadata.Version, deployed.Metadata.Input.Helm
+		if s.CurrentVersion = deployed.Metadata.Version; !byHand {
+			s.HelmVersion = deployed.Metadata.Input.Helm
+		}
 	})
 	if o.Holds() && !deployed.Foreign && deployed.Revision != o.SSC.Status.HelmRevision {
 		return queueFromRecord(ctx, w, o) // a worker died between its revision and the status

@@ -77,7 +77,7 @@ func (r *Reader) ReadDesired(ctx context.Context, o *Observed) (*Desired, error)
 func (r *Reader) HelmVersionOf(o *Observed) api.HelmVersion {
 	var running api.HelmVersion
 	switch {
-	case len(o.Survivors) > 0:
+	case len(o.Survivors) > 0 || o.ChangedByHand():
 		running = o.SSC.Status.HelmVersion
 	case !o.NeedsInstall():
 		running = cmp.Or(o.Release.History.Live()[0].Metadata.Input.Helm, api.Helm3)

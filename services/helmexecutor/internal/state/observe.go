@@ -161,6 +161,13 @@ func (o *Observed) AtRest() bool {
 	return o.Holds() && last != nil && last.Status == storage.Deployed && !last.Foreign && s.InstalledRevision == s.AppliedRevision
 }
 
+// ChangedByHand reports whether another tool has deployed a revision while wheelhouse was in charge.
+// That is drift, so its Helm does not become the release's.
+func (o *Observed) ChangedByHand() bool {
+	deployed, s := o.Release.History.Deployed(), &o.SSC.Status
+	return o.Holds() && deployed != nil && deployed.Foreign && deployed.Revision > s.HelmRevision && s.HelmRevision > 0 && s.HelmVersion != 0
+}
+
 // NeedsInstall reports whether the next revision is an install. A release that has only lost its record is upgraded.
 func (o *Observed) NeedsInstall() bool {
 	return o.Release.History.NeedsInstall() && len(o.Survivors) == 0
