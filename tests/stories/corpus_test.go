@@ -27,6 +27,12 @@ var changesTheCluster = regexp.MustCompile(`(?m)^kind: "?(CustomResourceDefiniti
 // blankEnd matches the empty lines at the end of a document, of which the versions of Helm 4 keep more or fewer.
 var blankEnd = regexp.MustCompile(`\s*\n---\n`)
 
+// byTheServer matches the refusal of a write, as opposed to a failed render. Helm's merges can cause one where wheelhouse's do not.
+var byTheServer = regexp.MustCompile(`cannot patch|server-side apply failed|failed to create typed patch|conflict occurred`)
+
+// noAPIServer lets an APIService count as healthy, since no simulated Pod can answer for it.
+const noAPIServer = `healthChecks: [{apiVersion: apiregistration.k8s.io/v1, kind: APIService, current: "true"}]` + "\n"
+
 // TestCorpus takes every chart in a folder through its life under each Helm, and compares its manifests with that Helm's CLI.
 func TestCorpus(t *testing.T) {
 	folder := os.Getenv("WHEELHOUSE_CHARTS")
@@ -47,7 +53,7 @@ func TestCorpus(t *testing.T) {
 				return
 			}
 			slices.Sort(refusals)
-			fmt.Printf("Helm %d: %d of %d charts passed, %d of them after an upgrade from an older version. Its CLI refuses these too:\n%s",
+			fmt.Printf("Helm %d: %d of %d charts passed, %d of them after an upgrade from an older version. Its CLI refuses these:\n%s",
 				version, passed, len(charts), upgraded, strings.Join(refusals, ""))
 		})
 		for _, versions := range charts {
@@ -62,15 +68,12 @@ func TestCorpus(t *testing.T) {
 				defer lock.Unlock()
 				// A chart that neither tool can upgrade is still installed afresh.
 				for from := max(len(versions)-2, 0); from < len(versions); from++ {
-					refusal := c.live(versions[from:])
+					deployed := c.live(versions[from:])
 					mu.Lock()
-					if refusal == nil {
+					if refusals, c.refusals = append(refusals, c.refusals...), nil; deployed {
 						passed, upgraded = passed+1, upgraded+len(versions[from:])-1
-					} else {
-						_, cause, _ := strings.Cut(refusal.Error(), "Error: ")
-						refusals = append(refusals, fmt.Sprintf("  %s, from %s: %.200s\n", newest.title, versions[from].version, kube.Printable(cause)))
 					}
-					if mu.Unlock(); refusal == nil {
+					if mu.Unlock(); deployed {
 						return
 					}
 				}
@@ -86,6 +89,15 @@ type corpusChart struct {
 	packedChart
 	helmVersion api.HelmVersion
 	rendered    string
+	// editRefused is why wheelhouse would not change a value, if it would not.
+	editRefused string
+	// refusals are the CLI's, one line each.
+	refusals []string
+}
+
+func (c *corpusChart) noteRefusal(what string, refusal error) {
+	_, cause, _ := strings.Cut(refusal.Error(), "Error: ")
+	c.refusals = append(c.refusals, fmt.Sprintf("  %s, %s: %.200s\n", c.title, what, kube.Printable(cause)))
 }
 
 func (c *corpusChart) tryHelm(args ...string) (string, error) {
@@ -120,26 +132,42 @@ func (c *corpusChart) manifest() string {
 	return blankEnd.ReplaceAllString(text+"---\n", "\n---\n")
 }
 
-// live takes the chart through some versions, first with wheelhouse and then with
-// the CLI. It returns the CLI's error if both stop at the same version.
-func (c *corpusChart) live(versions []packedChart) error {
+// live takes the chart through some versions, first with wheelhouse and then
+// with the CLI, and reports whether both deployed them all.
+func (c *corpusChart) live(versions []packedChart) bool {
+	// These come well before the renders that they are compared with, so that the time differs too.
+	early := []string{c.rendered}
+	if len(versions) > 1 {
+		early = []string{c.template(versions[0]), c.rendered}
+	}
 	ours, failure := c.underWheelhouse(versions)
 	c.removeCRDs()
 	defer c.removeCRDs()
 	defer func() { _, _ = c.tryHelm("uninstall", c.id, "--no-hooks") }()
 	for i, chart := range versions {
 		_, refusal := c.tryHelm("upgrade", "--install", c.id, chart.path, "--create-namespace", "--timeout", "1m")
-		switch {
+		switch step := []string{"the install of ", "the upgrade to "}[i] + chart.version; {
 		case refusal != nil && i == len(ours):
-			return refusal
+			c.noteRefusal(step+", as wheelhouse does", refusal)
+			return false
+		case refusal != nil && byTheServer.MatchString(refusal.Error()):
+			c.noteRefusal(step+", which wheelhouse deploys", refusal)
+			return false
 		case refusal != nil:
 			c.Fatalf("wheelhouse deploys %s, and the Helm CLI does not: %v", chart.version, refusal)
 		case i == len(ours):
 			c.Fatalf("the Helm CLI deploys %s, and wheelhouse does not: %v", chart.version, failure)
 		}
-		c.compareManifests(chart, ours[i], c.manifest())
+		c.compareManifests(chart, ours[i], c.manifest(), early[i])
 	}
-	return nil
+	if c.editRefused != "" {
+		_, refusal := c.tryHelm("upgrade", c.id, c.path, "--set", c.harmlessKey+".corpus=changed", "--timeout", "1m")
+		if refusal == nil {
+			c.Fatalf("the Helm CLI changes %s, and wheelhouse does not: %s", c.harmlessKey, c.editRefused)
+		}
+		c.noteRefusal("a change of "+c.harmlessKey+", as wheelhouse does", refusal)
+	}
+	return true
 }
 
 // underWheelhouse returns the manifest of each version that it could deploy, and leaves nothing behind.
@@ -152,7 +180,7 @@ func (c *corpusChart) underWheelhouse(versions []packedChart) (manifests []strin
 	var spec string
 	for _, chart := range versions {
 		// The CLI asks nobody before it drops a claim.
-		spec = fmt.Sprintf("chart: %s\nversion: %q\nhelmVersion: %d\ndataLoss: allow\n", chart.name, chart.version, c.helmVersion)
+		spec = fmt.Sprintf("chart: %s\nversion: %q\nhelmVersion: %d\ndataLoss: allow\n", chart.name, chart.version, c.helmVersion) + noAPIServer
 		c.ssc("@", spec)
 		c.eventually(func() error {
 			ssc, failure = plane.Done(c.Context(), c.id)
@@ -186,9 +214,16 @@ func (c *corpusChart) underWheelhouse(versions []packedChart) (manifests []strin
 func (c *corpusChart) changeAndRepair(spec string, ssc *api.ShturvalServiceConfig) {
 	change, inventory := c.harmlessKey, kube.ParseInventory(ssc.Status.Inventory)
 	c.exposeAPI()
-	plan := c.upgradesAsPlanned("@", sscFile("@", spec+"customvalues: {"+change+": {corpus: changed}}"))
-	c.Logf("the plan's %d changes came true", len(plan.Objects))
-	c.has("SSC @", "status.helmRevision", fmt.Sprint(ssc.Status.HelmRevision+1))
+	edit := sscFile("@", spec+"customvalues: {"+change+": {corpus: changed}}")
+	cmd := c.command("plan -o json -f -" + viaAPI)
+	cmd.Stdin = strings.NewReader(c.fill(edit))
+	out, _ := cmd.CombinedOutput() // the exit code repeats what the plan says
+	plan := answer{story: c.story, out: string(out)}.plan()
+	if c.editRefused = plan.Refusal; plan.Refusal == "" {
+		c.comesTrue("@", edit, plan)
+		c.Logf("the plan's %d changes came true", len(plan.Objects))
+		c.has("SSC @", "status.helmRevision", fmt.Sprint(ssc.Status.HelmRevision+1))
+	}
 
 	// The last of the manifest that is no Job: a workload, or what comes after one.
 	for _, ref := range slices.Backward(inventory) {
@@ -215,7 +250,7 @@ func (c *corpusChart) changeAndRepair(spec string, ssc *api.ShturvalServiceConfi
 }
 
 // compareManifests allows a line to differ only if its key does between two renders of the Helm CLI's own.
-func (c *corpusChart) compareManifests(chart packedChart, ours, theirs string) {
+func (c *corpusChart) compareManifests(chart packedChart, ours, theirs, early string) {
 	if ours == theirs {
 		return
 	}
@@ -225,13 +260,17 @@ func (c *corpusChart) compareManifests(chart packedChart, ours, theirs string) {
 			c.Fatalf("the manifests of %s have %d and %d lines:\n%.2000s", chart.version, len(left), len(right), diff.Diff(left, right))
 		}
 		for i := range left {
-			if key, _, _ := strings.Cut(left[i], ":"); left[i] != right[i] {
+			key, _, hasKey := strings.Cut(left[i], ":")
+			if !hasKey && i > 0 {
+				key, _, _ = strings.Cut(left[i-1], ":") // it is a block, such as a Secret's file
+			}
+			if left[i] != right[i] {
 				keys = append(keys, key)
 			}
 		}
 		return keys
 	}
-	random := differing(c.template(chart), c.template(chart))
+	random := differing(early, c.template(chart))
 	for _, key := range differing(ours, theirs) {
 		if !slices.Contains(random, key) {
 			c.Fatalf("the manifests of %s differ at %q", chart.version, key)

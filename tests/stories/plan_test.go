@@ -65,9 +65,15 @@ func (s *story) content(refs []kube.Ref) (objects, templates map[string]string) 
 // upgradesAsPlanned plans a manifest, applies it, and compares the plan with what became of the objects.
 func (s *story) upgradesAsPlanned(name, manifest string) *apiv1.PlanResponse {
 	s.Helper()
+	s.ready(name)
+	return s.comesTrue(name, manifest, s.cli(2, "plan -o json -f -"+viaAPI, manifest).plan())
+}
+
+// comesTrue applies a manifest, and compares its plan with what became of the objects.
+func (s *story) comesTrue(name, manifest string, plan *apiv1.PlanResponse) *apiv1.PlanResponse {
+	s.Helper()
 	refs := kube.ParseInventory(s.ready(name).Status.Inventory)
 	before, templatesBefore := s.content(refs)
-	plan := s.cli(2, "plan -o json -f -"+viaAPI, manifest).plan()
 	s.apply(manifest)
 	after, templatesAfter := s.content(append(refs, kube.ParseInventory(s.ready(name).Status.Inventory)...))
 
