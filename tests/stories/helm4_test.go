@@ -106,7 +106,7 @@ func TestAReleaseSwitchesBetweenTheHelms(t *testing.T) {
 func TestAChangeThatIsUndoneSwitchesNoHelm(t *testing.T) {
 	s := together(t, bilingual)
 	s.running("@", "")
-	byHand := "upgrade @ " + s.packed(bilingual) + " --force-conflicts --set greeting=theirs"
+	byHand := "upgrade @ " + s.packed(bilingual) + " --set greeting=theirs"
 	s.helm4(byHand)
 	s.gets("SSC @", "status.helmRevision", "3")
 	s.has("ConfigMap helm", "data.major", "3")
