@@ -38,7 +38,11 @@ refused, and 1 if no plan could be made.`,
 	}
 	t, out, files := bindReleases(cmd), bindOutput(cmd, "text", "markdown"), bindFiles(cmd)
 	t.bindAPI(cmd)
+	maxBytes := cmd.Flags().Int("max-bytes", 60000, "the most that -o markdown prints, so that it fits a comment; 0 is no limit")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *maxBytes != 0 && *maxBytes < planview.LeastBytes {
+			return fmt.Errorf("--max-bytes is %d; give %d or more, or 0 for no limit", *maxBytes, planview.LeastBytes)
+		}
 		request := &apiv1.PlanRequest{Names: args}
 		if len(*files) > 0 {
 			objects, err := readFiles(cmd, *files, args)
@@ -55,16 +59,20 @@ refused, and 1 if no plan could be made.`,
 		if err != nil {
 			return err
 		}
-		view := map[string]func(*terminal.Printer, *apiv1.PlanResponse){"text": planview.Text, "markdown": planview.Markdown}[*out.format]
 		err = out.show(asData(plans), func() {
 			if len(plans) == 0 {
 				out.Say("No release is touched.")
+				return
+			}
+			if *out.format == "markdown" {
+				planview.Markdown(out.Printer, plans, *maxBytes)
+				return
 			}
 			for i, plan := range plans {
 				if i > 0 {
 					out.Say("")
 				}
-				view(out.Printer, plan)
+				planview.Text(out.Printer, plan)
 			}
 		})
 		switch {

@@ -4,7 +4,6 @@ package planview
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 
 	apiv1 "github.com/wheelhouse-operator/wheelhouse/proto/wheelhouse/api/v1"
@@ -58,12 +57,17 @@ type fact struct {
 	label, text string
 }
 
-func facts(p *apiv1.PlanResponse) (all []fact) {
+// operations counts a plan's objects by verb.
+func operations(p *apiv1.PlanResponse) map[string]int {
 	count := map[string]int{}
 	for _, o := range p.Objects {
 		count[verbs[o.Operation]]++
 	}
-	if p.Action > apiv1.Action_ACTION_NONE {
+	return count
+}
+
+func facts(p *apiv1.PlanResponse) (all []fact) {
+	if count := operations(p); p.Action > apiv1.Action_ACTION_NONE {
 		all = append(all, fact{terminal.Plain, "Objects", fmt.Sprintf("%d to create, %d to change, %d to delete", count["create"], count["change"], count["delete"])})
 	}
 	for _, o := range p.Objects {
@@ -132,34 +136,5 @@ func Diff(out *terminal.Printer, title, diff string) {
 	out.In(terminal.Bold, "  %s", title)
 	for _, line := range diffLines(diff) {
 		out.In(map[byte]terminal.Colour{'+': terminal.Green, '-': terminal.Red, '@': terminal.Cyan}[line[0]], "    %s", line)
-	}
-}
-
-var backticks = regexp.MustCompile("`+")
-
-// fence is a run of backticks that the text cannot close.
-func fence(text string, least int) string {
-	for _, run := range backticks.FindAllString(text, -1) {
-		least = max(least, len(run)+1)
-	}
-	return strings.Repeat("`", least)
-}
-
-// code keeps a text from being read as markup, a link or a mention.
-func code(text string) string { return fence(text, 1) + " " + text + " " + fence(text, 1) }
-
-// Markdown prints a plan with each object's diff folded.
-func Markdown(out *terminal.Printer, p *apiv1.PlanResponse) {
-	out.Say("### %s", code(headline(p)))
-	out.Say("")
-	for _, f := range append(losses(p), facts(p)...) {
-		out.Say("- **%s:** %s", f.label, code(f.text))
-	}
-	for _, o := range p.Objects {
-		summary := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(title(o))
-		lines := append([]string{"", "<details><summary><code>" + summary + "</code></summary>", "", fence(o.Diff, 3) + "diff"}, diffLines(o.Diff)...)
-		for _, line := range append(lines, fence(o.Diff, 3), "", "</details>") {
-			out.Say("%s", line)
-		}
 	}
 }

@@ -10,10 +10,10 @@ import (
 
 func TestMarkdownKeepsAChartsTextInItsPlace(t *testing.T) {
 	var out strings.Builder
-	Markdown(terminal.New(&out), &apiv1.PlanResponse{
-		Refusal: "a `b`\n# c", Objects: []*apiv1.ObjectChange{{Object: "Role <b>", Diff: " ```\n+x\n"}},
-	})
-	for _, want := range []string{"`` a `b`\\u000a# c ``\n", "Role &lt;b&gt;", "````diff\n ```\n+x\n````\n"} {
+	Markdown(terminal.New(&out), []*apiv1.PlanResponse{{
+		Name: "a|b", Refusal: "a `b`\n# c", Objects: []*apiv1.ObjectChange{{Object: "Role <b>", Diff: " ```\n+x\n"}},
+	}}, 0)
+	for _, want := range []string{"| ` a\\|b ` |", "`` a `b`\\u000a# c ``\n", "Role &lt;b&gt;", "````diff\n ```\n+x\n````\n"} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("%q is not in:\n%s", want, &out)
 		}
@@ -27,7 +27,9 @@ func TestDataLossComesFirstAndInRed(t *testing.T) {
 	}
 	for want, view := range map[string]func(*terminal.Printer, *apiv1.PlanResponse){
 		"db: roll back data/db from 2.0.0 to sql 1.0.0\x1b[0m\n\x1b[31m  Data loss: a claim": Text,
-		"sql 1.0.0 `\n\n- **Data loss:** ` a claim `":                                        Markdown,
+		"sql 1.0.0 `\n\n- **Data loss:** ` a claim `": func(out *terminal.Printer, p *apiv1.PlanResponse) {
+			Markdown(out, []*apiv1.PlanResponse{p}, 0)
+		},
 	} {
 		var out strings.Builder
 		printer := terminal.New(&out)
