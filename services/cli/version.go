@@ -2,8 +2,10 @@ package cli
 
 import (
 	"cmp"
+	"regexp"
 	"runtime"
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -18,16 +20,32 @@ func versionCommand() *cobra.Command {
 	out := bindOutput(cmd, "text")
 	cmd.RunE = func(*cobra.Command, []string) error {
 		info := map[string]string{"version": cmp.Or(version, charts.AppVersion()), "go": runtime.Version(), "platform": runtime.GOOS + "/" + runtime.GOARCH}
-		if build, ok := debug.ReadBuildInfo(); ok {
-			for _, setting := range build.Settings {
-				if setting.Key == "vcs.revision" {
-					info["commit"] = setting.Value
-				}
-			}
+		if build, ok := debug.ReadBuildInfo(); ok && commitOf(build) != "" {
+			info["commit"] = commitOf(build)
 		}
 		return out.show(info, func() {
 			out.Say("wheelhouse %s (commit %.12s, %s, %s)", info["version"], cmp.Or(info["commit"], "unknown"), info["go"], info["platform"])
 		})
 	}
 	return cmd
+}
+
+// pseudoVersion matches the end of the version that Go gives a commit without a tag.
+var pseudoVersion = regexp.MustCompile(`[-.]\d{14}-([0-9a-f]{12})$`)
+
+// commitOf names the commit of a build. `go install` builds without the
+// repository, and records only the module's version: a tag, or a short commit.
+func commitOf(build *debug.BuildInfo) string {
+	for _, setting := range build.Settings {
+		if setting.Key == "vcs.revision" {
+			return setting.Value
+		}
+	}
+	if found := pseudoVersion.FindStringSubmatch(build.Main.Version); found != nil {
+		return found[1]
+	}
+	if strings.HasPrefix(build.Main.Version, "v") {
+		return build.Main.Version
+	}
+	return ""
 }
