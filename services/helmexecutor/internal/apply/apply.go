@@ -138,7 +138,8 @@ type OwnedError struct {
 
 func (e *OwnedError) Error() string {
 	if e.By == "" {
-		return fmt.Sprintf("%s exists and belongs to no Helm release; delete it, or set extraargs.take-ownership to adopt it", e.Object)
+		// Deleting it would be a way out too, and the end of a claim's data.
+		return fmt.Sprintf("%s exists and belongs to no Helm release; set extraargs.take-ownership to adopt it, or drop it from this release", e.Object)
 	}
 	return fmt.Sprintf("%s belongs to the Helm release %s; drop it from this release, or set extraargs.take-ownership to take it", e.Object, e.By)
 }
