@@ -11,7 +11,7 @@ func ApplyPatches(ssc *api.ShturvalServiceConfig, patches []api.ShturvalServiceP
 	defer ClearReady(ssc)
 	s := &ssc.Status
 	s.AppliedServiceClass = ssc.Spec.ServiceClass
-	merged, err := MergedValues(ssc, patches)
+	merged, version, err := Merge(ssc, patches)
 	if err != nil {
 		SetCondition(ssc, api.ConditionPatch, false, api.ReasonPatchFailed, err.Error())
 		return false
@@ -19,8 +19,10 @@ func ApplyPatches(ssc *api.ShturvalServiceConfig, patches []api.ShturvalServiceP
 
 	s.EnabledBy = EnabledBy(ssc, patches)
 	patchesDigest := PatchesDigest(patches)
-	if changed = s.AppliedGeneration != ssc.Generation || s.AppliedPatchesDigest != patchesDigest; changed {
+	// The version differs by itself where a release that knew none has merged the patches.
+	if changed = s.AppliedGeneration != ssc.Generation || s.AppliedPatchesDigest != patchesDigest || s.PatchedVersion != version; changed {
 		s.AppliedRevision++
+		s.PatchedVersion = version
 		s.AppliedGeneration, s.AppliedPatchesDigest, s.Traceparent = ssc.Generation, patchesDigest, traceparent
 		s.AppliedCustomValues, s.AppliedMode, s.AppliedPatches = merged, MergedMode(ssc, patches), nil
 		for _, p := range patches {
@@ -30,6 +32,9 @@ func ApplyPatches(ssc *api.ShturvalServiceConfig, patches []api.ShturvalServiceP
 	message := "No patch applies"
 	if len(patches) > 0 {
 		message = "Merged " + kube.JoinFirstFew(s.AppliedPatches, ", ")
+	}
+	if version.Patch != "" {
+		message += "; " + version.Patch + " sets the version " + kube.Printable(version.Version)
 	}
 	SetCondition(ssc, api.ConditionPatch, true, api.ReasonPatched, message)
 	return changed

@@ -5,12 +5,14 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/digest"
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/chartrepo"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/values"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
@@ -56,6 +58,32 @@ func MergedMode(ssc *api.ShturvalServiceConfig, patches []api.ShturvalServicePat
 		mode = cmp.Or(p.Spec.Mode, mode)
 	}
 	return mode
+}
+
+// MergedVersion is the version of the last of the sorted patches that sets one.
+func MergedVersion(ssc *api.ShturvalServiceConfig, patches []api.ShturvalServicePatch) (merged api.PatchedVersion, _ error) {
+	for _, p := range patches {
+		if strings.TrimSpace(p.Spec.Version) != "" {
+			merged = api.PatchedVersion{Version: p.Spec.Version, Patch: p.Name}
+		}
+	}
+	// A fault of spec.chart is no patch's.
+	if err := chartrepo.CheckVersion(ssc.Spec.Chart, merged.Version); err != nil && chartrepo.CheckVersion(ssc.Spec.Chart, "") == nil {
+		return merged, fmt.Errorf("patch %s: %w", merged.Patch, err)
+	}
+	return merged, nil
+}
+
+// Version is spec.version, or the one that a merged patch sets.
+func Version(ssc *api.ShturvalServiceConfig) string {
+	return cmp.Or(ssc.Status.PatchedVersion.Version, ssc.Spec.Version)
+}
+
+// Merge returns the values and the version after the sorted patches.
+func Merge(ssc *api.ShturvalServiceConfig, patches []api.ShturvalServicePatch) (*runtime.RawExtension, api.PatchedVersion, error) {
+	merged, badValues := MergedValues(ssc, patches)
+	version, badVersion := MergedVersion(ssc, patches)
+	return merged, version, cmp.Or(badValues, badVersion)
 }
 
 // EnabledBy is the next value of status.enabledBy: the patch that overrules a mode

@@ -65,12 +65,13 @@ func ParseOptions(spec *api.ServiceConfigSpec, o Options) (Options, error) {
 	return o, nil
 }
 
-// VersionRange is spec.version or, with none and extraargs.devel, a range that takes pre-releases too.
-func VersionRange(spec *api.ServiceConfigSpec) string {
-	if o, _ := ParseOptions(spec, Options{}); o.Devel && strings.TrimSpace(spec.Version) == "" && spec.Chart == spec.ChartName() { // a bad option is in the status
+// VersionRange is Version or, with none and extraargs.devel, a range that takes pre-releases too.
+func VersionRange(ssc *api.ShturvalServiceConfig) string {
+	spec, version := &ssc.Spec, Version(ssc)
+	if o, _ := ParseOptions(spec, Options{}); o.Devel && strings.TrimSpace(version) == "" && spec.Chart == spec.ChartName() { // a bad option is in the status
 		return ">0.0.0-0"
 	}
-	return spec.Version
+	return version
 }
 
 // SetFlags are the extraargs that set values, in the order in which they apply.

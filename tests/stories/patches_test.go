@@ -90,3 +90,51 @@ func TestInputPastALimitHoldsUpOnlyItsOwnRelease(t *testing.T) {
 	s.ssc("@-crowded", ``)
 	s.says("SSC @-crowded", "Patch", "PatchFailed", "limit is 256")
 }
+
+func TestAPatchSetsTheVersion(t *testing.T) {
+	s := together(t, app, app.With("1.1.0", nil), app.With("2.0.0", nil))
+	s.running("@-web", ``)
+	s.exposeAPI()
+	patch := `{apiVersion: ops.shturval.tech/v1beta2, kind: ShturvalServicePatch, metadata: {name: "@-a"}, spec: {shturvalServiceConfigName: "@-web", version: "%s"}}`
+	s.cli(2, "plan -f -"+viaAPI, fmt.Sprintf(patch, "1.x")).shows("from 1.0.0 to app 1.1.0")
+	s.cli(1, "lint -f -", fmt.Sprintf(patch, "newest")).shows(`"newest" is neither a version nor a range`)
+
+	s.ssp("@-a", "@-web", `version: 1.x`)
+	s.gets("SSC @-web", "status.currentVersion", "1.1.0")
+	s.ssp("@-b", "@-web", `version: newest`)
+	s.says("SSC @-web", "Patch", "PatchFailed", "patch @-b", "spec.version")
+	s.cli(0, "why @-web").shows("patch @-b")
+	s.has("SSC @-web", "status.currentVersion", "1.1.0")
+
+	s.ssp("@-b", "@-web", `version: 2.0.0`)
+	s.gets("SSC @-web", "status.currentVersion", "2.0.0")
+	s.says("SSC @-web", "Patch", "Patched", "@-b sets the version 2.0.0")
+	// An edit of the patch is a request, and waits for nobody.
+	s.patch("SSP @-b", `spec: {version: null}`)
+	s.gets("SSC @-web", "status.currentVersion", "1.1.0")
+}
+
+func TestAVersionDoesNotChangeBecauseItsPatchIsMissing(t *testing.T) {
+	s := together(t, app, app.With("2.0.0", nil))
+	s.ssp("@-prod", "@-db", `version: 2.0.0`)
+	s.running("@-db", ``)
+
+	s.delete("SSP @-prod")
+	s.waitsForApproval("@-db", "the patch @-prod, which set its version")
+	s.ssp("@-prod", "@-db", `version: 2.0.0`)
+	s.ready("@-db")
+	s.historyIs("@-db", "1:deployed")
+
+	s.delete("SSP @-prod")
+	s.approve("@-db", s.waitsForApproval("@-db", "app 1.0.0"))
+	s.gets("SSC @-db", "status.currentVersion", "1.0.0")
+
+	// Once the service config says the same, the patch may go.
+	s.ssp("@-prod", "@-db", `version: 2.0.0`)
+	s.gets("SSC @-db", "status.currentVersion", "2.0.0")
+	s.running("@-db", `version: 2.0.0`)
+	s.delete("SSP @-prod")
+	s.ready("@-db")
+	s.running("@-db", `version: 1.0.0`)
+	s.has("SSC @-db", "status.currentVersion", "1.0.0")
+}

@@ -90,6 +90,8 @@ type Metadata struct {
 
 	// Patches names the patches that went into the revision.
 	Patches []string `json:"patches,omitempty"`
+	// VersionPatch is the one of them that set the chart's version, if any did.
+	VersionPatch string `json:"versionPatch,omitempty"`
 	// Sources names the valuesFrom objects that existed.
 	Sources []string `json:"sources,omitempty"`
 	// AppliedRevision is the owner's, when the revision was made.

@@ -64,7 +64,7 @@ func (q *blockers) find(ssc *api.ShturvalServiceConfig) *Blocked {
 	patches, v := q.Patches[ssc.Name], serviceconfig.Readiness(ssc)
 	// These are judged from the input itself, so they cannot be out of date.
 	if failing(ssc, api.ConditionPatch) != nil && !v.Ready {
-		if _, err := serviceconfig.MergedValues(ssc, patches); err != nil {
+		if _, _, err := serviceconfig.Merge(ssc, patches); err != nil {
 			return blocked(ssc, api.ReasonPatchFailed, err.Error())
 		}
 	}

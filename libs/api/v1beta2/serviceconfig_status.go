@@ -25,6 +25,8 @@ type ServiceConfigStatus struct {
 	AppliedCustomValues *runtime.RawExtension `json:"appliedCustomValues,omitempty"`
 	// The mode after all patches.
 	AppliedMode Mode `json:"appliedMode,omitempty"`
+	// The version that a patch sets in place of spec.version, if one does.
+	PatchedVersion PatchedVersion `json:"patchedVersion,omitempty,omitzero"`
 	// The patches that were merged, in order.
 	AppliedPatches []string `json:"appliedPatches,omitempty"`
 	// The patch without which the mode would be absent. It stays named while it is missing.
@@ -115,4 +117,12 @@ type ContestedField struct {
 	Manager string `json:"manager,omitempty"`
 	// When repair is tried again.
 	Until metav1.Time `json:"until"`
+}
+
+// PatchedVersion is the version of the last patch that sets one.
+type PatchedVersion struct {
+	// As in spec.version.
+	Version string `json:"version,omitempty"`
+	// The name of that patch.
+	Patch string `json:"patch,omitempty"`
 }

@@ -5,7 +5,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// ShturvalServicePatch overrides the mode or the values of one service config.
+// ShturvalServicePatch overrides the mode, the version or the values of one service config.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:storageversion
@@ -38,6 +38,9 @@ type ServicePatchSpec struct {
 	PatchOrder *int `json:"patchOrder,omitempty"`
 	// Replaces the service config's mode.
 	Mode Mode `json:"mode,omitempty"`
+	// Replaces the service config's version, and is written like it.
+	// +kubebuilder:validation:MaxLength=256
+	Version string `json:"version,omitempty"`
 	// Merged over the earlier layers: maps merge, scalars and lists replace,
 	// and a key written as -key removes key.
 	CustomValues *runtime.RawExtension `json:"customvalues,omitempty"`

@@ -615,6 +615,17 @@ spec:
                 description: The generation that ready describes.
                 format: int64
                 type: integer
+              patchedVersion:
+                description: The version that a patch sets in place of spec.version,
+                  if one does.
+                properties:
+                  patch:
+                    description: The name of that patch.
+                    type: string
+                  version:
+                    description: As in spec.version.
+                    type: string
+                type: object
               pendingPlan:
                 description: The id of the plan that waits for approval.
                 type: string
@@ -1346,6 +1357,17 @@ spec:
                 description: The generation that ready describes.
                 format: int64
                 type: integer
+              patchedVersion:
+                description: The version that a patch sets in place of spec.version,
+                  if one does.
+                properties:
+                  patch:
+                    description: The name of that patch.
+                    type: string
+                  version:
+                    description: As in spec.version.
+                    type: string
+                type: object
               pendingPlan:
                 description: The id of the plan that waits for approval.
                 type: string

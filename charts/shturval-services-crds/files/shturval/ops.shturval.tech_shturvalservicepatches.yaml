@@ -40,8 +40,8 @@ spec:
     name: v1beta1
     schema:
       openAPIV3Schema:
-        description: ShturvalServicePatch overrides the mode or the values of one
-          service config.
+        description: ShturvalServicePatch overrides the mode, the version or the values
+          of one service config.
         properties:
           apiVersion:
             description: |-
@@ -84,6 +84,11 @@ spec:
                 description: The service config to patch. It need not exist yet.
                 maxLength: 253
                 minLength: 1
+                type: string
+              version:
+                description: Replaces the service config's version, and is written
+                  like it.
+                maxLength: 256
                 type: string
             required:
             - shturvalServiceConfigName
@@ -187,8 +192,8 @@ spec:
     name: v1beta2
     schema:
       openAPIV3Schema:
-        description: ShturvalServicePatch overrides the mode or the values of one
-          service config.
+        description: ShturvalServicePatch overrides the mode, the version or the values
+          of one service config.
         properties:
           apiVersion:
             description: |-
@@ -231,6 +236,11 @@ spec:
                 description: The service config to patch. It need not exist yet.
                 maxLength: 253
                 minLength: 1
+                type: string
+              version:
+                description: Replaces the service config's version, and is written
+                  like it.
+                maxLength: 256
                 type: string
             required:
             - shturvalServiceConfigName

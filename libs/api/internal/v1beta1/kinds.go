@@ -53,7 +53,7 @@ type ShturvalServiceConfig struct {
 	Status v1beta2.ServiceConfigStatus `json:"status,omitempty,omitzero"`
 }
 
-// ShturvalServicePatch overrides the mode or the values of one service config.
+// ShturvalServicePatch overrides the mode, the version or the values of one service config.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster,shortName=ssp,categories=wheelhouse

@@ -170,6 +170,6 @@ func (p *proposal) merged(name string) (_ *api.ShturvalServiceConfig, err error)
 	for _, patch := range p.Patches[name] {
 		s.AppliedPatches = append(s.AppliedPatches, patch.Name)
 	}
-	s.AppliedCustomValues, err = serviceconfig.MergedValues(ssc, p.Patches[name])
+	s.AppliedCustomValues, s.PatchedVersion, err = serviceconfig.Merge(ssc, p.Patches[name])
 	return ssc, err
 }

@@ -60,7 +60,7 @@ func changeID(c *change) string {
 // describe returns the log so far, with the inputs that a record of the change would have, and the change's own entry.
 func describe(ctx context.Context, c *change) (changelog.Log, api.Change, error) {
 	o, rel := c.observed, c.observed.Release
-	entry := api.Change{Time: metav1.NewTime(kube.Now()).Rfc3339Copy(), ID: changeID(c), Action: api.ChangeUpgrade, Version: o.SSC.Spec.Version}
+	entry := api.Change{Time: metav1.NewTime(kube.Now()).Rfc3339Copy(), ID: changeID(c), Action: api.ChangeUpgrade, Version: serviceconfig.Version(o.SSC)}
 	log, err := changelog.Read(rel.History, &o.SSC.Status, func(record *storage.Record) (storage.Body, error) { return rel.LoadBody(ctx, record) })
 	if err != nil {
 		return log, entry, err

@@ -76,7 +76,7 @@ func (d dependencies) awaitVersions(ctx context.Context, ssc *api.ShturvalServic
 		if other == nil {
 			return cmp.Or(err, status.ErrStale)
 		}
-		query, err := chartrepo.ParseQuery(other.Spec.Chart, serviceconfig.VersionRange(&other.Spec))
+		query, err := chartrepo.ParseQuery(other.Spec.Chart, serviceconfig.VersionRange(other))
 		if query.Installed = other.Status.CurrentVersion; err != nil || query.Exact() || other.Status.AppliedMode != api.ModeAuto {
 			continue
 		}

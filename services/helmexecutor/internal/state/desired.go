@@ -115,7 +115,7 @@ func (r *Reader) findChart(ctx context.Context, o *Observed, d *Desired) (err er
 	if d.repo, err = r.Catalog.Find(ctx, r.Inputs, spec.RepoName); err != nil {
 		return err
 	}
-	query, err := chartrepo.ParseQuery(spec.Chart, serviceconfig.VersionRange(spec))
+	query, err := chartrepo.ParseQuery(spec.Chart, serviceconfig.VersionRange(o.SSC))
 	if err != nil {
 		return status.Failed(api.ConditionInstall, api.ReasonErrConvertParams, err)
 	}

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -73,7 +74,7 @@ func (r *Reader) NextRevision(ctx context.Context, o *Observed, d *Desired, look
 
 // NoteInputs puts the patches and the valuesFrom objects that are applied into a record's metadata.
 func NoteInputs(m *storage.Metadata, ssc *api.ShturvalServiceConfig, d *Desired) {
-	m.Patches, m.Sources = ssc.Status.AppliedPatches, nil
+	m.Patches, m.VersionPatch, m.Sources = ssc.Status.AppliedPatches, ssc.Status.PatchedVersion.Patch, nil
 	for _, source := range d.Sources {
 		if source.Version != "" && !slices.Contains(m.Sources, source.Ref.String()) {
 			m.Sources = append(m.Sources, source.Ref.String())
@@ -142,6 +143,7 @@ func nextRollback(ctx context.Context, o *Observed, revision int, why string) (*
 	m.Input.Helm = stored.HelmVersion()
 	// The inputs are those that the hold is to end with, which a restore must not lose.
 	m.Patches = o.SSC.Status.AppliedPatches
+	m.VersionPatch = cmp.Or(o.SSC.Status.PatchedVersion.Patch, then.VersionPatch)
 	if made := lastMade(o.Release.History); made != nil {
 		if m.Sources = made.Metadata.Sources; made.Metadata.OwnerUID != o.SSC.UID && len(MissingInputs(o, nil)) > 0 {
 			m.Patches, m.OwnerUID = made.Metadata.Patches, made.Metadata.OwnerUID // a rollback does not make up for them

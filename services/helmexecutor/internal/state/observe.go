@@ -73,7 +73,7 @@ func (r *Reader) Observe(ctx context.Context, ssc *api.ShturvalServiceConfig, at
 			o.Release = r.newRelease(ssc, ref, options, ignore) // no release can have that name
 			return o, nil
 		}
-	} else if bad = errors.Join(bad, helm.CheckReleaseName(ref.Name), chartrepo.CheckVersion(ssc.Spec.Chart, ssc.Spec.Version)); bad != nil {
+	} else if bad = errors.Join(bad, helm.CheckReleaseName(ref.Name), chartrepo.CheckVersion(ssc.Spec.Chart, serviceconfig.Version(ssc))); bad != nil {
 		return nil, status.Failed(api.ConditionInstall, api.ReasonErrConvertParams, bad)
 	} else if held != nil && *held != ref {
 		o.Release, err = r.Open(ctx, ssc, *held, options, ignore)

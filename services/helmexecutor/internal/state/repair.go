@@ -12,6 +12,7 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/redact"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/apply"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/release"
@@ -59,7 +60,7 @@ func (r *Reader) downloadCRDs(ctx context.Context, ssc *api.ShturvalServiceConfi
 		return nil, err
 	}
 	query := chartrepo.Query{Chart: m.ChartName, Version: m.Version}
-	if asked, err := chartrepo.ParseQuery(ssc.Spec.Chart, ssc.Spec.Version); err == nil && asked.Digest != "" {
+	if asked, err := chartrepo.ParseQuery(ssc.Spec.Chart, serviceconfig.Version(ssc)); err == nil && asked.Digest != "" {
 		query.Digest = asked.Digest // the version's tag may have moved
 	}
 	resolved, err := repo.Resolve(ctx, query, time.Time{})

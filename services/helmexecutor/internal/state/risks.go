@@ -23,7 +23,7 @@ type Risks struct {
 	Losses []apply.Loss
 	// Survivors are as in Observed.
 	Survivors []kube.Ref
-	// MissingInputs went into a release that the service config has found, and it does not have them.
+	// MissingInputs went into a release that the service config has found, or set its version, and have gone.
 	MissingInputs []string
 }
 
@@ -33,6 +33,9 @@ func ReadRisks(ctx context.Context, o *Observed, next *Next) (risks Risks, err e
 	// A rollback has its own values.
 	if made := lastMade(o.Release.History); made != nil && made.Metadata.OwnerUID != o.SSC.UID && (next == nil || next.Verb != release.Rollback) {
 		risks.MissingInputs = MissingInputs(o, cmp.Or(next, &Next{}).Desired)
+	}
+	if patch := missingVersionPatch(o, next); patch != "" && risks.MissingInputs == nil {
+		risks.MissingInputs = []string{"the patch " + patch + ", which set its version"}
 	}
 	switch ssc := o.SSC; {
 	case next != nil:
@@ -63,6 +66,21 @@ func MissingInputs(o *Observed, d *Desired) []string {
 		}
 	}
 	return slices.Compact(missing)
+}
+
+// missingVersionPatch names the patch that set the running version, if an upgrade
+// would change the version only because that patch has gone. A new version may migrate data for good.
+func missingVersionPatch(o *Observed, next *Next) string {
+	deployed, s := o.Release.History.Deployed(), &o.SSC.Status
+	if deployed == nil || next == nil || next.Verb != release.Upgrade || next.Content.ChartVersion() == deployed.Metadata.Version {
+		return ""
+	}
+	was := deployed.Metadata
+	replaced := s.PatchedVersion.Patch != "" && !slices.Contains(was.Patches, s.PatchedVersion.Patch)
+	if replaced || slices.Contains(s.AppliedPatches, was.VersionPatch) {
+		return ""
+	}
+	return was.VersionPatch
 }
 
 // fromBackup reports whether a service config was created with our finalizer on it.

@@ -75,7 +75,7 @@ func setValues(spec *api.ServiceConfigSpec) (set map[string]any) {
 
 // SpecDigest covers the chart's name and version, as they are written.
 func SpecDigest(ssc *api.ShturvalServiceConfig) string {
-	return digest.Of(ssc.Spec.Chart, serviceconfig.VersionRange(&ssc.Spec))
+	return digest.Of(ssc.Spec.Chart, serviceconfig.VersionRange(ssc))
 }
 
 // valuesDigest is stored on Helm records: a change to it would upgrade every release.
