@@ -1,4 +1,4 @@
-// Package charts gives the command line the CRDs and the version that it was built with.
+// Package charts gives the command line the charts, the CRDs and the version that it was built with.
 package charts
 
 import (
@@ -10,8 +10,11 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-//go:embed shturval-services-crds/files shturval-services/Chart.yaml
+//go:embed all:shturval-services-crds all:shturval-services
 var files embed.FS
+
+// Files has a folder for each of the two charts that install wheelhouse.
+func Files() fs.FS { return files }
 
 func decode(name string, into any) {
 	data, err := files.ReadFile(name)

@@ -8,10 +8,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
+	"sigs.k8s.io/yaml"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/digest"
 )
@@ -38,6 +40,39 @@ func Load(archive []byte) (*Chart, error) {
 	if err != nil {
 		return nil, fmt.Errorf("unpack the chart: %w", err)
 	}
+	return fromFiles(files)
+}
+
+// LoadFS reads a chart's folder. A version, if given, replaces the chart's own and its appVersion, as in `helm package`.
+func LoadFS(folder fs.FS, version string) (*Chart, error) {
+	var files []*loader.BufferedFile
+	err := fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := fs.ReadFile(folder, name)
+		if err == nil && name == "Chart.yaml" && version != "" {
+			data, err = withVersion(data, version)
+		}
+		files = append(files, &loader.BufferedFile{Name: name, Data: data})
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return fromFiles(files)
+}
+
+func withVersion(chartYAML []byte, version string) ([]byte, error) {
+	var metadata chart.Metadata
+	if err := yaml.Unmarshal(chartYAML, &metadata); err != nil {
+		return nil, err
+	}
+	metadata.Version, metadata.AppVersion = version, version
+	return yaml.Marshal(metadata)
+}
+
+func fromFiles(files []*loader.BufferedFile) (*Chart, error) {
 	c := &Chart{files: files}
 	loaded, err := c.take()
 	if err != nil {

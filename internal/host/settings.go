@@ -72,8 +72,8 @@ func (s *Settings) Bind(f *pflag.FlagSet) {
 	f.StringVar(&s.HealthProbeAddress, "health-probe-bind-address", ":8081", "where /healthz and /readyz listen; 0 is off")
 	f.StringVar(&s.PprofAddress, "pprof-bind-address", "0", "where /debug/pprof/ listens, with no login, so keep it on loopback; 0 is off")
 
-	f.StringVar(&s.RepoConfig, "repo-config", "/helm", "the folder of repositories.yaml")
-	f.StringVar(&s.RepoCache, "repo-cache", "/helm", "the folder for downloaded charts")
+	f.StringVar(&s.RepoConfig, "repo-config", "/helm", "the folder of repositories.yaml; if the default cannot be written, wheelhouse in the user's cache folder")
+	f.StringVar(&s.RepoCache, "repo-cache", "/helm", "the folder for downloaded charts, with the same default")
 	f.Int32Var(&s.HelmVersion, "helm-version", int32(api.Helm3), "the Helm that renders a new release, where its service config does not say: 3 or 4")
 	f.DurationVar(&s.HelmTimeout, "helm-timeout", 5*time.Minute, "how long a hook may run, where a service config sets no timeout")
 	f.DurationVar(&s.RenderTimeout, "render-timeout", 30*time.Second, "how long a chart may take to render; a service config's shorter timeout wins")

@@ -23,7 +23,7 @@ func Run(args []string) int {
 		SilenceErrors: true,
 	}
 	root.AddCommand(
-		serveCommand(), renderCommand(), vendorCommand(), valuesCommand(),
+		installCommand(), serveCommand(), renderCommand(), vendorCommand(), valuesCommand(),
 		statusCommand(), whyCommand(), graphCommand(), connectionsCommand(), lintCommand(),
 		reconcileCommand(), waitCommand(), doctorCommand(), importCommand(), versionCommand(),
 		planCommand(), explainCommand(), approveCommand(),

@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/host"
 	"github.com/wheelhouse-operator/wheelhouse/services/admission"
@@ -44,7 +46,8 @@ func serveCommand() *cobra.Command {
 		Short: "Run services against a cluster",
 		Long:  "Run services against a cluster, until SIGTERM.\n\nThe services are " + serviceNames(services) + ".\n\"all\" is all but the bus.",
 		Example: `  # Everything in one process, on an embedded NATS
-  wheelhouse serve all --repo-config /tmp/helm --repo-cache /tmp/helm
+  wheelhouse install --crds-only
+  wheelhouse serve all
 
   # One service, on a NATS that it shares with the others
   wheelhouse serve patch-merger --nats-url nats://127.0.0.1:4222`,
@@ -53,6 +56,7 @@ func serveCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			useOwnFolders(cmd.Flags())
 			ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGTERM, os.Interrupt)
 			defer stop()
 			// The first signal lets running writes finish. A second one ends the process.
@@ -68,6 +72,21 @@ func serveCommand() *cobra.Command {
 		}
 	}
 	return cmd
+}
+
+// useOwnFolders moves the folders that no flag names into the user's cache, unless their default can be written, as in the chart's Pods.
+func useOwnFolders(flags *pflag.FlagSet) {
+	for _, name := range []string{"repo-config", "repo-cache"} {
+		flag := flags.Lookup(name)
+		if cache, err := os.UserCacheDir(); err == nil && !flag.Changed && !writable(flag.DefValue) {
+			_ = flag.Value.Set(filepath.Join(cache, "wheelhouse")) // any text is a string
+		}
+	}
+}
+
+func writable(folder string) bool {
+	probe, err := os.MkdirTemp(folder, "probe-")
+	return err == nil && os.Remove(probe) == nil
 }
 
 // chooseServices picks the services to run. embedded is true if they have no NATS to share with others.

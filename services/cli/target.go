@@ -40,7 +40,10 @@ func bindTarget(cmd *cobra.Command) *target {
 	return t
 }
 
-func (t *target) connect() (*kube.Client, error) {
+func (t *target) connect() (*kube.Client, error) { return t.connectAs("cli") }
+
+// connectAs returns a client that writes with the field manager of a service.
+func (t *target) connectAs(service string) (*kube.Client, error) {
 	// These libraries would print the cluster's text as it is.
 	klog.SetLogger(logr.Discard())
 	ctrllog.SetLogger(logr.Discard())
@@ -53,7 +56,7 @@ func (t *target) connect() (*kube.Client, error) {
 	if raw, _ := loader.RawConfig(); err != nil || raw.CurrentContext+*t.flags.Context+*t.flags.APIServer == "" && config.Host == clientcmd.ClusterDefaults.Server {
 		return nil, errors.New("no cluster is configured; pass --kubeconfig or --context, or set KUBECONFIG")
 	}
-	return kube.NewClient(config, "cli")
+	return kube.NewClient(config, service)
 }
 
 // read returns the cluster's service configs, or an error if one of the named is not among them.

@@ -1,0 +1,85 @@
+package stories
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"helm.sh/helm/v3/pkg/chart/loader"
+	"helm.sh/helm/v3/pkg/chartutil"
+
+	"github.com/wheelhouse-operator/wheelhouse/tests/cluster"
+	"github.com/wheelhouse-operator/wheelhouse/tests/parts"
+)
+
+const (
+	install    = "install --system-namespace @ "
+	configsCRD = "CRD shturvalserviceconfigs.ops.shturval.tech"
+)
+
+func TestInstallFromTheBinaryAlone(t *testing.T) {
+	newPlane(t)
+	s := begin(t, &cluster.Wheelhouse{}, nil)
+	s.cli(0, "install --system-namespace @-elsewhere --crds-only")
+	s.cli(1, install+"--crds-only").shows("its Helm release is @-elsewhere/shturval-services-crds; pass --take-ownership")
+	s.kubectl("delete crd --all")
+
+	// Neither chart is written unless both would be.
+	s.cli(1, install).shows("--image")
+	s.cli(1, install+"--image example.test/wheelhouse:one -f -", "replicaCount: many").shows("replicaCount")
+	s.lacks(configsCRD)
+
+	const executor, image = "Deployment shturval-services-helm-executor", "spec.template.spec.containers.0.image"
+	s.cli(0, install+"--openvox-crds=false --image example.test:5000/wheelhouse:one -f -", "\ufeffreplicaCount: 2\r\n").shows("shturval-services is ready")
+	s.has(executor, image, "example.test:5000/wheelhouse:one")
+	s.has(executor, "status.readyReplicas", "2")
+
+	s.cli(0, install+"--image example.test/wheelhouse --timeout 0").shows("as revision 2").hides("is ready")
+	s.has(executor, image, "example.test/wheelhouse:0.1.0")
+	s.has(executor, "spec.replicas", "2")
+	s.lacks("CRD configs.openvox.voxpupuli.org")
+
+	s.helm("upgrade shturval-services " + ownChart + " --reuse-values --set single=true")
+	s.cli(1, install+"--image example.test/wheelhouse:cannot-pull --timeout 1s").shows("it is deployed, but Deployment @/shturval-services-all")
+	s.cli(0, install+"--image example.test/wheelhouse:two --reset-values")
+	s.has(executor, "spec.replicas", "1")
+	s.goes("Deployment shturval-services-all")
+
+	const later = `{op: add, path: /spec/versions/%d/schema/openAPIV3Schema/properties/spec/properties/valuesFrom/items/properties/later, value: {type: string}}`
+	s.patch(configsCRD, fmt.Sprintf("["+later+", "+later+"]", 0, 1))
+	s.cli(1, install+"--crds-only").shows("spec.valuesFrom.later", "use a newer wheelhouse")
+}
+
+func TestTheCRDsAreEnoughForALaptopAndASelfUpdateTakesOver(t *testing.T) {
+	newPlane(t)
+	s := begin(t, &cluster.Wheelhouse{}, nil)
+	s.cli(0, install+"--crds-only")
+	s.lacks("Deployment shturval-services-helm-executor")
+
+	binary, err := parts.Wheelhouse(t.Context())
+	s.must(err)
+	cache := t.TempDir()
+	laptop := plane.NewProcess("all", binary, "serve", "all", "--kubeconfig", plane.Kubeconfig, "--namespace", s.id, "--health-probe-bind-address", "0")
+	laptop.Env = []string{"XDG_CACHE_HOME=" + cache}
+	s.must(laptop.Start())
+	t.Cleanup(laptop.Kill)
+	s.publish(app)
+	s.repoConfig("@", "url: "+s.repo.URL)
+	s.running("@-web", ``)
+	_, err = os.Stat(filepath.Join(cache, "wheelhouse", "repositories.yaml"))
+	s.must(err)
+
+	const withImage = install + "--image example.test/wheelhouse"
+	s.cli(0, withImage+" -f -", "services: {admission: {enabled: false}}")
+	chart, err := loader.Load(ownChart)
+	s.must(err)
+	archive, err := chartutil.Save(chart, t.TempDir())
+	s.must(err)
+	packedChart{path: archive, name: chart.Name(), version: chart.Metadata.Version}.publish(s)
+	s.running("shturval-services", "chart: shturval-services\nversion: "+chart.Metadata.Version+"\ncustomvalues: "+s.helm("get values shturval-services -o json"))
+	s.historyIs("shturval-services", "1:deployed")
+	s.cli(1, withImage).shows("the service config shturval-services manages it")
+	s.cli(0, "suspend shturval-services")
+	s.cli(0, withImage).shows("shturval-services 0.1.0 as revision 2")
+}
