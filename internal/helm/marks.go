@@ -9,7 +9,7 @@ import (
 )
 
 // formatMark is what printf leaves where a verb does not fit its argument, as in %!d(float64=3).
-var formatMark = regexp.MustCompile(`%![A-Za-z]?\(`)
+var formatMark = regexp.MustCompile(`%![A-Za-z]?\(|%!.\((?:MISSING|<nil>|\w+=)`)
 
 // hiddenMarks are the telling parts of such marks after urlquery and after b64enc, as a Secret would hold them.
 var hiddenMarks = func() (forms []string) {

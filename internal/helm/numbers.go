@@ -75,7 +75,7 @@ func renderNumbers(ctx context.Context, in Request) (best output, failure error)
 
 // withHelmsBranches renders once more if a large number is still an integer, since a chart
 // may ask for its type and leave a field out. The render with Helm's floats wins if it has
-// other lines, and every number keeps its digits in it.
+// more lines, and every number keeps its digits in it.
 //
 // Any other difference speaks for the integers: it may be a hash of the number's text.
 func withHelmsBranches(ctx context.Context, in Request, first output, converted int) output {
@@ -85,7 +85,7 @@ func withHelmsBranches(ctx context.Context, in Request, first output, converted 
 	}
 	helms, err := renderOnce(ctx, in, values.(map[string]any), floats)
 	lines := func(text string) int { return strings.Count(text, "\n") + 1 }
-	if err != nil || helms.marks() > 0 || helms.sum(lines) == first.sum(lines) {
+	if err != nil || helms.marks() > 0 || helms.sum(lines) <= first.sum(lines) {
 		return first
 	}
 	for printed := range withExponents(floats) {
@@ -133,8 +133,8 @@ func (n numbering) apply(value, exact any) (_ any, floats []int64) {
 	return value, nil
 }
 
-// exponent matches a float as Go prints a large one, but not inside a word or a run of base64.
-var exponent = regexp.MustCompile(`(?:^|[^A-Za-z0-9+/.])\d(?:\.\d+)?e\+\d+`)
+// exponent matches a float as Go prints a large one. One without a point may be part of a run of base64, so it must stand apart.
+var exponent = regexp.MustCompile(`(?:^|[^0-9.])\d\.\d+e\+\d+|(?:^|[^A-Za-z0-9+/.])\de\+\d+`)
 
 // withExponents has the digits of the large ones among some numbers, by how Go prints them as floats.
 func withExponents(numbers []int64) map[string]string {
