@@ -42,7 +42,7 @@ func assessByConvention(obj *unstructured.Unstructured) Verdict {
 	return Verdict{}
 }
 
-// statusLags reports whether status.observedGeneration shows that the controller has yet to see the spec.
+// statusLags reports whether an observedGeneration shows that the controller has yet to see the spec.
 func statusLags(obj *unstructured.Unstructured) bool {
 	lags := false
 	switch observed := field(obj, "status", "observedGeneration").(type) {
@@ -53,8 +53,22 @@ func statusLags(obj *unstructured.Unstructured) bool {
 		// Some controllers keep a hash here, which may be all digits.
 		n, err := strconv.ParseInt(observed, 10, 64)
 		lags = err == nil && n < obj.GetGeneration()
+	case nil:
+		seen := newestInConditions(obj)
+		lags = seen > 0 && seen < obj.GetGeneration()
 	}
 	return lags && !slices.ContainsFunc(obj.GetManagedFields(), writesStatusInline)
+}
+
+// newestInConditions is the highest observedGeneration of any condition, since a controller may leave it alone on one that has not changed.
+func newestInConditions(obj *unstructured.Unstructured) (newest int64) {
+	conditions, _ := field(obj, "status", "conditions").([]any)
+	for _, item := range conditions {
+		entry, _ := item.(map[string]any)
+		seen, _ := entry["observedGeneration"].(int64)
+		newest = max(newest, seen)
+	}
+	return newest
 }
 
 // writesStatusInline is true only for a kind without a status subresource. There each
@@ -64,7 +78,7 @@ func writesStatusInline(entry metav1.ManagedFieldsEntry) bool {
 		Status map[string]any `json:"f:status"`
 	}
 	return entry.Subresource == "" && entry.FieldsV1 != nil &&
-		json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields) == nil && fields.Status["f:observedGeneration"] != nil
+		json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields) == nil && (fields.Status["f:observedGeneration"] != nil || fields.Status["f:conditions"] != nil)
 }
 
 // condition has the status True, False or Unknown, or none if it is not there.

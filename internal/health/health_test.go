@@ -90,6 +90,8 @@ func TestAssess(t *testing.T) {
 		"no status":                {kind: custom},
 		"a status that is a word":  {kind: custom, fields: "status: fine"},
 		"conditions that are text": {kind: custom, fields: "status: {conditions: [fine, 1, null]}"},
+		"a stale condition":        {kind: custom, fields: "status: {conditions: [{type: Ready, status: 'True', observedGeneration: 1}]}", problem: "older than its spec"},
+		"one fresh condition":      {kind: custom, fields: "status: {conditions: [{type: Ready, status: 'True', observedGeneration: 1}, {type: Synced, status: 'True', observedGeneration: 2}]}"},
 		"conditions by type":       {kind: custom, fields: "status: {conditions: {Ready: {status: false, message: down}}}", problem: "is not ready: down"},
 		"a log of conditions":      {kind: custom, fields: "status: {conditions: [{type: Ready, status: 'False', lastTransitionTime: '2025'}, {type: Ready, status: 'true', lastTransitionTime: '2026'}]}"},
 		"stalled":                  {kind: custom, fields: "status: {conditions: [{type: Ready, status: 'True'}, {type: Stalled, status: 'True', reason: Stuck}]}", problem: "Stuck"},
