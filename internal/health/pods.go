@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -21,6 +22,25 @@ func Diagnose(pods []corev1.Pod) string {
 		}
 	}
 	return ""
+}
+
+// LeftBehind ends the diagnosis of a Pod that its StatefulSet will not replace.
+const LeftBehind = "; it has an earlier template, and is not replaced until it is deleted"
+
+// DiagnoseOf is Diagnose for a workload's Pods.
+//
+// A StatefulSet that goes in order waits for a stuck Pod before it updates it, so a corrected template never gets there.
+func DiagnoseOf(workload *unstructured.Unstructured, pods []corev1.Pod) string {
+	problem, wanted := Diagnose(pods), field(workload, "status", "updateRevision")
+	if problem == "" || workload.GroupVersionKind().GroupKind() != statefulSet || wanted == nil ||
+		field(workload, "spec", "podManagementPolicy") == "Parallel" || number(workload, "spec", "updateStrategy", "rollingUpdate", "partition") > 0 {
+		return problem
+	}
+	earlier := slices.DeleteFunc(slices.Clone(pods), func(pod corev1.Pod) bool { return pod.Labels[appsv1.StatefulSetRevisionLabel] == wanted })
+	if Diagnose(earlier) == problem {
+		return problem + LeftBehind
+	}
+	return problem
 }
 
 // Controls reports whether a Pod is a workload's own. A hook's Pod often has the labels of the chart's Deployment.

@@ -55,7 +55,7 @@ func causeOf(ctx context.Context, target kube.Target, obj *unstructured.Unstruct
 	if err != nil && !apierrors.IsNotFound(err) {
 		return "", fmt.Errorf("list the Pods of %s: %w", kube.RefOf(obj), err)
 	}
-	cause := health.Diagnose(slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return !health.Controls(obj, &pod) }))
+	cause := health.DiagnoseOf(obj, slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return !health.Controls(obj, &pod) }))
 	if cause == "" && health.HidesRefusals(obj) {
 		cause = refusalOf(ctx, target, obj)
 	}

@@ -178,6 +178,19 @@ func TestAJobThatIsShippedSuspendedCanBeStarted(t *testing.T) {
 	s.has("Job @-web-parked", "spec.parallelism", "1")
 }
 
+func TestAStatefulSetsStuckPodIsNamedAsLeftBehind(t *testing.T) {
+	s := together(t, app.With("1.0.0", files{"templates/db.yaml": workload("StatefulSet", "db", "replicas: 1")}))
+	s.running("@-web", ``)
+	s.ssc("@-web", `customvalues: {db: cannot-pull}`)
+	s.unhealthy("@-web", "Pod db-0 cannot pull")
+	s.cli(0, "why @-web").shows("Correct the image").hides("delete pod")
+	s.ssc("@-web", `customvalues: {db: v2}`)
+	s.unhealthy("@-web", "Pod db-0 cannot pull", "is not replaced until it is deleted")
+	s.cli(0, "why @-web").shows("kubectl -n @ delete pod db-0")
+	s.delete("Pod db-0")
+	s.ready("@-web")
+}
+
 func TestHealthNamesWhatHoldsEachKindUp(t *testing.T) {
 	s := together(t, app.With("1.0.0", files{
 		"templates/settling.yaml": workload("StatefulSet", "db", "minReadySeconds: 3600"),

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/health"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
@@ -55,7 +56,7 @@ var (
 	stuckPod = regexp.MustCompile(`(?:(\S+)/\S+ .*)?Pod (\S+) (cannot pull|cannot start|is unschedulable|is in a crash loop)`)
 
 	// noRollout matches a problem of an object that no wait for Pods will end.
-	noRollout = regexp.MustCompile(`^(\w+) (?:(\S+)/)?(\S+) (?:is not available|is not bound|has lost its volume|is suspended|is paused|is being deleted|cannot create its Pods)`)
+	noRollout = regexp.MustCompile(`^(\w+) (?:(\S+)/)?(\S+) (?:has failed|is not ready|is not available|is not bound|has lost its volume|is suspended|is paused|is being deleted|cannot create its Pods)`)
 
 	adviceByTrouble = map[string]string{
 		"cannot pull":        "Correct the image's name or tag in the values of {name}, or give it a pull secret. See: kubectl -n {namespace} describe pod {pod}",
@@ -81,6 +82,9 @@ func advise(ssc *api.ShturvalServiceConfig, reason, message string) string {
 		advice, namespace, hook = adviceHook, awaited[2], strings.ToLower(awaited[1])+"/"+awaited[3]
 	case stuck != nil:
 		advice, namespace, pod = adviceByTrouble[stuck[3]], cmp.Or(stuck[1], namespace), stuck[2]
+		if strings.Contains(message, health.LeftBehind) {
+			advice = "Once the values are right, let the Pod take them: kubectl -n {namespace} delete pod {pod}"
+		}
 	case reason == api.ReasonErrorServiceNotHealthy:
 		if object := noRollout.FindStringSubmatch(message); object != nil {
 			advice, namespace = "See: kubectl -n {namespace} describe "+strings.ToLower(object[1])+" "+object[3], cmp.Or(object[2], namespace)
