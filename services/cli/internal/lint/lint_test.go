@@ -37,6 +37,8 @@ func TestFindings(t *testing.T) {
 		shop + "  dependencies: []\n":         `did you mean "dependency"?`,
 		shop + "version: x\n":                 "f:8: error: ShturvalServiceConfig shop: version: unknown field; ",
 		shop + "  version: 1.10\n":            "spec.version: must be a string; put it in quotes",
+		shop + "  helmVersion: 5\n":           "spec.helmVersion: must be one of 3, 4",
+		shop + "  helmVersion: 4\n":           "[]",
 		shop + "  mode: off-ish\n":            "must be one of auto, manual, absent",
 		shop + "  extraargs:\n    force: x\n": `f:9: error: ShturvalServiceConfig shop: spec.extraargs["force"]`,
 		shop + "  dependency:\n  - shop\n":    "f:9: error: ShturvalServiceConfig shop: spec.dependency[0]: the dependencies form a cycle: shop -> shop",

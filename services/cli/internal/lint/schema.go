@@ -6,6 +6,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -115,6 +116,7 @@ func (s subject) checkValue(at path, value any, want *schema) {
 		within(utf8.RuneCountInString(v), want.MinLength, want.MaxLength, "characters")
 		s.checkText(at, v, want)
 	case int64:
+		s.checkChoice(at, strconv.FormatInt(v, 10), want)
 		if want.Minimum != nil && float64(v) < *want.Minimum {
 			s.report(Error, at, "must be %v or more", *want.Minimum)
 		} else if want.Maximum != nil && float64(v) > *want.Maximum {
@@ -123,14 +125,21 @@ func (s subject) checkValue(at path, value any, want *schema) {
 	}
 }
 
-func (s subject) checkText(at path, text string, want *schema) {
+// checkChoice takes a string, or a number in digits.
+func (s subject) checkChoice(at path, text string, want *schema) {
 	allowed := make([]string, len(want.Enum))
 	for i, choice := range want.Enum {
-		_ = json.Unmarshal(choice.Raw, &allowed[i]) // a string's choices are strings
+		if json.Unmarshal(choice.Raw, &allowed[i]) != nil {
+			allowed[i] = string(choice.Raw)
+		}
 	}
 	if len(allowed) > 0 && !slices.Contains(allowed, text) {
 		s.report(Error, at, "must be one of %s", strings.Join(allowed, ", "))
 	}
+}
+
+func (s subject) checkText(at path, text string, want *schema) {
+	s.checkChoice(at, text, want)
 	if matches, err := regexp.MatchString(want.Pattern, text); err == nil && !matches {
 		s.report(Error, at, "must match %s", want.Pattern)
 	}
