@@ -54,6 +54,10 @@ func appendObjects(objects []*unstructured.Unstructured, content any) (_ []*unst
 	if items, hasItems := fields["items"]; hasItems && strings.HasSuffix(obj.GetKind(), "List") {
 		list, _ := items.([]any)
 		for _, item := range list {
+			// As for kubectl and Helm, the items of a ConfigMapList need not say what they are.
+			if bare, ok := item.(map[string]any); ok && bare["kind"] == nil && bare["apiVersion"] == nil && len(bare) > 0 {
+				bare["apiVersion"], bare["kind"] = obj.GetAPIVersion(), strings.TrimSuffix(obj.GetKind(), "List")
+			}
 			if objects, err = appendObjects(objects, item); err != nil {
 				return nil, err
 			}
