@@ -71,7 +71,6 @@ func (r *Reconciler) reconcile(ctx context.Context, w *status.Writer) error {
 	case api.ModeManual:
 		return w.Patch(ctx, func(s *api.ServiceConfigStatus) {
 			s.CurrentMode, s.InstalledRevision, s.Contested, s.Warnings = api.ModeManual, ssc.Status.AppliedRevision, nil, nil
-			s.HelmVersion = 0 // the person may use either
 			status.RemoveConditions(s, api.ConditionInstall, api.ConditionSync, api.ConditionPrune, api.ConditionUninstall)
 		})
 	case api.ModeAbsent:

@@ -162,10 +162,12 @@ func (o *Observed) AtRest() bool {
 }
 
 // ChangedByHand reports whether another tool has deployed a revision while wheelhouse was in charge.
-// That is drift, so its Helm does not become the release's.
+// That is drift, so its way of rendering does not become the release's.
 func (o *Observed) ChangedByHand() bool {
 	deployed, s := o.Release.History.Deployed(), &o.SSC.Status
-	return o.Holds() && deployed != nil && deployed.Foreign && deployed.Revision > s.HelmRevision && s.HelmRevision > 0 && s.HelmVersion != 0
+	// Manual mode removes Sync, and a suspension follows the revisions.
+	inCharge := o.Holds() && meta.FindStatusCondition(s.Conditions, api.ConditionSync) != nil
+	return inCharge && deployed != nil && deployed.Foreign && deployed.Revision > s.HelmRevision && s.HelmVersion != 0
 }
 
 // NeedsInstall reports whether the next revision is an install. A release that has only lost its record is upgraded.
