@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
 
 func TestPatchesMergeInOrder(t *testing.T) {
@@ -106,6 +107,8 @@ func TestAPatchSetsTheVersion(t *testing.T) {
 	s.cli(0, "why @-web").shows("patch @-b")
 	s.has("SSC @-web", "status.currentVersion", "1.1.0")
 
+	s.ssp("@-b", "@-web", `version: 9.9.9`)
+	s.says("SSC @-web", "Install", "ErrorUpdateService", "the version is that of the patch @-b")
 	s.ssp("@-b", "@-web", `version: 2.0.0`)
 	s.gets("SSC @-web", "status.currentVersion", "2.0.0")
 	s.says("SSC @-web", "Patch", "Patched", "@-b sets the version 2.0.0")
@@ -120,10 +123,24 @@ func TestAVersionDoesNotChangeBecauseItsPatchIsMissing(t *testing.T) {
 	s.running("@-db", ``)
 
 	s.delete("SSP @-prod")
-	s.waitsForApproval("@-db", "the patch @-prod, which set its version")
+	s.waitsForApproval("@-db", "the patch @-prod, which last set its version")
+	// A patch that it overruled is no stand-in.
+	s.ssp("@-base", "@-db", `version: 1.0.0`)
+	s.says("SSC @-db", "Patch", "Patched", "@-base sets")
+	s.settled("@-db")
 	s.ssp("@-prod", "@-db", `version: 2.0.0`)
 	s.ready("@-db")
 	s.historyIs("@-db", "1:deployed")
+	s.delete("SSP @-base")
+
+	// Nor does a revision by hand make it forget.
+	s.cli(0, "suspend @-db")
+	s.helm("upgrade @-db " + s.packed(app.With("2.0.0", nil)))
+	s.delete("SSP @-prod")
+	s.annotate("@-db", api.AnnotationSuspend, "null")
+	s.waitsForApproval("@-db", "the patch @-prod")
+	s.ssp("@-prod", "@-db", `version: 2.0.0`)
+	s.ready("@-db")
 
 	s.delete("SSP @-prod")
 	s.approve("@-db", s.waitsForApproval("@-db", "app 1.0.0"))

@@ -169,6 +169,9 @@ func (d *Desired) loadChart(ctx context.Context, o *Observed) error {
 func repositoryError(o *Observed, err error, reason string) error {
 	var missing *chartrepo.NotOfferedError
 	err = fmt.Errorf("repository %s: %w", o.SSC.Spec.RepoName, err)
+	if patch := o.SSC.Status.PatchedVersion.Patch; patch != "" && errors.As(err, &missing) {
+		err = fmt.Errorf("%w (the version is that of the patch %s)", err, patch)
+	}
 	switch {
 	case errors.Is(err, chartrepo.ErrSlow):
 		return status.Waiting(api.ConditionInstall, api.ReasonRepositoryNotUpdated, time.Second, "%w", err)

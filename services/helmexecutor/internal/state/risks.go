@@ -35,7 +35,7 @@ func ReadRisks(ctx context.Context, o *Observed, next *Next) (risks Risks, err e
 		risks.MissingInputs = MissingInputs(o, cmp.Or(next, &Next{}).Desired)
 	}
 	if patch := missingVersionPatch(o, next); patch != "" && risks.MissingInputs == nil {
-		risks.MissingInputs = []string{"the patch " + patch + ", which set its version"}
+		risks.MissingInputs = []string{"the patch " + patch + ", which last set its version"}
 	}
 	switch ssc := o.SSC; {
 	case next != nil:
@@ -68,19 +68,24 @@ func MissingInputs(o *Observed, d *Desired) []string {
 	return slices.Compact(missing)
 }
 
-// missingVersionPatch names the patch that set the running version, if an upgrade
-// would change the version only because that patch has gone. A new version may migrate data for good.
+// missingVersionPatch names the patch that last set the version, if it has gone
+// and the next revision would change the version. A new version may migrate data for good.
 func missingVersionPatch(o *Observed, next *Next) string {
-	deployed, s := o.Release.History.Deployed(), &o.SSC.Status
-	if deployed == nil || next == nil || next.Verb != release.Upgrade || next.Content.ChartVersion() == deployed.Metadata.Version {
+	history := o.Release.History
+	if len(history.Live()) == 0 || next == nil || next.Verb == release.Rollback || next.Content.ChartVersion() == history.Live()[0].Metadata.Version {
 		return ""
 	}
-	was := deployed.Metadata
-	replaced := s.PatchedVersion.Patch != "" && !slices.Contains(was.Patches, s.PatchedVersion.Patch)
-	if replaced || slices.Contains(s.AppliedPatches, was.VersionPatch) {
-		return ""
+	// A revision that a person has made with Helm names no patch.
+	for _, record := range slices.Backward(history) {
+		switch m := record.Metadata; {
+		case m.Owner == "":
+		case slices.Contains(o.SSC.Status.AppliedPatches, m.VersionPatch):
+			return ""
+		default:
+			return m.VersionPatch
+		}
 	}
-	return was.VersionPatch
+	return ""
 }
 
 // fromBackup reports whether a service config was created with our finalizer on it.
