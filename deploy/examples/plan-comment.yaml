@@ -32,7 +32,8 @@ jobs:
           printenv CONTENT > "$RUNNER_TEMP/kubeconfig"
           code=0
           wheelhouse plan --kubeconfig "$RUNNER_TEMP/kubeconfig" -f platform/ -o markdown > comment.md || code=$?
-          # 1 is no plan, 2 is changes, and 3 is a refusal.
-          [ "$code" != 1 ]
+          # 0 is no change, 2 is changes, and 3 is a refusal. Any other code leaves no plan.
+          case "$code" in 0 | 2 | 3) ;; *) exit "$code" ;; esac
+          printf '\nObjects that this pull request deletes from the files are not planned.\n' >> comment.md
           gh pr comment "$NUMBER" --body-file comment.md --edit-last --create-if-none
           [ "$code" != 3 ]

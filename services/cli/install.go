@@ -36,7 +36,7 @@ An upgrade keeps the values that the releases have, and lays the given ones over
 	files := f.StringArrayP("values", "f", nil, "a `FILE` of values for the chart shturval-services, or - for standard input")
 	openVox := f.Bool("openvox-crds", true, "install OpenVox's CRDs; an upgrade keeps the earlier choice")
 	f.BoolVar(&how.CRDsOnly, "crds-only", false, "install only the CRDs and the namespace")
-	f.BoolVar(&how.ResetValues, "reset-values", false, "drop the values that the releases have")
+	f.BoolVar(&how.ResetValues, "reset-values", false, "drop the values that the release shturval-services has")
 	f.BoolVar(&how.TakeOwnership, "take-ownership", false, "adopt objects that another release or kubectl has made")
 	f.DurationVar(&how.Timeout, "timeout", 5*time.Minute, "how long to wait for each release to be ready; 0 does not wait")
 	cmd.MarkFlagsMutuallyExclusive("crds-only", "image")

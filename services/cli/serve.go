@@ -85,6 +85,9 @@ func useOwnFolders(flags *pflag.FlagSet) {
 }
 
 func writable(folder string) bool {
+	if os.MkdirAll(folder, 0o700) != nil {
+		return false
+	}
 	probe, err := os.MkdirTemp(folder, "probe-")
 	return err == nil && os.Remove(probe) == nil
 }

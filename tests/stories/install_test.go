@@ -3,6 +3,7 @@ package stories
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -28,6 +29,7 @@ func TestInstallFromTheBinaryAlone(t *testing.T) {
 	// Neither chart is written unless both would be.
 	s.cli(1, install).shows("--image")
 	s.cli(1, install+"--image example.test/wheelhouse:one -f -", "replicaCount: many").shows("replicaCount")
+	s.cli(1, install+"--image example.test/wheelhouse:one -f -", "tolerations: [{operator: Perhaps}]").shows("Perhaps")
 	s.lacks(configsCRD)
 
 	const executor, image = "Deployment shturval-services-helm-executor", "spec.template.spec.containers.0.image"
@@ -38,17 +40,39 @@ func TestInstallFromTheBinaryAlone(t *testing.T) {
 	s.cli(0, install+"--image example.test/wheelhouse --timeout 0").shows("as revision 2").hides("is ready")
 	s.has(executor, image, "example.test/wheelhouse:0.1.0")
 	s.has(executor, "spec.replicas", "2")
-	s.lacks("CRD configs.openvox.voxpupuli.org")
 
 	s.helm("upgrade shturval-services " + ownChart + " --reuse-values --set single=true")
 	s.cli(1, install+"--image example.test/wheelhouse:cannot-pull --timeout 1s").shows("it is deployed, but Deployment @/shturval-services-all")
 	s.cli(0, install+"--image example.test/wheelhouse:two --reset-values")
 	s.has(executor, "spec.replicas", "1")
 	s.goes("Deployment shturval-services-all")
+	s.lacks("CRD configs.openvox.voxpupuli.org")
 
 	const later = `{op: add, path: /spec/versions/%d/schema/openAPIV3Schema/properties/spec/properties/valuesFrom/items/properties/later, value: {type: string}}`
 	s.patch(configsCRD, fmt.Sprintf("["+later+", "+later+"]", 0, 1))
 	s.cli(1, install+"--crds-only").shows("spec.valuesFrom.later", "use a newer wheelhouse")
+}
+
+// serveAsUser runs `serve all` with no flag for its folders, as a user who is not root. It returns that user's cache folder.
+func (s *story) serveAsUser() (home string) {
+	built, err := parts.Wheelhouse(s.Context())
+	s.must(err)
+	home, err = os.MkdirTemp("", "wheelhouse-home-")
+	s.must(err)
+	s.Cleanup(func() { _ = os.RemoveAll(home) })
+	binary, kubeconfig := filepath.Join(home, "wheelhouse"), filepath.Join(home, "kubeconfig")
+	s.must(exec.CommandContext(s.Context(), "cp", built, binary).Run())
+	s.must(os.WriteFile(kubeconfig, []byte(s.kubectl("config view --raw --flatten")), 0o600))
+	args := []string{binary, "serve", "all", "--kubeconfig", kubeconfig, "--namespace", s.id, "--health-probe-bind-address", "0"}
+	if os.Getuid() == 0 {
+		s.must(exec.CommandContext(s.Context(), "chown", "-R", "65534", home).Run())
+		args = append([]string{"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "--pdeathsig=keep"}, args...)
+	}
+	laptop := plane.NewProcess("all", args...)
+	laptop.Env = []string{"XDG_CACHE_HOME=" + home, "TMPDIR=" + home}
+	s.must(laptop.Start())
+	s.Cleanup(laptop.Kill)
+	return home
 }
 
 func TestTheCRDsAreEnoughForALaptopAndASelfUpdateTakesOver(t *testing.T) {
@@ -57,17 +81,11 @@ func TestTheCRDsAreEnoughForALaptopAndASelfUpdateTakesOver(t *testing.T) {
 	s.cli(0, install+"--crds-only")
 	s.lacks("Deployment shturval-services-helm-executor")
 
-	binary, err := parts.Wheelhouse(t.Context())
-	s.must(err)
-	cache := t.TempDir()
-	laptop := plane.NewProcess("all", binary, "serve", "all", "--kubeconfig", plane.Kubeconfig, "--namespace", s.id, "--health-probe-bind-address", "0")
-	laptop.Env = []string{"XDG_CACHE_HOME=" + cache}
-	s.must(laptop.Start())
-	t.Cleanup(laptop.Kill)
+	cache := s.serveAsUser()
 	s.publish(app)
 	s.repoConfig("@", "url: "+s.repo.URL)
 	s.running("@-web", ``)
-	_, err = os.Stat(filepath.Join(cache, "wheelhouse", "repositories.yaml"))
+	_, err := os.Stat(filepath.Join(cache, "wheelhouse", "repositories.yaml"))
 	s.must(err)
 
 	const withImage = install + "--image example.test/wheelhouse"
@@ -80,6 +98,6 @@ func TestTheCRDsAreEnoughForALaptopAndASelfUpdateTakesOver(t *testing.T) {
 	s.running("shturval-services", "chart: shturval-services\nversion: "+chart.Metadata.Version+"\ncustomvalues: "+s.helm("get values shturval-services -o json"))
 	s.historyIs("shturval-services", "1:deployed")
 	s.cli(1, withImage).shows("the service config shturval-services manages it")
-	s.cli(0, "suspend shturval-services")
+	s.patch("SSC shturval-services", `spec: {mode: manual}`)
 	s.cli(0, withImage).shows("shturval-services 0.1.0 as revision 2")
 }

@@ -43,7 +43,7 @@ type Request struct {
 	Namespace string
 	// Version, if set, replaces that of both charts.
 	Version string
-	// CRDValues and Values lie over those that each release has, unless ResetValues is set.
+	// CRDValues and Values lie over those that each release has. ResetValues drops those under Values.
 	CRDValues, Values map[string]any
 	ResetValues       bool
 	CRDsOnly          bool
@@ -115,7 +115,7 @@ func (s *step) render(ctx context.Context, c *kube.Client, r Request) error {
 	if request.Values, request.HelmVersion, err = s.earlier(ctx); err != nil {
 		return err
 	}
-	if r.ResetValues {
+	if r.ResetValues && s.name == servicesChart {
 		clear(request.Values)
 	}
 	values.Overlay(request.Values, s.given)

@@ -28,13 +28,13 @@ func refuseManaged(ctx context.Context, c *kube.Client, ref api.ReleaseReference
 		return fmt.Errorf("list the service configs: %w", err)
 	}
 	for _, ssc := range list.Items {
-		if serviceconfig.WantedRelease(&ssc) != ref || serviceconfig.BeingRemoved(&ssc) || serviceconfig.RequestsOf(&ssc).Suspended {
+		if serviceconfig.WantedRelease(&ssc) != ref || serviceconfig.BeingRemoved(&ssc) {
 			continue
 		}
 		if manual, err := state.Manual(ctx, c, &ssc); err != nil {
 			return err
 		} else if !manual {
-			return fmt.Errorf("the service config %s manages it, and would undo this; change it there, or run `wheelhouse suspend %[1]s` first", ssc.Name)
+			return fmt.Errorf("the service config %s manages it, and would undo this; change it there, or set its mode to manual first", ssc.Name)
 		}
 	}
 	return nil
