@@ -89,6 +89,7 @@ type corpusChart struct {
 	packedChart
 	helmVersion api.HelmVersion
 	rendered    string
+	exposed     sync.Once
 	// editRefused is why wheelhouse would not change a value, if it would not.
 	editRefused string
 	// refusals are the CLI's, one line each.
@@ -162,8 +163,8 @@ func (c *corpusChart) live(versions []packedChart) bool {
 	}
 	if c.editRefused != "" {
 		_, refusal := c.tryHelm("upgrade", c.id, c.path, "--set", c.harmlessKey+".corpus=changed", "--timeout", "1m")
-		if refusal == nil {
-			c.Fatalf("the Helm CLI changes %s, and wheelhouse does not: %s", c.harmlessKey, c.editRefused)
+		if refusal == nil || !byTheServer.MatchString(refusal.Error()) && !strings.Contains(refusal.Error(), "execution error") {
+			c.Fatalf("the Helm CLI gives %v for a change of %s, and wheelhouse refuses it: %s", refusal, c.harmlessKey, c.editRefused)
 		}
 		c.noteRefusal("a change of "+c.harmlessKey+", as wheelhouse does", refusal)
 	}
@@ -213,7 +214,7 @@ func (c *corpusChart) underWheelhouse(versions []packedChart) (manifests []strin
 
 func (c *corpusChart) changeAndRepair(spec string, ssc *api.ShturvalServiceConfig) {
 	change, inventory := c.harmlessKey, kube.ParseInventory(ssc.Status.Inventory)
-	c.exposeAPI()
+	c.exposed.Do(c.exposeAPI)
 	edit := sscFile("@", spec+"customvalues: {"+change+": {corpus: changed}}")
 	cmd := c.command("plan -o json -f -" + viaAPI)
 	cmd.Stdin = strings.NewReader(c.fill(edit))
