@@ -25,7 +25,7 @@ func Diagnose(pods []corev1.Pod) string {
 }
 
 // LeftBehind ends the diagnosis of a Pod that its StatefulSet will not replace.
-const LeftBehind = "; it has an earlier template, and is not replaced until it is deleted"
+const LeftBehind = ", and keeps an earlier template until it is deleted"
 
 // DiagnoseOf is Diagnose for a workload's Pods.
 //

@@ -185,7 +185,7 @@ func TestAStatefulSetsStuckPodIsNamedAsLeftBehind(t *testing.T) {
 	s.unhealthy("@-web", "Pod db-0 cannot pull")
 	s.cli(0, "why @-web").shows("Correct the image").hides("delete pod")
 	s.ssc("@-web", `customvalues: {db: v2}`)
-	s.unhealthy("@-web", "Pod db-0 cannot pull", "is not replaced until it is deleted")
+	s.unhealthy("@-web", "Pod db-0 cannot pull", "keeps an earlier template")
 	s.cli(0, "why @-web").shows("kubectl -n @ delete pod db-0")
 	s.delete("Pod db-0")
 	s.ready("@-web")

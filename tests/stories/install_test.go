@@ -60,7 +60,7 @@ func (s *story) serveAsUser() (home string) {
 	home, err = os.MkdirTemp("", "wheelhouse-home-")
 	s.must(err)
 	s.Cleanup(func() { _ = os.RemoveAll(home) })
-	binary, kubeconfig := filepath.Join(home, "wheelhouse"), filepath.Join(home, "kubeconfig")
+	binary, kubeconfig := filepath.Join(home, "program"), filepath.Join(home, "kubeconfig")
 	s.must(exec.CommandContext(s.Context(), "cp", built, binary).Run())
 	s.must(os.WriteFile(kubeconfig, []byte(s.kubectl("config view --raw --flatten")), 0o600))
 	args := []string{binary, "serve", "all", "--kubeconfig", kubeconfig, "--namespace", s.id, "--health-probe-bind-address", "0"}
