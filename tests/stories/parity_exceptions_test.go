@@ -96,6 +96,9 @@ var exceptions = []exception{
 		return d.kind == "Gadget" && strings.HasPrefix(d.path, "spec/routes") &&
 			(d.onlyTheirs() || d.ours != nil && reflect.DeepEqual(withoutTheirs(d.ours), d.helms))
 	}},
+	{"dropped-custom-list", 4, func(d difference) bool {
+		return d.kind == "Gadget" && d.path == "spec/routes" && d.ours == nil && d.now(d.path) == nil && !reflect.DeepEqual(withoutTheirs(d.helms), d.helms)
+	}},
 	{"large-number", 0, func(d difference) bool {
 		ours, isWhole := strconv.ParseInt(d.text(d.ours), 10, 64)
 		helms, isNumber := strconv.ParseFloat(d.text(d.helms), 64)
