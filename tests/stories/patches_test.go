@@ -137,6 +137,7 @@ func TestAVersionDoesNotChangeBecauseItsPatchIsMissing(t *testing.T) {
 	s.cli(0, "suspend @-db")
 	s.helm("upgrade @-db " + s.packed(app.With("2.0.0", nil)))
 	s.delete("SSP @-prod")
+	s.says("SSC @-db", "Patch", "Patched", "No patch applies")
 	s.annotate("@-db", api.AnnotationSuspend, "null")
 	s.waitsForApproval("@-db", "the patch @-prod")
 	s.ssp("@-prod", "@-db", `version: 2.0.0`)

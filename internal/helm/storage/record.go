@@ -121,11 +121,6 @@ type Metadata struct {
 	KnowsCRDs bool `json:"knowsCRDs,omitempty"`
 }
 
-// PredatesHelmVersions reports whether wheelhouse deployed the revision when it had only Helm 3.
-func (m Metadata) PredatesHelmVersions() bool {
-	return m.Input.Helm == 0 && m.Input.Chart != "" && !m.DeployedAt.IsZero()
-}
-
 // Hold keeps a release where a person's request put it. Its JSON is stored.
 type Hold struct {
 	// Rollback and Abort are the values of the annotations that were carried out.

@@ -50,6 +50,8 @@ type ServiceConfigStatus struct {
 	InstalledRevision int64 `json:"installedRevision,omitempty"`
 	// A digest of the resource versions of the valuesFrom objects that were last carried out.
 	InstalledValuesFrom string `json:"installedValuesFrom,omitempty"`
+	// The patch that set the version that was last carried out, if one did.
+	InstalledVersionPatch string `json:"installedVersionPatch,omitempty"`
 	// The Helm release that this object holds.
 	Release *ReleaseReference `json:"release,omitempty"`
 	// The Helm revision that is deployed.

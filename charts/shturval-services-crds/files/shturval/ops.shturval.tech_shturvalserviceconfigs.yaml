@@ -603,6 +603,10 @@ spec:
                 description: A digest of the resource versions of the valuesFrom objects
                   that were last carried out.
                 type: string
+              installedVersionPatch:
+                description: The patch that set the version that was last carried
+                  out, if one did.
+                type: string
               inventory:
                 description: The release's objects, each as "apiVersion kind [namespace/]name".
                 items:
@@ -1344,6 +1348,10 @@ spec:
               installedValuesFrom:
                 description: A digest of the resource versions of the valuesFrom objects
                   that were last carried out.
+                type: string
+              installedVersionPatch:
+                description: The patch that set the version that was last carried
+                  out, if one did.
                 type: string
               inventory:
                 description: The release's objects, each as "apiVersion kind [namespace/]name".

@@ -41,6 +41,7 @@ func markInstalled(ctx context.Context, c *change) error {
 	return w.Patch(ctx, func(s *api.ServiceConfigStatus) {
 		s.AttemptedHelmRevision, s.AwaitingReplacement = 0, nil
 		s.InstalledRevision, s.InstalledValuesFrom = o.SSC.Status.AppliedRevision, state.VersionsOf(c.desired.Sources)
+		s.InstalledVersionPatch = o.SSC.Status.PatchedVersion.Patch
 		w.SetCondition(s, api.ConditionInstall, metav1.ConditionTrue, api.ReasonInstalled,
 			fmt.Sprintf("%s %s is deployed as revision %d of %s", deployed.Metadata.ChartName, deployed.Metadata.Version, deployed.Revision, o.Name()))
 		if synced := meta.FindStatusCondition(s.Conditions, api.ConditionSync); synced == nil || !status.AboutDrift(synced.Reason) {

@@ -83,7 +83,7 @@ func (r *Release) CompleteMetadata(ctx context.Context) error {
 		return nil
 	}
 	m := &live[0].Metadata
-	if m.PredatesHelmVersions() {
+	if m.Input.Helm == 0 && m.Input.Chart != "" && !m.DeployedAt.IsZero() {
 		m.Input.Helm, m.IntegersFirst = api.Helm3, true // this is how wheelhouse rendered every such revision
 	}
 	if m.ChartName == "" || m.Input.Helm == 0 {

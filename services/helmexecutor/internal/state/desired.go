@@ -88,11 +88,8 @@ func (r *Reader) HelmVersionOf(o *Observed) api.HelmVersion {
 // integersFirst reports whether a release goes on getting integers where Helm gives floats. A
 // chart may print the two differently with no sign of it, so only spec.helmVersion ends that.
 func integersFirst(o *Observed) bool {
-	record := o.Release.History.Deployed()
-	if o.ChangedByHand() {
-		record = o.Release.History.Find(o.SSC.Status.HelmRevision)
-	}
-	return o.SSC.Spec.HelmVersion == 0 && record != nil && (record.Metadata.IntegersFirst || record.Metadata.PredatesHelmVersions())
+	deployed := o.Release.History.Deployed()
+	return o.SSC.Spec.HelmVersion == 0 && deployed != nil && deployed.Metadata.IntegersFirst
 }
 
 // rolledBack reports whether a revision undid the input that its service config had then, and so may not be the chart that is asked for.

@@ -162,7 +162,7 @@ func (o *Observed) AtRest() bool {
 }
 
 // ChangedByHand reports whether another tool has deployed a revision while wheelhouse was in charge.
-// That is drift, so its way of rendering does not become the release's.
+// That is drift, so its Helm does not become the release's.
 func (o *Observed) ChangedByHand() bool {
 	deployed, s := o.Release.History.Deployed(), &o.SSC.Status
 	// Manual mode removes Sync, and a suspension follows the revisions.

@@ -75,17 +75,15 @@ func missingVersionPatch(o *Observed, next *Next) string {
 	if len(history.Live()) == 0 || next == nil || next.Verb == release.Rollback || next.Content.ChartVersion() == history.Live()[0].Metadata.Version {
 		return ""
 	}
-	// A revision that a person has made with Helm names no patch.
-	for _, record := range slices.Backward(history) {
-		switch m := record.Metadata; {
-		case m.Owner == "":
-		case slices.Contains(o.SSC.Status.AppliedPatches, m.VersionPatch):
-			return ""
-		default:
-			return m.VersionPatch
-		}
+	// The Helm CLI writes its records without our metadata, also the one that it supersedes.
+	patch := o.SSC.Status.InstalledVersionPatch
+	if made := lastMade(history); made != nil {
+		patch = made.Metadata.VersionPatch
 	}
-	return ""
+	if slices.Contains(o.SSC.Status.AppliedPatches, patch) {
+		return ""
+	}
+	return patch
 }
 
 // fromBackup reports whether a service config was created with our finalizer on it.
