@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"time"
 
@@ -114,6 +115,20 @@ func connect(ctx context.Context, token bearer, dial func(context.Context) (net.
 		return nil, Plain(err)
 	}
 	return &Client{apiv1.NewReleaseServiceClient(conn), conn}, nil
+}
+
+// Plans returns the plans that arrived, also with an error.
+func (c *Client) Plans(ctx context.Context, request *apiv1.PlanRequest) (plans []*apiv1.PlanResponse, _ error) {
+	stream, err := c.Plan(ctx, request)
+	for err == nil {
+		var plan *apiv1.PlanResponse
+		if plan, err = stream.Recv(); errors.Is(err, io.EOF) {
+			return plans, nil
+		} else if err == nil {
+			plans = append(plans, plan)
+		}
+	}
+	return plans, Plain(err)
 }
 
 // Plain is a call's error without gRPC's framing.

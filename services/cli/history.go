@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/revisions"
 	"github.com/wheelhouse-operator/wheelhouse/services/cli/internal/planview"
-	"github.com/wheelhouse-operator/wheelhouse/services/cli/internal/revisions"
 	"github.com/wheelhouse-operator/wheelhouse/services/cli/internal/terminal"
 )
 
@@ -34,7 +34,7 @@ func historyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		release, err := revisions.Open(ctx, s.kube, s.ssc, s.patches)
+		release, err := s.Open(ctx)
 		if err != nil {
 			return err
 		}

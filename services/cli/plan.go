@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/manifestfile"
 	"github.com/wheelhouse-operator/wheelhouse/internal/rpc"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/actions"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	apiv1 "github.com/wheelhouse-operator/wheelhouse/proto/wheelhouse/api/v1"
 	"github.com/wheelhouse-operator/wheelhouse/services/cli/internal/planview"
@@ -110,22 +110,13 @@ func planRequest(objects []manifestfile.Object, notes *terminal.Printer) (*apiv1
 }
 
 // plan returns the plans that arrived, also with an error.
-func (t *target) plan(ctx context.Context, request *apiv1.PlanRequest) (plans []*apiv1.PlanResponse, _ error) {
+func (t *target) plan(ctx context.Context, request *apiv1.PlanRequest) ([]*apiv1.PlanResponse, error) {
 	_, executor, err := t.dial(ctx, rpc.Planner)
 	if err != nil {
 		return nil, err
 	}
 	defer executor.Close()
-	stream, err := executor.Plan(ctx, request)
-	for err == nil {
-		var plan *apiv1.PlanResponse
-		if plan, err = stream.Recv(); errors.Is(err, io.EOF) {
-			return plans, nil
-		} else if err == nil {
-			plans = append(plans, plan)
-		}
-	}
-	return plans, rpc.Plain(err)
+	return executor.Plans(ctx, request)
 }
 
 func approveCommand() *cobra.Command {
@@ -150,17 +141,16 @@ With --plan, nothing is shown or asked, and it fails unless that plan is the one
 		if err != nil {
 			return err
 		}
-		switch waits := s.Configs[name].Status.PendingPlan; {
-		case *id == "":
-			if *id, err = t.askApproval(cmd, name, out); err != nil {
-				return err
-			}
-		case waits == "":
-			return fmt.Errorf("no plan of %s waits for approval; see `wheelhouse why %[1]s`", name)
-		case waits != *id:
-			return fmt.Errorf("the plan that waits is %s, not %s; read it with `wheelhouse plan %s`", waits, *id, name)
+		approval := actions.Annotations{api.AnnotationApprove: id}
+		if *id == "" {
+			*id, err = t.askApproval(cmd, name, out)
+		} else {
+			approval, err = actions.Approve(s.Configs[name], *id)
 		}
-		if err := annotate(ctx, c, serviceconfig.Resource, name, annotations{api.AnnotationApprove: id}); err != nil {
+		if err != nil {
+			return err
+		}
+		if err := actions.Annotate(ctx, c, serviceconfig.Resource, name, approval); err != nil {
 			return err
 		}
 		out.Say("Approved the plan %s of %s", *id, name)

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"strconv"
@@ -12,25 +11,14 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/actions"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/overview"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	"github.com/wheelhouse-operator/wheelhouse/services/cli/internal/terminal"
 )
-
-// annotations are the values to write. nil removes one.
-type annotations map[string]*string
-
-func annotate(ctx context.Context, c *kube.Client, resource schema.GroupVersionResource, name string, values annotations) error {
-	patch, _ := json.Marshal(map[string]map[string]annotations{"metadata": {"annotations": values}}) // strings always encode
-	_, err := c.Metadata.Resource(resource).Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
-	return err
-}
 
 // readConfigs returns the named service configs, which needs a right on those alone, or all if none is named.
 func readConfigs(ctx context.Context, c *kube.Client, names []string) (configs []*api.ShturvalServiceConfig, _ error) {
@@ -57,57 +45,26 @@ func readConfigs(ctx context.Context, c *kube.Client, names []string) (configs [
 	return configs, nil
 }
 
-// subject is the service config that a command is about.
-type subject struct {
-	kube *kube.Client
-	ssc  *api.ShturvalServiceConfig
-	// patches is empty for a user who may not list them.
-	patches []api.ShturvalServicePatch
-	mode    api.Mode
-}
-
-func (t *target) readSubject(ctx context.Context, name string) (s subject, err error) {
-	if s.kube, err = t.connect(); err != nil {
-		return s, err
-	}
-	configs, err := readConfigs(ctx, s.kube, []string{name})
+// readSubject reads the service config that a command is about.
+func (t *target) readSubject(ctx context.Context, name string) (actions.Subject, error) {
+	c, err := t.connect()
 	if err != nil {
-		return s, err
+		return actions.Subject{}, err
 	}
-	s.ssc = configs[0]
-	s.patches, err = serviceconfig.Patches(ctx, s.kube, name)
-	if s.mode = serviceconfig.MergedMode(s.ssc, s.patches); err != nil && len(s.ssc.Status.AppliedPatches) > 0 {
-		s.mode = s.ssc.Status.AppliedMode
+	configs, err := readConfigs(ctx, c, []string{name})
+	if err != nil {
+		return actions.Subject{}, err
 	}
-	return s, nil
+	return actions.About(ctx, c, configs[0]), nil
 }
 
 // readWritable is readSubject for a rollback or an abort, and refuses one that the executor would not carry out.
-func (t *target) readWritable(ctx context.Context, name string, resume bool) (subject, error) {
+func (t *target) readWritable(ctx context.Context, name string, resume bool) (actions.Subject, error) {
 	s, err := t.readSubject(ctx, name)
 	if err != nil {
 		return s, err
 	}
-	switch request := serviceconfig.RequestsOf(s.ssc); {
-	case s.ssc.DeletionTimestamp != nil:
-		return s, fmt.Errorf("%s is being deleted; to stop that, run `wheelhouse suspend %[1]s`", name)
-	case s.mode == api.ModeManual:
-		return s, fmt.Errorf("the mode of %s is manual, so wheelhouse does not write to it; use the Helm CLI, or run `wheelhouse suspend %[1]s`, set the mode to auto, and repeat this with --resume", name)
-	case s.mode != api.ModeAuto:
-		return s, fmt.Errorf("the mode of %s is %s; set it to auto, in the service config and in its patches", name, s.mode)
-	case request.Suspended && !resume:
-		return s, fmt.Errorf("%s is suspended%s; pass --resume to lift the suspension with this request", name, inBrackets(request.Reason))
-	}
-	return s, nil
-}
-
-// request writes an annotation. With resume, the same write lifts a suspension, so the waiting input gets no turn in between.
-func (s subject) request(ctx context.Context, key, value string, resume bool) error {
-	values := annotations{key: &value}
-	if resume {
-		values[api.AnnotationSuspend] = nil
-	}
-	return annotate(ctx, s.kube, serviceconfig.Resource, s.ssc.Name, values)
+	return s, s.CheckWritable(resume)
 }
 
 func inBrackets(text string) string {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/actions"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	"github.com/wheelhouse-operator/wheelhouse/services/cli/internal/terminal"
 )
@@ -45,7 +46,9 @@ write, and a hook that runs is left running. Health is still judged, and depende
 		for _, ssc := range earlier {
 			out.Say("%s is suspended already%s", ssc.Name, inBrackets(serviceconfig.RequestsOf(ssc).Reason))
 		}
-		written, err := annotateEach(ctx, c, configs, func(*api.ShturvalServiceConfig) annotations { return annotations{api.AnnotationSuspend: reason} })
+		written, err := annotateEach(ctx, c, configs, func(*api.ShturvalServiceConfig) actions.Annotations {
+			return actions.Annotations{api.AnnotationSuspend: reason}
+		})
 		for _, name := range written {
 			out.Say("Suspended %s", name)
 		}
@@ -85,13 +88,13 @@ func partition[T any](all []T, test func(T) bool) (passed, failed []T) {
 }
 
 // annotateEach goes on after a write that fails, and returns the names of those that were written.
-func annotateEach(ctx context.Context, c *kube.Client, configs []*api.ShturvalServiceConfig, values func(*api.ShturvalServiceConfig) annotations) (written []string, _ error) {
+func annotateEach(ctx context.Context, c *kube.Client, configs []*api.ShturvalServiceConfig, values func(*api.ShturvalServiceConfig) actions.Annotations) (written []string, _ error) {
 	var writes errgroup.Group
 	writes.SetLimit(16)
 	failures := make([]error, len(configs))
 	for i, ssc := range configs {
 		writes.Go(func() error {
-			failures[i] = annotate(ctx, c, serviceconfig.Resource, ssc.Name, values(ssc))
+			failures[i] = actions.Annotate(ctx, c, serviceconfig.Resource, ssc.Name, values(ssc))
 			return nil
 		})
 	}

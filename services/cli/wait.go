@@ -13,6 +13,7 @@ import (
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/actions"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/overview"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	"github.com/wheelhouse-operator/wheelhouse/services/cli/internal/terminal"
@@ -28,7 +29,7 @@ func reconcileCommand() *cobra.Command {
 	t := bindReleases(cmd)
 	withRepo := cmd.Flags().Bool("with-repo", false, "refresh each one's repository too")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
-		ctx, now := cmd.Context(), time.Now().UTC().Format(time.RFC3339Nano)
+		ctx, now := cmd.Context(), actions.Reconcile(time.Now())
 		c, s, err := t.read(ctx, names...)
 		if err != nil {
 			return err
@@ -36,11 +37,11 @@ func reconcileCommand() *cobra.Command {
 		for _, name := range names {
 			if *withRepo {
 				// A repository that is missing is in the service config's status.
-				if err := annotate(ctx, c, serviceconfig.RepoResource, s.Configs[name].Spec.RepoName, annotations{api.AnnotationReconcile: &now}); client.IgnoreNotFound(err) != nil {
+				if err := actions.Annotate(ctx, c, serviceconfig.RepoResource, s.Configs[name].Spec.RepoName, now); client.IgnoreNotFound(err) != nil {
 					return err
 				}
 			}
-			if err := annotate(ctx, c, serviceconfig.Resource, name, annotations{api.AnnotationReconcile: &now}); err != nil {
+			if err := actions.Annotate(ctx, c, serviceconfig.Resource, name, now); err != nil {
 				return err
 			}
 			fmt.Fprintln(cmd.OutOrStdout(), "Asked for a new look at", name)

@@ -1,4 +1,4 @@
-package cli
+package actions
 
 import (
 	"fmt"
@@ -36,7 +36,7 @@ func TestAbortEffect(t *testing.T) {
 		"no revision that is under way":       {installed, &storage.Record{Status: storage.Deployed}, nil},
 		"run `wheelhouse rollback shop`, and": {installed, nil, nil},
 	} {
-		if got := fmt.Sprint(abortEffect(shopWith("", tt.install), tt.newest, tt.hooks)); !strings.Contains(got, want) {
+		if got := fmt.Sprint(AbortEffect(shopWith("", tt.install), tt.newest, tt.hooks)); !strings.Contains(got, want) {
 			t.Errorf("%q is not in: %s", want, got)
 		}
 	}
@@ -47,13 +47,13 @@ func TestResumeEffects(t *testing.T) {
 	going := shopWith(api.AnnotationSuspend, installed)
 	going.Status.AppliedMode = api.ModeAbsent
 	for want, effects := range map[string][]string{
-		"[]":                               resumeEffects(shopWith(api.AnnotationSuspend, installed), &storage.Record{}),
-		"[the drift]":                      resumeEffects(shopWith(api.AnnotationSuspend, installed, drift), nil),
-		"[A change that waits":             resumeEffects(shopWith(api.AnnotationSuspend), nil),
-		"[The rollback to revision 3 ends": resumeEffects(shopWith(api.AnnotationRollback), nil),
-		"[The aborted change":              resumeEffects(shopWith(api.AnnotationAbort), nil),
-		"[Revision 4 was made outside":     resumeEffects(shopWith(api.AnnotationSuspend, installed), &storage.Record{Revision: 4, Foreign: true}),
-		"[The removal that waits":          resumeEffects(going, nil),
+		"[]":                               ResumeEffects(shopWith(api.AnnotationSuspend, installed), &storage.Record{}),
+		"[the drift]":                      ResumeEffects(shopWith(api.AnnotationSuspend, installed, drift), nil),
+		"[A change that waits":             ResumeEffects(shopWith(api.AnnotationSuspend), nil),
+		"[The rollback to revision 3 ends": ResumeEffects(shopWith(api.AnnotationRollback), nil),
+		"[The aborted change":              ResumeEffects(shopWith(api.AnnotationAbort), nil),
+		"[Revision 4 was made outside":     ResumeEffects(shopWith(api.AnnotationSuspend, installed), &storage.Record{Revision: 4, Foreign: true}),
+		"[The removal that waits":          ResumeEffects(going, nil),
 	} {
 		if got := fmt.Sprint(effects); !strings.HasPrefix(got, want) {
 			t.Errorf("got %s, want %s", got, want)
