@@ -36,6 +36,7 @@ generate: generate-shturval ## Write the generated code and CRDs
 generate-shturval: tools
 	controller-gen object paths=./libs/api/v1beta2
 	controller-gen crd paths=./libs/api/v1beta2 paths=./libs/api/internal/v1beta1 output:crd:dir=charts/shturval-services-crds/files/shturval
+	controller-gen object crd paths=./libs/api/wheelhouse/... output:crd:dir=charts/shturval-services-crds/files/wheelhouse
 	buf generate
 
 check-generated: ## Fail unless the generated files and go.mod are current

@@ -17,10 +17,11 @@ import (
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube/fence"
 	"github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+	"github.com/wheelhouse-operator/wheelhouse/libs/api/wheelhouse/v1alpha1"
 )
 
 // Scheme knows the built-in kinds and wheelhouse's own.
-var Scheme = newScheme(clientgoscheme.AddToScheme, v1beta2.AddToScheme)
+var Scheme = newScheme(clientgoscheme.AddToScheme, v1beta2.AddToScheme, v1alpha1.AddToScheme)
 
 func newScheme(groups ...func(*runtime.Scheme) error) *runtime.Scheme {
 	s := runtime.NewScheme()

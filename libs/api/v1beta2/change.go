@@ -40,6 +40,8 @@ type Change struct {
 	MorePaths int `json:"morePaths,omitempty"`
 	// The edits that caused it.
 	Causes []ChangeCause `json:"causes,omitempty"`
+	// The commit that brought those edits, if a Source applied them.
+	Commit Commit `json:"commit,omitempty,omitzero"`
 	// The same for every attempt at one change.
 	ID string `json:"id,omitempty"`
 }
@@ -52,4 +54,16 @@ type ChangeCause struct {
 	Gone bool `json:"gone,omitempty"`
 	// The user, where admission saw the edit, or else the field manager.
 	By string `json:"by,omitempty"`
+}
+
+// Commit is a commit that a Source has applied.
+type Commit struct {
+	// The Source's name.
+	Source string `json:"source,omitempty"`
+	// The commit's hash, or an OCI artifact's digest.
+	ID string `json:"id,omitempty"`
+	// Its author, as the commit states it.
+	Author string `json:"author,omitempty"`
+	// The first line of its message.
+	Subject string `json:"subject,omitempty"`
 }

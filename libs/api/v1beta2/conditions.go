@@ -63,6 +63,7 @@ const (
 	ReasonWaitingApproval           = "WaitingApproval"
 	ReasonWaitingTakeOver           = "WaitingTakeOver"
 	ReasonReleaseAborted            = "ReleaseAborted"
+	ReasonWaitingSource             = "WaitingSource"
 	ReasonUpgradeLoop               = "UpgradeLoop"
 
 	// Sync.

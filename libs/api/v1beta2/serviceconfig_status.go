@@ -39,6 +39,10 @@ type ServiceConfigStatus struct {
 	AppliedServiceClass string `json:"appliedServiceClass,omitempty"`
 	// Counts the changes to this object's spec and to its patches.
 	AppliedRevision int64 `json:"appliedRevision,omitempty"`
+	// The last commit that changed this object, its patches or its values, if a Source applies them.
+	Commit Commit `json:"commit,omitempty,omitzero"`
+	// The appliedRevision that this commit made.
+	CommitRevision int64 `json:"commitRevision,omitempty"`
 	// The W3C trace context of the last change.
 	Traceparent string `json:"traceparent,omitempty"`
 

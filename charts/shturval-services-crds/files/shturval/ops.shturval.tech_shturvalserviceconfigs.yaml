@@ -472,6 +472,27 @@ spec:
                 description: Identifies the input and the annotations for which Install
                   or Uninstall was last made false.
                 type: string
+              commit:
+                description: The last commit that changed this object, its patches
+                  or its values, if a Source applies them.
+                properties:
+                  author:
+                    description: Its author, as the commit states it.
+                    type: string
+                  id:
+                    description: The commit's hash, or an OCI artifact's digest.
+                    type: string
+                  source:
+                    description: The Source's name.
+                    type: string
+                  subject:
+                    description: The first line of its message.
+                    type: string
+                type: object
+              commitRevision:
+                description: The appliedRevision that this commit made.
+                format: int64
+                type: integer
               conditions:
                 description: 'Ready sums up the others: Patch, UpdateNamespace, Install,
                   Sync, Healthy and Uninstall.'
@@ -702,6 +723,23 @@ spec:
                         - object
                         type: object
                       type: array
+                    commit:
+                      description: The commit that brought those edits, if a Source
+                        applied them.
+                      properties:
+                        author:
+                          description: Its author, as the commit states it.
+                          type: string
+                        id:
+                          description: The commit's hash, or an OCI artifact's digest.
+                          type: string
+                        source:
+                          description: The Source's name.
+                          type: string
+                        subject:
+                          description: The first line of its message.
+                          type: string
+                      type: object
                     id:
                       description: The same for every attempt at one change.
                       type: string
@@ -1218,6 +1256,27 @@ spec:
                 description: Identifies the input and the annotations for which Install
                   or Uninstall was last made false.
                 type: string
+              commit:
+                description: The last commit that changed this object, its patches
+                  or its values, if a Source applies them.
+                properties:
+                  author:
+                    description: Its author, as the commit states it.
+                    type: string
+                  id:
+                    description: The commit's hash, or an OCI artifact's digest.
+                    type: string
+                  source:
+                    description: The Source's name.
+                    type: string
+                  subject:
+                    description: The first line of its message.
+                    type: string
+                type: object
+              commitRevision:
+                description: The appliedRevision that this commit made.
+                format: int64
+                type: integer
               conditions:
                 description: 'Ready sums up the others: Patch, UpdateNamespace, Install,
                   Sync, Healthy and Uninstall.'
@@ -1448,6 +1507,23 @@ spec:
                         - object
                         type: object
                       type: array
+                    commit:
+                      description: The commit that brought those edits, if a Source
+                        applied them.
+                      properties:
+                        author:
+                          description: Its author, as the commit states it.
+                          type: string
+                        id:
+                          description: The commit's hash, or an OCI artifact's digest.
+                          type: string
+                        source:
+                          description: The Source's name.
+                          type: string
+                        subject:
+                          description: The first line of its message.
+                          type: string
+                      type: object
                     id:
                       description: The same for every attempt at one change.
                       type: string
