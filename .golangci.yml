@@ -27,6 +27,10 @@ linters:
           files: ["$all", "!$test", "!**/internal/helm/**", "!**/tests/**"]
           deny:
             - {pkg: helm.sh/helm, desc: Helm stays behind internal/helm}
+        git:
+          files: ["$all", "!**/internal/checkout/**"]
+          deny:
+            - {pkg: github.com/go-git, desc: Git stays behind internal/checkout}
         helm-sdk:
           files: ["**/internal/helm/{storage,chartrepo,values}/**", "!$test"]
           deny:
