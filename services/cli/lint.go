@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/ssmdef"
-	"github.com/wheelhouse-operator/wheelhouse/services/cli/internal/lint"
+	"github.com/wheelhouse-operator/wheelhouse/internal/lint"
 	"github.com/wheelhouse-operator/wheelhouse/services/cli/internal/terminal"
 )
 
