@@ -3,28 +3,21 @@ package helm
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
-	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/yaml"
 
+	builder "github.com/wheelhouse-operator/wheelhouse/internal/kustomize"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
 
 // indexField carries an object's place through Kustomize. An annotation would be lost to a patch that replaces them all.
 const indexField = "wheelhouseIndex"
-
-// kustomizing serializes builds, which share a global schema.
-var kustomizing sync.Mutex
 
 // kustomize returns each object as the changes leave it, or nil if they delete it.
 //
@@ -88,7 +81,7 @@ func idOf(obj *unstructured.Unstructured) resid.ResId {
 }
 
 // build runs Kustomize in memory. A patch is always inline, so it can name no file or URL.
-func build(objects []*unstructured.Unstructured, changes *api.PostRender) (built []*unstructured.Unstructured, err error) {
+func build(objects []*unstructured.Unstructured, changes *api.PostRender) ([]*unstructured.Unstructured, error) {
 	var manifest bytes.Buffer
 	for _, obj := range objects {
 		// Not JSON: a patched field keeps its quotes, so a number would become a string.
@@ -102,29 +95,7 @@ func build(objects []*unstructured.Unstructured, changes *api.PostRender) (built
 	if err != nil {
 		return nil, err
 	}
-	files := filesys.MakeFsInMemory()
-	if err := errors.Join(files.WriteFile("/kustomization.yaml", config), files.WriteFile("/manifest.yaml", manifest.Bytes())); err != nil {
-		return nil, err
-	}
-
-	kustomizing.Lock()
-	defer kustomizing.Unlock()
-	result, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, "/")
-	if err != nil {
-		return nil, err
-	}
-	for _, resource := range result.Resources() {
-		obj := &unstructured.Unstructured{}
-		data, err := resource.MarshalJSON()
-		if err == nil {
-			err = utiljson.Unmarshal(data, &obj.Object)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", resource.CurId(), err)
-		}
-		built = append(built, obj)
-	}
-	return built, nil
+	return builder.Build(builder.Files{"/" + builder.FileName: config, "/manifest.yaml": manifest.Bytes()}, "/")
 }
 
 func kustomization(changes *api.PostRender) types.Kustomization {

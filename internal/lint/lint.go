@@ -54,7 +54,16 @@ type subject struct {
 	findings *[]Finding
 }
 
+// report adds a finding about a value, unless that is encrypted and so cannot be judged.
 func (s subject) report(severity string, at path, format string, args ...any) *Finding {
+	if s.HasPlaceholder(at...) {
+		return &Finding{}
+	}
+	return s.reportKey(severity, at, format, args...)
+}
+
+// reportKey adds a finding that holds whatever the value is.
+func (s subject) reportKey(severity string, at path, format string, args ...any) *Finding {
 	file, line := s.Locate(at...)
 	*s.findings = append(*s.findings, Finding{file, line, severity, strings.TrimSpace(s.GetKind() + " " + s.GetName()), at.String(), fmt.Sprintf(format, args...)})
 	return &(*s.findings)[len(*s.findings)-1]

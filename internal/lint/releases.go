@@ -38,8 +38,7 @@ func checkReleases(all []subject) {
 		}
 		id := s.GetKind() + "/" + s.GetName()
 		if first, twice := subjects[id]; twice {
-			file, line := first.Locate()
-			s.report(Error, path{"metadata", "name"}, "is also defined at %s:%d; remove or rename one", file, line)
+			s.reportTwin(first)
 			continue
 		}
 		subjects[id] = s
@@ -95,6 +94,16 @@ func checkReleases(all []subject) {
 			}
 		}
 	}
+}
+
+func (s subject) reportTwin(first subject) {
+	at := path{"metadata", "name"}
+	if s.Kustomization != "" && first.Kustomization != "" {
+		s.report(Error, at, "is built by both %s and %s; name only one of these folders", first.Kustomization, s.Kustomization)
+		return
+	}
+	file, line := first.Locate()
+	s.report(Error, at, "is also defined at %s:%d; remove or rename one", file, line)
 }
 
 func (s subject) needs(at path, what, name string, known []string) {

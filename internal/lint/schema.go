@@ -166,7 +166,7 @@ func (s subject) checkFields(at path, fields map[string]any, want *schema) {
 			if _, lower := want.Properties["spec"].Properties[name]; lower {
 				otherwise = "indent it under spec"
 			}
-			s.report(Error, at.to(name), "unknown field; %s", spelling.Suggest(name, known, otherwise))
+			s.reportKey(Error, at.to(name), "unknown field; %s", spelling.Suggest(name, known, otherwise))
 		}
 	}
 }

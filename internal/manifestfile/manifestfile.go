@@ -1,4 +1,5 @@
-// Package manifestfile reads Kubernetes objects from users' YAML and JSON files.
+// Package manifestfile reads Kubernetes objects from users' YAML and JSON files,
+// Kustomizations and SOPS files.
 //
 // Values mean what they mean to kubectl. The way a file was saved does not
 // matter: line endings, a byte order mark, UTF-16, blank documents and List
@@ -7,16 +8,15 @@
 package manifestfile
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/sops"
 )
 
 const (
@@ -24,6 +24,12 @@ const (
 	MaxBytes = 32 << 20
 	// MaxDepth limits how deep mappings and lists nest.
 	MaxDepth = 100
+	// MaxTotalBytes limits all the files of one read, with aliases expanded.
+	MaxTotalBytes = 64 << 20
+	// MaxObjects limits the objects of one read.
+	MaxObjects = 20000
+	// MaxBuildObjects limits the objects that go into one Kustomization, whose time grows with the square of their number.
+	MaxBuildObjects = 3000
 )
 
 // Object is one object of a file. It has an apiVersion and a kind.
@@ -31,81 +37,61 @@ type Object struct {
 	*unstructured.Unstructured
 	// Source is the file and the line at which its document starts.
 	Source string
+	// Kustomization is the folder whose build gave the object, if any.
+	Kustomization string
+	// Encrypted is true if some of the object came from a SOPS file, decrypted or not.
+	Encrypted bool
+	// Sealed is true if that file was not decrypted. Each encrypted value is then a placeholder of its type.
+	Sealed bool
 
 	place place
+	// patches are where the patches that changed the object were read, in order.
+	patches []place
 }
 
-// Read returns the objects of paths, in order. "-" stands for stdin, and a
-// directory for the .yaml, .yml and .json files below it that are not hidden.
-// A file that is named twice is read once.
+// Options say how ReadFS reads.
+type Options struct {
+	// AgeKeys is the data of a Secret whose values hold age identities.
+	// If it is nil, SOPS files are read without their key.
+	AgeKeys map[string][]byte
+}
+
+// ErrDecryption is wrapped by the errors for a wrong or missing key, and for a MAC that does not match.
+var ErrDecryption = sops.ErrDecryption
+
+// ReadFS returns the objects of paths, which are relative to the root of fsys.
+// No path means the root. Nothing outside the root is read, and an error of
+// fsys stays reachable with errors.As.
+//
+// A folder with a Kustomization is built. Any other folder stands for the .yaml,
+// .yml and .json files and the Kustomizations below it, without hidden ones,
+// Helm charts, Components, and whatever a Kustomization in this read uses.
+// What is named twice is read once.
+func ReadFS(fsys fs.FS, paths []string, opts Options) ([]Object, error) {
+	if len(paths) == 0 {
+		paths = []string{"."}
+	}
+	return (&reader{fsys: fsys, ageKeys: opts.AgeKeys}).read(paths)
+}
+
+// Read is ReadFS for the local disk, without keys. A path may lead anywhere, and "-" stands for stdin.
+// A folder that holds nothing to read is an error.
 func Read(paths []string, stdin io.Reader) ([]Object, error) {
-	var objects []Object
-	seen := map[string]bool{}
-	for _, path := range paths {
-		files, err := expand(path)
-		if err != nil {
-			return nil, err
-		}
-		for _, file := range files {
-			if seen[filepath.Clean(file)] {
-				continue
-			}
-			seen[filepath.Clean(file)] = true
-			found, err := readFile(file, stdin)
-			if err != nil {
-				return nil, err
-			}
-			objects = append(objects, found...)
-		}
-	}
-	return objects, nil
+	return (&reader{fsys: disk{}, onDisk: true, stdin: stdin}).read(paths)
 }
 
-func expand(path string) ([]string, error) {
-	if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
-		return []string{path}, nil
-	}
-	var files []string
-	err := fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case name != "." && strings.HasPrefix(entry.Name(), "."):
-			if entry.IsDir() {
-				return fs.SkipDir
-			}
-		case !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))):
-			files = append(files, filepath.Join(path, name))
-		}
-		return nil
-	})
-	if err == nil && len(files) == 0 {
-		err = errors.New("holds no .yaml, .yml or .json file")
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", printable(path), err)
-	}
-	return files, nil
+// disk opens any path of the operating system.
+type disk struct{}
+
+func (disk) Open(name string) (fs.File, error)     { return os.Open(name) }
+func (disk) Stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
+
+// Load returns the content of a local file, or of stdin for "-", and the name by which to speak of it.
+func Load(path string, stdin io.Reader) (name string, data []byte, err error) {
+	return (&reader{fsys: disk{}, onDisk: true, stdin: stdin}).load(path)
 }
 
-func readFile(path string, stdin io.Reader) ([]Object, error) {
-	name, from := "standard input", stdin
-	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", printable(path), errors.Unwrap(err))
-		}
-		defer file.Close()
-		name, from = path, file
-	}
-	data, err := io.ReadAll(io.LimitReader(from, MaxBytes+1))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", printable(name), err)
-	}
-	return Parse(name, data)
-}
-
-// Parse returns the objects in the content of the file called name.
+// Parse returns the objects in the content of the file called name. It knows nothing of SOPS.
 func Parse(name string, data []byte) ([]Object, error) {
 	name = printable(name)
 	text, err := decodeText(data)
@@ -135,7 +121,7 @@ func collect(objects []Object, value any, source place) ([]Object, error) {
 			if obj.GetAPIVersion() == "" || obj.GetKind() == "" {
 				return nil, fmt.Errorf("%s: a Kubernetes object needs both apiVersion and kind; add them, or leave this document out", source)
 			}
-			return append(objects, Object{obj, source.String(), source}), nil
+			return append(objects, Object{Unstructured: obj, Source: source.String(), place: source}), nil
 		}
 		value = listed
 		items, isList = listed.([]any)

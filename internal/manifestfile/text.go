@@ -21,10 +21,12 @@ var (
 	plainLines = strings.NewReplacer("\r\n"+byteOrderMark, "\n", "\n"+byteOrderMark, "\n", "\r\n", "\n", "\r", "\n")
 )
 
+var errTooLarge = fmt.Errorf("is larger than %d MiB; split it", MaxBytes>>20)
+
 // decodeText returns a file as UTF-8 with plain line endings.
 func decodeText(data []byte) (string, error) {
 	if len(data) > MaxBytes {
-		return "", fmt.Errorf("is larger than %d MiB; split it", MaxBytes>>20)
+		return "", errTooLarge
 	}
 	// Without a mark the bytes pass unchanged, so that the loop below can name a bad line.
 	data, _, err := transform.Bytes(textunicode.BOMOverride(transform.Nop), data)

@@ -18,14 +18,22 @@ func Trees(data []byte) ([]Tree, error) {
 	}
 	var trees []Tree
 	for _, doc := range split(text) {
-		if err := doc.checkYAML(); err != nil {
+		root, err := doc.tree()
+		if err != nil {
 			return nil, err
 		}
-		var root yaml.Node
-		if yaml.Unmarshal([]byte(doc.text), &root) != nil || len(root.Content) != 1 {
-			return nil, doc.errorAt(1, "not valid YAML")
-		}
-		trees = append(trees, Tree{root.Content[0], doc.line - 1})
+		trees = append(trees, Tree{root, doc.line - 1})
 	}
 	return trees, nil
+}
+
+func (d document) tree() (*yaml.Node, error) {
+	if err := d.checkYAML(); err != nil {
+		return nil, err
+	}
+	var root yaml.Node
+	if yaml.Unmarshal([]byte(d.text), &root) != nil || len(root.Content) != 1 {
+		return nil, d.errorAt(1, "not valid YAML")
+	}
+	return root.Content[0], nil
 }

@@ -96,6 +96,8 @@ func planRequest(objects []manifestfile.Object, notes *terminal.Printer) (*apiv1
 			notes.Say("%s: %s %s is passed over, since it names no namespace", obj.Source, obj.GetKind(), obj.GetName())
 		case !isSource && obj.GroupVersionKind().Group != api.GroupVersion.Group && !strings.HasPrefix(obj.GetKind(), "Shturval"):
 			notes.Say("%s: %s %s is passed over, since no release reads it", obj.Source, obj.GetKind(), obj.GetName())
+		case obj.Sealed:
+			notes.Say("%s: %s %s is encrypted and was not checked; the plan uses the cluster's", obj.Source, obj.GetKind(), obj.GetName())
 		case obj.GetName() == "":
 			return nil, fmt.Errorf("%s: the %s has no metadata.name; add one", obj.Source, obj.GetKind())
 		default:
