@@ -91,6 +91,11 @@ services:
       requests: {cpu: 50m, memory: 128Mi}
     # A Helm operation that has begun is finished, and its hooks may take --helm-timeout.
     podTerminationGracePeriodSeconds: 360
+  source-syncer:
+    # A CPU limit would stretch the reading of every commit.
+    resources:
+      limits: {memory: 256Mi}
+      requests: {cpu: 10m, memory: 32Mi}
   health-prober:
     # The API groups whose objects it may list. "*" includes Secrets.
     apiGroups: ["*"]
@@ -115,6 +120,10 @@ webhook:
     enabled: false
     # The default is a self-signed Issuer.
     issuerRef: {}
+
+sourceWebhook:
+  # Adds the Service <release>-hooks for the push webhooks of Sources. Expose it with your own Ingress.
+  enabled: false
 
 metrics:
   enabled: false

@@ -18,10 +18,13 @@ func ApplyPatches(ssc *api.ShturvalServiceConfig, patches []api.ShturvalServiceP
 	}
 
 	s.EnabledBy = EnabledBy(ssc, patches)
-	patchesDigest := PatchesDigest(patches)
+	patchesDigest, commit := PatchesDigest(patches), CommitOf(ssc)
 	// The version differs by itself where a release that knew none has merged the patches.
-	if changed = s.AppliedGeneration != ssc.Generation || s.AppliedPatchesDigest != patchesDigest || s.PatchedVersion != version; changed {
+	if changed = s.AppliedGeneration != ssc.Generation || s.AppliedPatchesDigest != patchesDigest || s.PatchedVersion != version || s.Commit != commit; changed {
 		s.AppliedRevision++
+		if s.Commit != commit {
+			s.Commit, s.CommitRevision = commit, s.AppliedRevision
+		}
 		s.PatchedVersion = version
 		s.AppliedGeneration, s.AppliedPatchesDigest, s.Traceparent = ssc.Generation, patchesDigest, traceparent
 		s.AppliedCustomValues, s.AppliedMode, s.AppliedPatches = merged, MergedMode(ssc, patches), nil

@@ -35,10 +35,13 @@ func Readiness(ssc *api.ShturvalServiceConfig) Verdict {
 	if request := RequestsOf(ssc); request.Suspended && s.AppliedMode != api.ModeManual {
 		return suspended(ssc, request)
 	}
+	if source, commit := Applying(ssc); source != "" {
+		return Verdict{Reason: api.ReasonWaitingSource, Message: "The source " + source + " is writing the commit " + ShortCommit(commit)}
+	}
 	if v, failed := failing(api.ConditionPatch); failed {
 		return v
 	}
-	if s.AppliedGeneration != ssc.Generation {
+	if s.AppliedGeneration != ssc.Generation || s.Commit != CommitOf(ssc) {
 		return progressing("The spec is being merged with its patches")
 	}
 	if v, failed := failing(api.ConditionInstall); failed && s.AppliedMode == api.ModeAuto {
@@ -91,7 +94,9 @@ func suspended(ssc *api.ShturvalServiceConfig, request Requests) Verdict {
 // ChangeWaits reports whether a service config has input that has not been carried out, as far as its status shows.
 func ChangeWaits(ssc *api.ShturvalServiceConfig) bool {
 	s := &ssc.Status
-	return s.AppliedGeneration != ssc.Generation || s.InstalledRevision != s.AppliedRevision || !meta.IsStatusConditionTrue(s.Conditions, api.ConditionInstall)
+	applying, _ := Applying(ssc)
+	return applying != "" || s.Commit != CommitOf(ssc) ||
+		s.AppliedGeneration != ssc.Generation || s.InstalledRevision != s.AppliedRevision || !meta.IsStatusConditionTrue(s.Conditions, api.ConditionInstall)
 }
 
 // SetReady writes the verdict into the status. Only the health-prober calls it.
@@ -114,9 +119,11 @@ func SetCondition(ssc *api.ShturvalServiceConfig, kind string, holds bool, reaso
 	kube.SetCondition(&ssc.Status.Conditions, ssc.Generation, kind, kube.StatusOf(holds), reason, message)
 }
 
-// Merged reports whether the status holds the merge of the current spec.
+// Merged reports whether the status holds the merge of the current spec, and of a whole commit.
 func Merged(ssc *api.ShturvalServiceConfig) bool {
-	return ssc.Status.AppliedGeneration == ssc.Generation && meta.IsStatusConditionTrue(ssc.Status.Conditions, api.ConditionPatch)
+	applying, _ := Applying(ssc)
+	return applying == "" && ssc.Status.Commit == CommitOf(ssc) &&
+		ssc.Status.AppliedGeneration == ssc.Generation && meta.IsStatusConditionTrue(ssc.Status.Conditions, api.ConditionPatch)
 }
 
 // OpenTrace is the trace context of the last change until that change has been

@@ -96,10 +96,10 @@ func Target(service *kube.Client, _ *api.ShturvalServiceConfig) kube.Target {
 
 // SameInput reports whether two versions of a service config ask for the same.
 // A deletion moves the generation, and a patch the applied revision. The
-// annotations by which a person stops a release move neither.
+// annotations by which a person stops a release move neither, nor do those of a Source.
 func SameInput(a, b *api.ShturvalServiceConfig) bool {
 	return a.UID == b.UID && a.Generation == b.Generation && a.Status.AppliedRevision == b.Status.AppliedRevision &&
-		RequestsOf(a) == RequestsOf(b)
+		RequestsOf(a) == RequestsOf(b) && CommitState(a) == CommitState(b)
 }
 
 // SetFinalizer adds or removes the finalizer of a service config or a repository, and updates obj.

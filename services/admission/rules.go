@@ -27,8 +27,10 @@ func validate(old, ssc *api.ShturvalServiceConfig, around surroundings) (said an
 	if old != nil {
 		before = faults(old, around.others)
 	}
+	// A Source has linted its commit whole. Half of it may well have a cycle, or two claims on a release.
+	applying, _ := serviceconfig.Applying(ssc)
 	for _, fault := range faults(ssc, around.others) {
-		if slices.Contains(before, fault) {
+		if slices.Contains(before, fault) || applying != "" {
 			said.warnings = append(said.warnings, fault)
 		} else {
 			said.refusals = append(said.refusals, fault)

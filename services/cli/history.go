@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/revisions"
 	"github.com/wheelhouse-operator/wheelhouse/services/cli/internal/planview"
 	"github.com/wheelhouse-operator/wheelhouse/services/cli/internal/terminal"
@@ -80,10 +82,13 @@ func printChanges(out *output, changes []revisions.Change) {
 			if cause.Gone {
 				text += " is gone"
 			}
-			if cause.By != "" {
+			if cause.By != "" && c.Commit.ID == "" {
 				text += " by " + cause.By
 			}
 			causes = append(causes, text)
+		}
+		if c.Commit.ID != "" {
+			causes = slices.Insert(causes, 0, "commit "+serviceconfig.DescribeCommit(c.Commit))
 		}
 		rows = append(rows, []string{revision, when, c.Action, cmp.Or(c.Version, "-"), outcome, cmp.Or(paths, "-"), cmp.Or(strings.Join(causes, ", "), "-")})
 		if c.Message != "" {

@@ -27,6 +27,9 @@ func installCommand() *cobra.Command {
 An upgrade keeps the values that the releases have, and lays the given ones over them.`,
 		Example: `  wheelhouse install --context staging --image registry.example.com/team/wheelhouse:0.1.0 -f values.yaml
 
+  # And run the platform from Git
+  wheelhouse install --image IMAGE --source https://git.example.com/team/platform.git --path clusters/staging
+
   # For "wheelhouse serve all" on your own machine
   wheelhouse install --context kind-dev --crds-only`,
 		Args: cobra.NoArgs,
@@ -39,11 +42,15 @@ An upgrade keeps the values that the releases have, and lays the given ones over
 	f.BoolVar(&how.ResetValues, "reset-values", false, "drop the values that the release shturval-services has")
 	f.BoolVar(&how.TakeOwnership, "take-ownership", false, "adopt objects that another release or kubectl has made")
 	f.DurationVar(&how.Timeout, "timeout", 5*time.Minute, "how long to wait for each release to be ready; 0 does not wait")
+	source := bindFirstSource(f)
 	cmd.MarkFlagsMutuallyExclusive("crds-only", "image")
 	cmd.MarkFlagsMutuallyExclusive("crds-only", "values")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if how.Timeout < 0 {
 			return errors.New("--timeout must be 0 or more")
+		}
+		if err := source.check(); err != nil {
+			return err
 		}
 		if !how.CRDsOnly {
 			if how.Values, err = installValues(*files, cmd.InOrStdin(), *image); err != nil {
@@ -63,7 +70,10 @@ An upgrade keeps the values that the releases have, and lays the given ones over
 		defer stop()
 		out := terminal.New(cmd.OutOrStdout())
 		how.Namespace, how.Say = t.system, out.Say
-		return cmp.Or(helmexecutor.Install(ctx, c, how), out.Err())
+		if err := helmexecutor.Install(ctx, c, how); err != nil {
+			return err
+		}
+		return cmp.Or(source.apply(ctx, c, out.Say), out.Err())
 	}
 	return cmd
 }

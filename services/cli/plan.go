@@ -131,6 +131,7 @@ taken over was made with patches that are missing.
 Show the plan that waits, ask, and approve exactly that plan. A later edit needs a new approval.
 With --plan, nothing is shown or asked, and it fails unless that plan is the one that waits.`,
 		Example: `  wheelhouse approve shop
+  wheelhouse approve source/platform      # a commit that uninstalls data, or many releases
   wheelhouse approve shop --plan 3f9c1e07a2b84d5566e0      # the id that plan printed`,
 		Args: named(1, 1),
 	}
@@ -158,7 +159,7 @@ With --plan, nothing is shown or asked, and it fails unless that plan is the one
 		out.Say("Approved the plan %s of %s", *id, name)
 		return nil
 	}
-	return cmd
+	return t.takingSources(cmd, approveSource(id))
 }
 
 // askApproval returns the id of the plan that the user has seen and agreed to.

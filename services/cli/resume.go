@@ -27,7 +27,8 @@ func resumeCommand() *cobra.Command {
 		Long: `End a suspension, and the hold of a rollback or an abort. The release returns to what is declared, so
 resume first shows what that will undo. In a terminal it asks, if there is something.`,
 		Example: `  wheelhouse resume shop && wheelhouse wait shop
-  wheelhouse resume --all --yes`,
+  wheelhouse resume --all --yes
+  wheelhouse resume source/platform`,
 	}
 	t := bindReleases(cmd)
 	t.bindAPI(cmd)
@@ -60,7 +61,7 @@ resume first shows what that will undo. In a terminal it asks, if there is somet
 		}
 		return err
 	}
-	return cmd
+	return t.takingSources(cmd, resumeSource(yes))
 }
 
 // showResume prints what a resume will undo, and reports whether there is anything.

@@ -22,6 +22,7 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/services/patchmerger"
 	"github.com/wheelhouse-operator/wheelhouse/services/primaryselector"
 	"github.com/wheelhouse-operator/wheelhouse/services/secretsgenerator"
+	"github.com/wheelhouse-operator/wheelhouse/services/sourcesyncer"
 	"github.com/wheelhouse-operator/wheelhouse/services/stekrotator"
 	"github.com/wheelhouse-operator/wheelhouse/services/watcher"
 )
@@ -36,6 +37,7 @@ func serveCommand() *cobra.Command {
 		primaryselector.Service(),
 		healthprober.Service(),
 		configrenderer.Service(),
+		sourcesyncer.Service(),
 		admission.Service(),
 		busserver.Service(),
 	}

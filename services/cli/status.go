@@ -9,7 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/overview"
+	"github.com/wheelhouse-operator/wheelhouse/internal/sourcesync"
 	"github.com/wheelhouse-operator/wheelhouse/services/cli/internal/terminal"
 )
 
@@ -19,6 +21,7 @@ func statusCommand() *cobra.Command {
 		Short: "Show every release and what it waits for, or all about one",
 		Example: `  wheelhouse status
   wheelhouse status shop          # with its objects, patches, history and trace id
+  wheelhouse status source/platform
   wheelhouse status --watch`,
 		Args: named(0, 1),
 	}
@@ -48,9 +51,16 @@ func statusCommand() *cobra.Command {
 				releases, rows = append(releases, r), append(rows, []string{r.Name, r.Namespace, r.Chart, cmp.Or(r.Version, "-"), r.Mode, r.State, r.Summary()})
 			}
 		}
-		return out.show(items(releases), func() { out.Table("", rows) })
+		all, sources := items(releases), summarizeSources(cmd.Context(), c)
+		if sources != nil {
+			all["sources"] = sources
+		}
+		return out.show(all, func() {
+			out.Table("", rows)
+			printSources(out, sources)
+		})
 	}
-	return cmd
+	return t.takingSources(cmd, showSource(out, watch))
 }
 
 func watchStatus(cmd *cobra.Command, t *target, out *output, unwanted func(overview.Release) bool) error {
@@ -82,11 +92,15 @@ func printDetail(out *output, d overview.Detail) {
 	if d.HelmVersion != 0 {
 		chart += fmt.Sprintf(", rendered by Helm %d", d.HelmVersion)
 	}
-	out.Table("", [][]string{
+	head := [][]string{
 		{"Name:", d.Name}, {"Namespace:", d.Namespace}, {"Chart:", chart}, {"Mode:", d.Mode},
 		{"State:", strings.TrimSuffix(d.State+": "+strings.TrimPrefix(d.Summary(), d.State+": "), ": ")},
 		{"Patches:", cmp.Or(strings.Join(d.Patches, ", "), "none")}, {"Trace:", cmp.Or(d.TraceID, "none")},
-	})
+	}
+	if d.Commit.ID != "" {
+		head = append(head, []string{"Commit:", serviceconfig.DescribeCommit(d.Commit) + " of " + sourcesync.Prefix + d.Commit.Source})
+	}
+	out.Table("", head)
 	var conditions, warnings, objects, history [][]string
 	for _, c := range d.Conditions {
 		conditions = append(conditions, []string{c.Type, string(c.Status), c.Reason, c.Message})

@@ -28,7 +28,8 @@ func suspendCommand() *cobra.Command {
 		Long: `Stop every write to releases until they are resumed. An operation under way stops before its next
 write, and a hook that runs is left running. Health is still judged, and dependents go by it.`,
 		Example: `  wheelhouse suspend shop --reason "restoring the database"
-  wheelhouse suspend --all`,
+  wheelhouse suspend --all
+  wheelhouse suspend source/platform      # apply no commit, and undo no edit of its objects`,
 	}
 	t := bindReleases(cmd)
 	all := cmd.Flags().Bool("all", false, "suspend every release")
@@ -58,7 +59,7 @@ write, and a hook that runs is left running. Health is still judged, and depende
 		}
 		return err
 	}
-	return cmd
+	return t.takingSources(cmd, suspendSource(reason))
 }
 
 func (t *target) readNamedOrAll(cmd *cobra.Command, names []string, all bool) (*kube.Client, []*api.ShturvalServiceConfig, error) {

@@ -21,10 +21,11 @@ import (
 
 func reconcileCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "reconcile NAME...",
-		Short:   "Retry releases now, and check them for drift",
-		Example: "  wheelhouse reconcile shop --with-repo && wheelhouse wait shop",
-		Args:    named(1, 0),
+		Use:   "reconcile NAME...",
+		Short: "Retry releases now, and check them for drift",
+		Example: `  wheelhouse reconcile shop --with-repo && wheelhouse wait shop
+  wheelhouse reconcile source/platform      # look for a new commit now`,
+		Args: named(1, 0),
 	}
 	t := bindReleases(cmd)
 	withRepo := cmd.Flags().Bool("with-repo", false, "refresh each one's repository too")
@@ -48,7 +49,7 @@ func reconcileCommand() *cobra.Command {
 		}
 		return nil
 	}
-	return cmd
+	return t.takingSources(cmd, reconcileSource)
 }
 
 func waitCommand() *cobra.Command {
@@ -57,11 +58,13 @@ func waitCommand() *cobra.Command {
 		Short: "Block until releases are ready for their current spec and patches",
 		Long: `Block until releases are ready for their current spec and patches. It fails without waiting for the
 timeout when one of them needs a person: an approval, a hold or a suspension, for example.`,
-		Example: "  kubectl apply --server-side -f platform/ && wheelhouse wait database shop --timeout 10m",
+		Example: `  kubectl apply --server-side -f platform/ && wheelhouse wait database shop --timeout 10m
+  git push && wheelhouse wait source/platform --commit "$(git rev-parse HEAD)"`,
 	}
 	t := bindReleases(cmd)
 	all := cmd.Flags().Bool("all", false, "wait for every release that is not absent or being deleted")
 	timeout := cmd.Flags().Duration("timeout", 5*time.Minute, "when to give up; 0 is never")
+	commit := cmd.Flags().String("commit", "", "for source/NAME: also wait until it has the commit that begins with this `HASH`")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		if *all == (len(names) > 0) {
 			return fmt.Errorf("usage: %s", cmd.UseLine())
@@ -96,7 +99,7 @@ timeout when one of them needs a person: an approval, a hold or a suspension, fo
 		}
 		return fmt.Errorf("not ready after %s; `wheelhouse why %s` gives the root cause\n%s", *timeout, w.pending[0], strings.Join(lines, "\n"))
 	}
-	return cmd
+	return t.takingSources(cmd, awaitSource(timeout, commit))
 }
 
 // inputDelay is the time that wheelhouse gets to notice an edit that no status

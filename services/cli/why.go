@@ -6,7 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/overview"
+	"github.com/wheelhouse-operator/wheelhouse/internal/sourcesync"
 	"github.com/wheelhouse-operator/wheelhouse/services/cli/internal/terminal"
 )
 
@@ -14,7 +16,7 @@ func whyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "why NAME",
 		Short:   "Follow a release that is not ready down to the root cause",
-		Example: "  wheelhouse why shop",
+		Example: "  wheelhouse why shop\n  wheelhouse why source/platform",
 		Args:    named(1, 1),
 	}
 	t, out := bindReleases(cmd), bindOutput(cmd, "text")
@@ -24,19 +26,22 @@ func whyCommand() *cobra.Command {
 			return err
 		}
 		_ = s.ReadRepos(cmd.Context(), c) // they hold passwords, so not everybody may; the chain then ends a link earlier
-		cause := s.Why(args[0])
-		return out.show(cause, func() {
-			advice := printCause(out, cause, "", "", nil)
-			if advice != nil {
-				out.Say("")
-				out.In(terminal.Bold, "What to do:")
-			}
-			for _, line := range advice {
-				out.Say("  %s", line)
-			}
-		})
+		return showCause(out, s.Why(args[0]))
 	}
-	return cmd
+	return t.takingSources(cmd, explainSource(out))
+}
+
+func showCause(out *output, cause overview.Cause) error {
+	return out.show(cause, func() {
+		advice := printCause(out, cause, "", "", nil)
+		if advice != nil {
+			out.Say("")
+			out.In(terminal.Bold, "What to do:")
+		}
+		for _, line := range advice {
+			out.Say("  %s", line)
+		}
+	})
 }
 
 // printCause adds the advice that it comes across to the given.
@@ -51,6 +56,13 @@ func printCause(out *output, c overview.Cause, own, below string, advice []strin
 		}
 	}
 	out.In(colour, "%s%s", own, c.Message)
+	if c.Commit.ID != "" {
+		indent := "  "
+		if len(c.Because) > 0 {
+			_, indent = overview.Branch(false)
+		}
+		out.Say("%s%sLast changed by the commit %s of %s%s", below, indent, serviceconfig.DescribeCommit(c.Commit), sourcesync.Prefix, c.Commit.Source)
+	}
 	for i, deeper := range c.Because {
 		first, rest := overview.Branch(i == len(c.Because)-1)
 		advice = printCause(out, deeper, below+first, below+rest, advice)

@@ -2,7 +2,8 @@
 //
 // The result goes into the service config's status, where the executor finds
 // it. Once a service config is being deleted, the result is frozen: garbage
-// collection may take its patches first.
+// collection may take its patches first. While a Source writes a commit, the
+// merge waits for the whole of it.
 package patchmerger
 
 import (
@@ -11,6 +12,7 @@ import (
 	"fmt"
 	"slices"
 
+	"go.opentelemetry.io/otel/trace"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -79,6 +81,11 @@ func (m merger) link(ctx context.Context, patch *api.ShturvalServicePatch, ssc *
 
 // merge writes the class label and the merged input, and returns the service config as written.
 func (m merger) merge(ctx context.Context, ssc *api.ShturvalServiceConfig, patches []api.ShturvalServicePatch) (*api.ShturvalServiceConfig, error) {
+	if source, _ := serviceconfig.Applying(ssc); source != "" {
+		waiting := ssc.DeepCopy()
+		serviceconfig.ClearReady(waiting)
+		return waiting, m.Kube.WriteStatus(ctx, ssc, waiting)
+	}
 	lost := slices.ContainsFunc(ssc.Status.AppliedPatches, func(name string) bool {
 		return !slices.ContainsFunc(patches, func(p api.ShturvalServicePatch) bool { return p.Name == name })
 	})
@@ -96,6 +103,7 @@ func (m merger) merge(ctx context.Context, ssc *api.ShturvalServiceConfig, patch
 
 	after := ssc.DeepCopy()
 	changed := serviceconfig.ApplyPatches(after, patches, telemetry.Traceparent(ctx))
+	trace.SpanFromContext(ctx).SetAttributes(serviceconfig.CommitAttributes(serviceconfig.PendingCommit(after))...)
 	if err := m.Kube.WriteStatus(ctx, ssc, after); err != nil {
 		return nil, err
 	}

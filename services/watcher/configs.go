@@ -21,6 +21,7 @@ type config struct {
 		uid        types.UID
 		generation int64
 		classLabel string
+		commit     string
 	}
 	forExecutor struct {
 		revision          int64
@@ -36,6 +37,7 @@ type config struct {
 		helmRevision         int
 		mode                 api.Mode
 		conditions           string
+		applying             string
 		requests             serviceconfig.Requests
 	}
 	forDependents struct {
@@ -45,6 +47,7 @@ type config struct {
 		helmRevision      int
 		valuesFrom, class string
 	}
+	forSource forSource
 
 	node      serviceconfig.Node
 	claims    []api.ReleaseReference
@@ -78,7 +81,9 @@ func summarizeConfig(ssc *api.ShturvalServiceConfig) *config {
 	c.forMerger.uid, c.forMerger.generation, c.forMerger.classLabel = ssc.UID, ssc.Generation, ssc.Labels[api.LabelClass]
 
 	c.forExecutor.revision, c.forExecutor.reconcileRequest = s.AppliedRevision, ssc.Annotations[api.AnnotationReconcile]+" "+ssc.Annotations[api.AnnotationApprove]
-	c.forExecutor.merged = meta.IsStatusConditionTrue(s.Conditions, api.ConditionPatch)
+	c.forMerger.commit, c.forSource = serviceconfig.CommitState(ssc), summarizeForSource(ssc)
+	c.forProber.applying, _ = serviceconfig.Applying(ssc)
+	c.forExecutor.merged = meta.IsStatusConditionTrue(s.Conditions, api.ConditionPatch) && c.forProber.applying == ""
 	c.forExecutor.requests, c.forProber.requests, c.replacing = serviceconfig.RequestsOf(ssc), serviceconfig.RequestsOf(ssc), s.AwaitingReplacement
 	if options, _ := serviceconfig.ParseOptions(&ssc.Spec, serviceconfig.Options{}); options.Rollback && s.HealthyHelmRevision > 1 {
 		c.forExecutor.passedTrial = s.HealthyHelmRevision
@@ -158,6 +163,7 @@ func (r *releases) configChanged(key types.NamespacedName, was, is *config) {
 		r.wake(bus.QueueDrift, changed, name)
 	}
 	r.wakeRelated(name, was, is, cameOrWent)
+	r.sources.configChanged(was.forSource, is.forSource)
 }
 
 // wakeRelated wakes the executor for the service configs that may be waiting for this one.

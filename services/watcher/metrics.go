@@ -42,7 +42,7 @@ var stateByReason = map[string]releaseState{
 	api.ReasonProgressing: stateProgressing, api.ReasonInstalling: stateProgressing, api.ReasonUpgrading: stateProgressing,
 	api.ReasonRollingBack: stateProgressing, api.ReasonServiceUninstalling: stateProgressing, api.ReasonReleasePending: stateProgressing,
 	api.ReasonWaitingInstallDependency: stateProgressing, api.ReasonWaitingUninstallDependency: stateProgressing,
-	api.ReasonWaitingSelfUpdate: stateProgressing, api.ReasonWaitingTakeOver: stateProgressing,
+	api.ReasonWaitingSelfUpdate: stateProgressing, api.ReasonWaitingTakeOver: stateProgressing, api.ReasonWaitingSource: stateProgressing,
 }
 
 // stateOf puts health first, so that no wait hides an outage.
@@ -64,6 +64,7 @@ func stateOf(ssc *api.ShturvalServiceConfig) releaseState {
 func (r *releases) collect(out chan<- prometheus.Metric) {
 	var all []prometheus.Metric
 	r.locked(func() {
+		all = r.sources.metrics()
 		for key, c := range r.configs {
 			all = append(all, prometheus.MustNewConstMetric(releaseInState, prometheus.GaugeValue, 1, key.Name, c.namespace, string(c.state)))
 			if !c.node.BeingRemoved {

@@ -19,6 +19,7 @@ type releases struct {
 	patches summaryCache[patch]
 	repos   summaryCache[repo]
 	kinds   map[schema.GroupKind]*kindStream
+	sources *sources
 
 	// Service configs, by what they refer to.
 	holders      index[kube.Ref] // the IDs in their inventories
@@ -40,6 +41,7 @@ func watchReleases(w *watcher) {
 		claimants:  index[api.ReleaseReference]{},
 		dependents: index[string]{}, classUsers: index[string]{}, classMembers: index[string]{},
 	}
+	r.sources = watchSources(w)
 	w.resyncs = append(w.resyncs, r.resync)
 	w.watchRequired(w.whole(serviceconfig.Resource), r.configs.handler(typed(w, summarizeConfig), r.configChanged, r.resync))
 	w.watchRequired(w.whole(serviceconfig.PatchResource), r.patches.handler(typed(w, summarizePatch), r.patchChanged, r.resync))

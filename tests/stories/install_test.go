@@ -78,13 +78,17 @@ func (s *story) serveAsUser() (home string) {
 func TestTheCRDsAreEnoughForALaptopAndASelfUpdateTakesOver(t *testing.T) {
 	newPlane(t)
 	s := begin(t, &cluster.Wheelhouse{}, nil)
-	s.cli(0, install+"--crds-only")
+	s.publish(app)
+	g := s.git()
+	head := g.commit("Start", files{"staging/repo.yaml": g.repoFile(), "staging/web.yaml": configFile("@-web", ``), "production/web.yaml": "not read"})
+	s.cli(1, install+"--crds-only --path staging").shows("--path needs --source")
+	s.cli(1, install+"--crds-only --source file:///srv/platform").shows("--source:")
+	s.cli(0, install+"--crds-only --path staging/ --source "+g.URL).shows("wheelhouse wait source/platform")
 	s.lacks("Deployment shturval-services-helm-executor")
 
 	cache := s.serveAsUser()
-	s.publish(app)
-	s.repoConfig("@", "url: "+s.repo.URL)
-	s.running("@-web", ``)
+	s.cli(0, "wait source/platform --commit "+head)
+	s.ready("@-web")
 	_, err := os.Stat(filepath.Join(cache, "wheelhouse", "repositories.yaml"))
 	s.must(err)
 

@@ -30,6 +30,7 @@ func TestMain(m *testing.M) {
 	if err := flag.Set("test.parallel", "10"); err != nil {
 		panic(err)
 	}
+	flag.DurationVar(&patience, "patience", patience, "how long a story waits for anything")
 	flag.Parse()
 	var err error
 	if plane, err = cluster.Start(context.Background()); err != nil {

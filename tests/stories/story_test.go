@@ -29,7 +29,7 @@ import (
 )
 
 // patience is how long a story waits for anything. It is no measure of speed.
-const patience = 2 * time.Minute
+var patience = 2 * time.Minute
 
 var (
 	app      = chartserver.App
@@ -202,7 +202,8 @@ var apiVersions = map[string]string{
 	"Deployment": "apps/v1", "StatefulSet": "apps/v1", "Job": "batch/v1", "ClusterRole": "rbac.authorization.k8s.io/v1",
 	"CRD": "apiextensions.k8s.io/v1", "ValidatingWebhookConfiguration": "admissionregistration.k8s.io/v1",
 	"APIService": "apiregistration.k8s.io/v1", "HorizontalPodAutoscaler": "autoscaling/v2", "Widget": "@.example.test/v1",
-	"SSC": "ops.shturval.tech/v1beta2", "SSP": "ops.shturval.tech/v1beta2", "Repo": "ops.shturval.tech/v1beta2",
+	"Source": "wheelhouse.dev/v1alpha1",
+	"SSC":    "ops.shturval.tech/v1beta2", "SSP": "ops.shturval.tech/v1beta2", "Repo": "ops.shturval.tech/v1beta2",
 }
 
 var longKinds = map[string]string{

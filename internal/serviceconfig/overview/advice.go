@@ -42,6 +42,7 @@ var adviceByReason = map[string]string{
 	api.ReasonReleasePending:            "Wait for the other operation to end, or to be recovered. See: helm -n {namespace} history {release}",
 	api.ReasonReleaseRollback:           "Change the version or the values of {name}; the same input is not tried again.",
 	api.ReasonWaitingSelfUpdate:         "Wait for the self-update and its cool-down. See: wheelhouse status " + api.SelfName,
+	api.ReasonWaitingSource:             "This should pass within seconds. If it does not, run: wheelhouse why source/{source}\nIf that source is gone, and what is written will do: kubectl annotate ssc {name} " + serviceconfig.ApplyingPrefix + "{source}-",
 	api.ReasonWaitingApproval:           "Read the plan, and approve it: wheelhouse approve {name}",
 	api.ReasonServiceIsCritical:         "Set spec.iscritical of {name} to false, if the release is really to go.",
 	api.ReasonSelfUninstallRefused:      "Set the mode to auto in {name} and in its patches. To remove wheelhouse, delete {name} and run: helm -n {namespace} uninstall {release}",
@@ -90,7 +91,8 @@ func advise(ssc *api.ShturvalServiceConfig, reason, message string) string {
 			advice, namespace = "See: kubectl -n {namespace} describe "+strings.ToLower(object[1])+" "+object[3], cmp.Or(object[2], namespace)
 		}
 	}
-	return strings.NewReplacer("{name}", ssc.Name, "{release}", cmp.Or(ssc.Spec.ReleaseName, ssc.Name),
+	source, _ := serviceconfig.Applying(ssc)
+	return strings.NewReplacer("{source}", source, "{name}", ssc.Name, "{release}", cmp.Or(ssc.Spec.ReleaseName, ssc.Name),
 		"{repo}", ssc.Spec.RepoName, "{namespace}", namespace, "{pod}", pod, "{hook}", hook).Replace(advice)
 }
 

@@ -27,6 +27,8 @@ type Detail struct {
 	Warnings []api.ServerWarning `json:"warnings,omitempty"`
 	// HelmVersion rendered the deployed revision.
 	HelmVersion api.HelmVersion `json:"helmVersion,omitempty"`
+	// Commit last changed its input, if a Source applies that.
+	Commit api.Commit `json:"commit,omitzero"`
 	// HistoryError says why the Helm records, which are Secrets, cannot be listed.
 	HistoryError string `json:"historyError,omitempty"`
 	TraceID      string `json:"traceID,omitempty"`
@@ -52,7 +54,7 @@ func (s *Snapshot) Detail(ctx context.Context, c *kube.Client, name string) Deta
 	ssc := s.Configs[name]
 	refs := kube.ParseInventory(ssc.Status.Inventory)
 	d := Detail{
-		Release: s.Release(name), HelmVersion: ssc.Status.HelmVersion, Conditions: append([]metav1.Condition{}, ssc.Status.Conditions...),
+		Release: s.Release(name), Commit: ssc.Status.Commit, HelmVersion: ssc.Status.HelmVersion, Conditions: append([]metav1.Condition{}, ssc.Status.Conditions...),
 		Patches: append([]string{}, ssc.Status.AppliedPatches...), Objects: make([]Object, len(refs)), History: []Revision{},
 	}
 	for _, w := range ssc.Status.Warnings {

@@ -20,14 +20,27 @@ type Cause struct {
 	Reason  string `json:"reason"`
 	Message string `json:"message"`
 	// Advice is set on a root cause, and on a link that a person can undo. Each line is one thing to do.
-	Advice  string  `json:"advice,omitempty"`
-	Because []Cause `json:"because,omitempty"`
+	Advice string `json:"advice,omitempty"`
+	// Commit last changed the release's input, if a Source applies that. Only the first link about a release has it.
+	Commit  api.Commit `json:"commit,omitzero"`
+	Because []Cause    `json:"because,omitempty"`
 }
 
 // Why explains the state of a service config that exists.
 func (s *Snapshot) Why(name string) Cause {
 	q := &inquiry{Snapshot: s, order: s.Order(), classes: s.Classes(), seen: map[string]bool{}}
 	return q.about(name)
+}
+
+// WhyAll explains those of some service configs that exist. A cause that they share is given once.
+func (s *Snapshot) WhyAll(names []string) (causes []Cause) {
+	q := &inquiry{Snapshot: s, order: s.Order(), classes: s.Classes(), seen: map[string]bool{}}
+	for _, name := range names {
+		if s.Configs[name] != nil && !q.seen[name] {
+			causes = append(causes, q.about(name))
+		}
+	}
+	return causes
 }
 
 type inquiry struct {
@@ -51,7 +64,7 @@ func (q *inquiry) about(name string) Cause {
 		c.Message = name + " is not ready, as above"
 		return c
 	}
-	q.seen[name], q.trail = true, append(q.trail, name)
+	q.seen[name], q.trail, c.Commit = true, append(q.trail, name), ssc.Status.Commit
 	defer func() { q.trail = q.trail[:len(q.trail)-1] }()
 
 	switch {

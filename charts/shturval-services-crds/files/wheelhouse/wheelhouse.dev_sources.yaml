@@ -340,7 +340,7 @@ spec:
                 description: The commit that the ref pointed to at the last look.
                 type: string
               notReady:
-                description: The first 20 of those that are not ready for it.
+                description: The first 20 of those that are not.
                 items:
                   type: string
                 type: array
@@ -376,6 +376,9 @@ spec:
                   - object
                   type: object
                 type: array
+              readyReleases:
+                description: How many of those are ready for it.
+                type: integer
               releases:
                 description: How many releases the applied commit declares, patches
                   or gives values to.

@@ -157,7 +157,9 @@ type SourceStatus struct {
 	Inventory []string `json:"inventory,omitempty"`
 	// How many releases the applied commit declares, patches or gives values to.
 	Releases int `json:"releases,omitempty"`
-	// The first 20 of those that are not ready for it.
+	// How many of those are ready for it.
+	ReadyReleases int `json:"readyReleases,omitempty"`
+	// The first 20 of those that are not.
 	NotReady []string `json:"notReady,omitempty"`
 }
 

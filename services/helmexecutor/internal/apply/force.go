@@ -7,6 +7,7 @@ import (
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/health"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/stateful"
 )
 
 // outlivesReplacement is what no manifest decides: the server's and the
@@ -24,7 +25,7 @@ var outlivesReplacement = []string{
 func (a *Applier) replaces(c *change) bool {
 	return a.Force && len(c.originals) > 0 && !neverDeleted(c.ref) &&
 		!slices.Contains([]schema.GroupKind{kube.SecretKind, health.Claim, volumeKind, health.Job, health.Pod}, c.ref.GroupKind()) &&
-		(kube.BuiltIn(c.ref.Group) || !asksForStorage(c.live.Object["spec"]))
+		(kube.BuiltIn(c.ref.Group) || !stateful.AsksForStorage(c.live))
 }
 
 // replacement is the live object as Helm's --force leaves it: updated in place, with only what the manifest sets.

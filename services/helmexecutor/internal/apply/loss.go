@@ -3,22 +3,18 @@ package apply
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/wheelhouse-operator/wheelhouse/internal/health"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/stateful"
 )
 
 var (
 	statefulSetKind = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
 	volumeKind      = schema.GroupKind{Kind: "PersistentVolume"}
-
-	// storageField matches the fields by which custom resources ask for volumes.
-	storageField = regexp.MustCompile(`(?i)^((allocated)?storage(Spec|Size|Capacity|[GM]i?B|Class(Name)?)?|diskSize(Gi?B)?|persistence|persistentVolume|(data)?volumeClaim(Spec|Templates?)|volumeSpec|dataVolumeTemplates)$`)
 )
 
 // Loss is data that an operation would destroy.
@@ -77,13 +73,13 @@ func (a *Applier) Losses(ctx context.Context, past Past, manifest, kept, replace
 func lossOf(live Object, owned []kube.Ref) string {
 	ref := kube.RefOf(live)
 	switch kind := ref.GroupKind(); {
-	case kind == health.Claim || kind == volumeKind || kind.Group == "snapshot.storage.k8s.io" && kind.Kind != "VolumeSnapshotClass":
+	case stateful.IsStorage(kind):
 		return "delete " + ref.String()
 	case len(owned) > 0:
 		return fmt.Sprintf("delete %s, and with it %s", ref, kube.JoinRefs(owned))
 	case deletesClaims(live, "whenDeleted"):
 		return fmt.Sprintf("delete %s, and with it its claims", ref)
-	case !kube.BuiltIn(kind.Group) && asksForStorage(live.Object["spec"]):
+	case !kube.BuiltIn(kind.Group) && stateful.AsksForStorage(live):
 		// Many operators delete volumes by a finalizer, and leave no owner reference to follow.
 		return fmt.Sprintf("delete %s, whose operator may delete its volumes", ref)
 	}
@@ -94,22 +90,6 @@ func lossOf(live Object, owned []kube.Ref) string {
 func deletesClaims(obj Object, when string) bool {
 	return obj.GroupVersionKind().GroupKind() == statefulSetKind && valueAt(obj.Object, "/spec/volumeClaimTemplates/0") != nil &&
 		valueAt(obj.Object, "/spec/persistentVolumeClaimRetentionPolicy/"+when) == "Delete"
-}
-
-func asksForStorage(value any) bool {
-	switch v := value.(type) {
-	case []any:
-		return slices.ContainsFunc(v, asksForStorage)
-	case map[string]any:
-		for key, item := range v {
-			off := item == nil || item == false || valueAt(item, "/enabled") == false || valueAt(item, "/emptyDir") != nil || valueAt(item, "/type") == "ephemeral"
-			named := storageField.MatchString(key) || key == "volume" && valueAt(item, "/size") != nil
-			if named && !off || !named && asksForStorage(item) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // LossByScaling is for a StatefulSet that deletes the claims of the Pods that it loses. With no past, it is for a repair.

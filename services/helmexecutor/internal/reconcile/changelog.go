@@ -88,7 +88,7 @@ func describe(ctx context.Context, c *change) (changelog.Log, api.Change, error)
 	if o.NeedsInstall() {
 		entry.Action = api.ChangeInstall
 	}
-	entry.Version = cmp.Or(c.desired.Resolved.Version, entry.Version)
+	entry.Version, entry.Commit = cmp.Or(c.desired.Resolved.Version, entry.Version), serviceconfig.PendingCommit(o.SSC)
 	entry.Paths, entry.MorePaths = changelog.Paths(before, c.desired.Values)
 	inputs, err := inputsOf(ctx, c)
 	if entry.Causes, log.Inputs = log.Causes(inputs); len(entry.Causes) == 0 {

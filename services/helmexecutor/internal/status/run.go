@@ -30,6 +30,7 @@ func Run(ctx context.Context, c *kube.Client, events *host.Events, name, span st
 	}
 	w := &Writer{SSC: ssc, Began: began, kube: c, latest: ssc}
 	ctx, traced := telemetry.Continue(redact.With(ctx), span, serviceconfig.OpenTrace(ssc))
+	traced.SetAttributes(serviceconfig.CommitAttributes(serviceconfig.PendingCommit(ssc))...)
 
 	err = step(ctx, w)
 	var problem *ConditionError

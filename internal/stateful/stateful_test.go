@@ -1,4 +1,4 @@
-package apply
+package stateful
 
 import (
 	"testing"
@@ -18,7 +18,7 @@ func TestWhichResourcesAskForStorage(t *testing.T) {
 		`{endpoints: [{port: web}], volume: {name: config}}`:      false,
 	} {
 		parsed, err := values.FromYAML([]byte(spec))
-		if got := asksForStorage(parsed); err != nil || got != want {
+		if got := namesStorage(parsed); err != nil || got != want {
 			t.Errorf("%s: got %t, %v", spec, got, err)
 		}
 	}

@@ -1,0 +1,10 @@
+package bus
+
+// QueueSources is the source-syncer's queue. It has two keys for each Source.
+const QueueSources Queue = "source-syncer"
+
+// RemoteKey asks for a look at a Source's remote.
+func RemoteKey(source string) Key { return Key{Kind: "Source", Name: source, Owner: "remote"} }
+
+// ClusterKey asks for a look at a Source's objects and releases, with no request to its remote.
+func ClusterKey(source string) Key { return Key{Kind: "Source", Name: source} }
