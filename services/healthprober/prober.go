@@ -61,7 +61,7 @@ func (p prober) handle(ctx context.Context, name string) (err error) {
 	switch {
 	case verdict.Ready && !ssc.Status.Ready:
 		p.Events.Normal(ctx, after, verdict.Reason, verdict.Message)
-	case !verdict.Ready && ssc.Status.Ready:
+	case !verdict.Ready && ssc.Status.Ready && serviceconfig.Merged(after): // new input is no trouble
 		p.Events.Warning(ctx, after, verdict.Reason, verdict.Message)
 	}
 	return found.retry

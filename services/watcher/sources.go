@@ -152,7 +152,7 @@ func (s *sources) watchObjects() {
 		needed := len(s.all) > 0 && (s.served[resource] || !kind.Custom()) && kind.Resource != serviceconfig.Resource
 		switch stop, running := s.stopObjects[resource]; {
 		case needed && !running:
-			objects := summaryCache[appliedObject]{}.handler(summarizeApplied, s.objectChanged, s.resync)
+			objects := summaryCache[appliedObject]{}.handler(summarizeApplied, s.objectChanged, s.checkObjects)
 			s.stopObjects[resource] = s.watch(s.metadata(kind.Resource, v1alpha1.LabelSource), objects)
 		case running && !needed:
 			stop()
@@ -223,12 +223,16 @@ func (s *sources) wakeUnapplied(except ...string) {
 }
 
 func (s *sources) resync() {
-	s.debounce("sources", editsSettle, func() {
-		for key := range s.all {
-			s.wake(bus.RemoteKey(key.Name), resync)
-			s.wake(bus.ClusterKey(key.Name), resync)
-		}
-	})
+	for key := range s.all {
+		s.wake(bus.RemoteKey(key.Name), resync)
+	}
+	s.checkObjects()
+}
+
+func (s *sources) checkObjects() {
+	for key := range s.all {
+		s.wakeAfter(editsSettle, key.Name)
+	}
 }
 
 func (s *sources) wake(key bus.Key, cause eventsv1.Cause) {

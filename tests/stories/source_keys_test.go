@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -163,6 +164,22 @@ func TestASignedWebhookWakesASourceAndALimitStopsIt(t *testing.T) {
 		post(url, "{}", header, value, http.StatusAccepted)
 		s.reaches("@", head)
 	}
+
+	// Other Sources list a remote too when they prune, so this is counted where there are none.
+	since, listings, fetches := time.Now(), g.server.Listings(), g.server.Fetches()
+	const polls = 3
+	for range polls {
+		before := g.server.Listings()
+		post(url, "{}", "X-Gitea-Signature", sum, http.StatusAccepted)
+		s.eventually(func() error { return s.holds(fmt.Sprint(g.server.Listings() > before), "true") })
+	}
+	if writes := s.syncerWrites(since); len(writes) > 0 || g.server.Fetches() != fetches || g.server.Listings()-listings != polls {
+		t.Fatalf("%d looks at an unchanged remote cost %d listings, %d fetches and the writes %v", polls, g.server.Listings()-listings, g.server.Fetches()-fetches, writes)
+	}
+	s.source("@", g.URL, takesHooks+"\ninterval: 1s")
+	s.reaches("@", head)
+	head = g.commit("Move on unannounced", shopAt("polled"))
+	s.reaches("@", head)
 
 	many := files{"large.bin": ""}
 	for i := range 60 {
