@@ -92,6 +92,10 @@ func printDetail(out *output, d overview.Detail) {
 	if d.HelmVersion != 0 {
 		chart += fmt.Sprintf(", rendered by Helm %d", d.HelmVersion)
 	}
+	if d.SignedBy != "" {
+		chart += ", signed by " + d.SignedBy
+	}
+	chart = strings.Join(append([]string{chart}, d.TooYoung...), ". ")
 	head := [][]string{
 		{"Name:", d.Name}, {"Namespace:", d.Namespace}, {"Chart:", chart}, {"Mode:", d.Mode},
 		{"State:", strings.TrimSuffix(d.State+": "+strings.TrimPrefix(d.Summary(), d.State+": "), ": ")},

@@ -59,6 +59,9 @@ func (r *releases) summarizeRepo(rc *api.ShturvalRepoConfig) *repo {
 	if ref := rc.Spec.SecretRef; ref != nil {
 		summary.login = []kube.Ref{kube.CoreRef("Secret", cmp.Or(ref.Namespace, r.Settings.Namespace), ref.Name)}
 	}
+	if verify := rc.Spec.Verify; verify != nil {
+		summary.login = append(summary.login, kube.CoreRef("Secret", cmp.Or(verify.SecretRef.Namespace, r.Settings.Namespace), verify.SecretRef.Name))
+	}
 	return summary
 }
 

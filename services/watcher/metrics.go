@@ -43,6 +43,7 @@ var stateByReason = map[string]releaseState{
 	api.ReasonRollingBack: stateProgressing, api.ReasonServiceUninstalling: stateProgressing, api.ReasonReleasePending: stateProgressing,
 	api.ReasonWaitingInstallDependency: stateProgressing, api.ReasonWaitingUninstallDependency: stateProgressing,
 	api.ReasonWaitingSelfUpdate: stateProgressing, api.ReasonWaitingTakeOver: stateProgressing, api.ReasonWaitingSource: stateProgressing,
+	api.ReasonWaitingVersionAge: stateProgressing,
 }
 
 // stateOf puts health first, so that no wait hides an outage.

@@ -52,6 +52,16 @@ func (c *cache) read(name string) ([]byte, bool) {
 	return nil, false
 }
 
+// remove does what it can.
+func (c *cache) remove(name string) {
+	entries, _ := os.ReadDir(c.dir)
+	for _, e := range entries {
+		if strings.HasPrefix(e.Name(), name+".") {
+			_ = os.Remove(filepath.Join(c.dir, e.Name()))
+		}
+	}
+}
+
 // write stores an archive, if it has the given SHA-256 or none is given.
 func (c *cache) write(name string, archive io.Reader, sum string) error {
 	if err := os.MkdirAll(c.dir, 0o700); err != nil {

@@ -39,8 +39,15 @@ func refusal(code int) error {
 	case http.StatusNotFound:
 		advice = "; check the repository's URL"
 	}
-	return errors.New("the server answers " + statusText(code) + advice)
+	return &refusalError{code, "the server answers " + statusText(code) + advice}
 }
+
+type refusalError struct {
+	code int
+	text string
+}
+
+func (e *refusalError) Error() string { return e.text }
 
 // explain says what went wrong with an address. It leaves out what changes from
 // one attempt to the next, and URLs, whose query may hold a token.

@@ -158,8 +158,9 @@ func (b *ociBackend) Resolve(ctx context.Context, q Query, since time.Time) (Res
 	return found.value, err
 }
 
-func (b *ociBackend) chooseTag(ctx context.Context, repository *remote.Repository, address string, q Query, since time.Time) (string, error) {
-	list := func(ctx context.Context) (versions []string, _ error) {
+// listTags returns the call that lists those tags of a chart that are versions.
+func listTags(repository *remote.Repository, address string) func(context.Context) ([]string, error) {
+	return func(ctx context.Context) (versions []string, _ error) {
 		listed := 0
 		err := repository.Tags(ctx, "", func(page []string) error {
 			for _, tag := range page {
@@ -178,9 +179,12 @@ func (b *ociBackend) chooseTag(ctx context.Context, repository *remote.Repositor
 		}
 		return versions, explain(address, err)
 	}
+}
+
+func (b *ociBackend) chooseTag(ctx context.Context, repository *remote.Repository, address string, q Query, since time.Time) (string, error) {
 	var later error
 	for _, since := range []time.Time{since, time.Now()} {
-		tags, again, err := recall(ctx, b, b.tags, address, since, list)
+		tags, again, err := recall(ctx, b, b.tags, address, since, listTags(repository, address))
 		if err != nil {
 			return "", err
 		}

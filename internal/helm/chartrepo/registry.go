@@ -46,21 +46,25 @@ func (c registryClient) ping(ctx context.Context, host string) error {
 // tagOf is a version as a tag. That cannot hold a plus sign, so Helm writes it as an underscore.
 func tagOf(version string) string { return strings.ReplaceAll(version, "+", "_") }
 
-// pull downloads the archive at a tag or a digest. An address with neither, which an index may give, means
-// the version's tag, or else "latest".
-func (c registryClient) pull(ctx context.Context, chart ResolvedChart, save SaveFunc) error {
-	repository, err := c.repository(tagOf(chart.location))
-	if err != nil {
-		return err
+// locate reads the manifest at a tag or a digest, and the chart's own, which is the same or one below it. An address
+// with neither, which an index may give, means the version's tag, or else "latest".
+func (c registryClient) locate(ctx context.Context, chart ResolvedChart) (repository *remote.Repository, root, own manifest, err error) {
+	if repository, err = c.repository(tagOf(chart.location)); err != nil {
+		return nil, root, own, err
 	}
-	root, err := readManifest(ctx, repository, cmp.Or(repository.Reference.Reference, tagOf(chart.Version)))
+	root, err = readManifest(ctx, repository, cmp.Or(repository.Reference.Reference, tagOf(chart.Version)))
 	if errors.Is(err, errdef.ErrNotFound) && repository.Reference.Reference == "" {
 		root, err = readManifest(ctx, repository, "latest")
 	}
-	if err != nil {
-		return err
+	if err == nil {
+		own, err = findChart(ctx, repository, root, chartConfig{path.Base(repository.Reference.Repository), chart.Version})
 	}
-	m, err := findChart(ctx, repository, root, chartConfig{path.Base(repository.Reference.Repository), chart.Version})
+	return repository, root, own, err
+}
+
+// pull downloads a chart's archive.
+func (c registryClient) pull(ctx context.Context, chart ResolvedChart, save SaveFunc) error {
+	repository, root, m, err := c.locate(ctx, chart)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	godigest "github.com/opencontainers/go-digest"
+
 	"github.com/wheelhouse-operator/wheelhouse/internal/digest"
 )
 
@@ -61,6 +63,8 @@ type Repo struct {
 	http      *http.Client
 	cache     *cache
 	downloads flights
+
+	signatures recentSignatures
 }
 
 // State describes the last good refresh.
@@ -82,6 +86,8 @@ type ResolvedChart struct {
 
 	location string // a URL, or a registry's repository and tag
 	sha256   string // empty if the repository does not say
+	// imageIndex is the digest that the tag or the pin gave, where that may be an image index above the chart's manifest.
+	imageIndex godigest.Digest
 }
 
 // Interval is how long what was learnt from the repository stays in use.

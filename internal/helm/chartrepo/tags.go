@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	godigest "github.com/opencontainers/go-digest"
 	"oras.land/oras-go/v2/errdef"
 	"oras.land/oras-go/v2/registry/remote"
 )
@@ -44,10 +45,11 @@ func findTagged(ctx context.Context, repository *remote.Repository, q Query) (Re
 	if errors.Is(err, errdef.ErrNotFound) {
 		return ResolvedChart{}, notOffered("there is no chart %s with the version %q; correct spec.chart or spec.version, or publish it", q.Chart, q.Version)
 	}
+	root := m.digest
 	if err == nil {
 		m, err = findChart(ctx, repository, m, chartConfig{q.Chart, q.Version})
 	}
-	return ResolvedChart{Version: q.Version, Source: m.digest.String()}, err
+	return ResolvedChart{Version: q.Version, Source: m.digest.String(), imageIndex: root}, err
 }
 
 // findPinned reads no tag, so one that has moved, or is gone, changes nothing.
@@ -67,5 +69,5 @@ func findPinned(ctx context.Context, repository *remote.Repository, q Query) (Re
 		return ResolvedChart{}, err
 	}
 	version := cmp.Or(config.Version, q.Version) // a tool other than Helm may leave the config empty
-	return ResolvedChart{Version: version, Source: m.digest.String()}, q.checkPinned(version)
+	return ResolvedChart{Version: version, Source: m.digest.String(), imageIndex: godigest.Digest(q.Digest)}, q.checkPinned(version)
 }

@@ -37,6 +37,8 @@ var adviceByReason = map[string]string{
 	api.ReasonPatchFailed:               "Correct what the message names, in {name} or in its patches. See: kubectl get ssp",
 	api.ReasonRuntimeRepositoryNotReady: adviceRepo,
 	api.ReasonRepositoryNotUpdated:      adviceRepo,
+	api.ReasonVerificationFailed:        "What runs is left as it is. Name a version that is signed, or check with the publisher before you trust another signer: kubectl describe shturvalrepoconfig {repo}",
+	api.ReasonWaitingVersionAge:         "Wait, and it goes on by itself. To take a version now, name it exactly in spec.version of {name}.",
 	api.ReasonAbsent:                    "To run it, set the mode to auto in {name} and in its patches.",
 	api.ReasonErrorServiceNotHealthy:    "A rollout may still be under way. See: kubectl -n {namespace} get pods,events",
 	api.ReasonReleasePending:            "Wait for the other operation to end, or to be recovered. See: helm -n {namespace} history {release}",

@@ -29,6 +29,10 @@ type Detail struct {
 	HelmVersion api.HelmVersion `json:"helmVersion,omitempty"`
 	// Commit last changed its input, if a Source applies that.
 	Commit api.Commit `json:"commit,omitzero"`
+	// SignedBy is who has signed the deployed chart, if its repository asks for signatures.
+	SignedBy string `json:"signedBy,omitempty"`
+	// TooYoung has a sentence for each version that spec.minVersionAge holds back.
+	TooYoung []string `json:"tooYoung,omitempty"`
 	// HistoryError says why the Helm records, which are Secrets, cannot be listed.
 	HistoryError string `json:"historyError,omitempty"`
 	TraceID      string `json:"traceID,omitempty"`
@@ -57,6 +61,7 @@ func (s *Snapshot) Detail(ctx context.Context, c *kube.Client, name string) Deta
 		Release: s.Release(name), Commit: ssc.Status.Commit, HelmVersion: ssc.Status.HelmVersion, Conditions: append([]metav1.Condition{}, ssc.Status.Conditions...),
 		Patches: append([]string{}, ssc.Status.AppliedPatches...), Objects: make([]Object, len(refs)), History: []Revision{},
 	}
+	d.SignedBy, d.TooYoung = ssc.Status.SignedBy, serviceconfig.TooYoung(ssc, ssc.Status.SeenVersions, kube.Now())
 	for _, w := range ssc.Status.Warnings {
 		d.Warnings = append(d.Warnings, api.ServerWarning{Object: serviceconfig.WarnedObject(w), Message: w.Message})
 	}

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/internal/spelling"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
@@ -76,6 +77,9 @@ func (q *inquiry) about(name string) Cause {
 		c.Because = append(c.Because, pruning(ssc)...)
 		if r.Suspended {
 			c.Advice = advise(ssc, api.ReasonSuspended, "")
+		}
+		for _, waits := range serviceconfig.TooYoung(ssc, ssc.Status.SeenVersions, kube.Now()) {
+			c.Because = append(c.Because, Cause{Release: name, Reason: api.ReasonWaitingVersionAge, Message: waits, Advice: advise(ssc, api.ReasonWaitingVersionAge, "")})
 		}
 		return c
 	case r.State == api.ReasonWaitingInstallDependency:

@@ -49,6 +49,8 @@ const (
 	// Install.
 	ReasonRuntimeRepositoryNotReady = "RuntimeRepositoryNotReady"
 	ReasonRepositoryNotUpdated      = "RepositoryNotUpdated"
+	ReasonVerificationFailed        = "VerificationFailed"
+	ReasonWaitingVersionAge         = "WaitingVersionAge"
 	ReasonWaitingInstallDependency  = "WaitingInstallDependency"
 	ReasonErrConvertParams          = "ErrConvertParams"
 	ReasonErrCheckSscStatus         = "ErrCheckSscStatus"

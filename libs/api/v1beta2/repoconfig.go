@@ -45,6 +45,8 @@ type RepoConfigSpec struct {
 	SecretRef *SecretReference `json:"secretRef,omitempty"`
 	// How often to look for new versions. The default is 10m, the least is 5s.
 	Interval Duration `json:"interval,omitempty"`
+	// Admit only charts with a good signature.
+	Verify *Verification `json:"verify,omitempty"`
 }
 
 // SecretReference names a Secret.

@@ -80,6 +80,9 @@ type ServiceConfigSpec struct {
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`
 	// +kubebuilder:validation:MaxLength=53
 	ReleaseName string `json:"releaseName,omitempty"`
+	// Keeps a range off a version until this object has seen it on offer for so
+	// long, such as 7d. An exact version does not wait.
+	MinVersionAge Age `json:"minVersionAge,omitempty"`
 	// The Helm that renders the chart: 3 or 4. Without it, a release keeps the
 	// one that wrote its deployed record, and a new one takes --helm-version.
 	HelmVersion HelmVersion `json:"helmVersion,omitempty"`

@@ -50,6 +50,10 @@ type ServiceConfigStatus struct {
 	CurrentMode Mode `json:"currentMode,omitempty"`
 	// The chart version that is deployed.
 	CurrentVersion string `json:"currentVersion,omitempty"`
+	// Who has signed that version, if its repository asks for signatures.
+	SignedBy string `json:"signedBy,omitempty"`
+	// When versions were first seen, for spec.minVersionAge.
+	SeenVersions []SeenVersion `json:"seenVersions,omitempty"`
 	// The appliedRevision that was last carried out.
 	InstalledRevision int64 `json:"installedRevision,omitempty"`
 	// A digest of the resource versions of the valuesFrom objects that were last carried out.

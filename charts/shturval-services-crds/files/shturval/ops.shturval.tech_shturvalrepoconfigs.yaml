@@ -100,6 +100,67 @@ spec:
               username:
                 description: The login. It is sent to this repository's host alone.
                 type: string
+              verify:
+                description: Admit only charts with a good signature.
+                properties:
+                  identities:
+                    description: Who may sign without a key, by a certificate that
+                      the trusted root vouches for.
+                    items:
+                      description: |-
+                        SignerIdentity matches the certificate of a keyless signature. Each field is
+                        the exact text, or a regular expression that must match all of it.
+                      properties:
+                        issuer:
+                          description: The OIDC issuer, such as https://token.actions.githubusercontent.com.
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                        subject:
+                          description: The signer, such as an e-mail address or a
+                            workflow's URL.
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                      required:
+                      - issuer
+                      - subject
+                      type: object
+                    maxItems: 64
+                    type: array
+                  provider:
+                    description: |-
+                      helm checks the .prov file of helm package --sign. cosign checks the
+                      signatures that cosign sign has put in the registry.
+                    enum:
+                    - helm
+                    - cosign
+                    type: string
+                  secretRef:
+                    description: |-
+                      A Secret with what is trusted. For helm: OpenPGP public keys, as gpg --export
+                      writes them. For cosign: public keys in PEM, and for identities a trusted_root.json.
+                    properties:
+                      name:
+                        description: The Secret's name.
+                        minLength: 1
+                        type: string
+                      namespace:
+                        description: The Secret's namespace. The default is wheelhouse's
+                          own.
+                        type: string
+                    required:
+                    - name
+                    type: object
+                required:
+                - provider
+                - secretRef
+                type: object
+                x-kubernetes-validations:
+                - message: identities are for the provider cosign; remove them, or
+                    change the provider
+                  rule: self.provider == 'cosign' || !has(self.identities) || size(self.identities)
+                    == 0
             required:
             - url
             type: object
@@ -271,6 +332,67 @@ spec:
               username:
                 description: The login. It is sent to this repository's host alone.
                 type: string
+              verify:
+                description: Admit only charts with a good signature.
+                properties:
+                  identities:
+                    description: Who may sign without a key, by a certificate that
+                      the trusted root vouches for.
+                    items:
+                      description: |-
+                        SignerIdentity matches the certificate of a keyless signature. Each field is
+                        the exact text, or a regular expression that must match all of it.
+                      properties:
+                        issuer:
+                          description: The OIDC issuer, such as https://token.actions.githubusercontent.com.
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                        subject:
+                          description: The signer, such as an e-mail address or a
+                            workflow's URL.
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                      required:
+                      - issuer
+                      - subject
+                      type: object
+                    maxItems: 64
+                    type: array
+                  provider:
+                    description: |-
+                      helm checks the .prov file of helm package --sign. cosign checks the
+                      signatures that cosign sign has put in the registry.
+                    enum:
+                    - helm
+                    - cosign
+                    type: string
+                  secretRef:
+                    description: |-
+                      A Secret with what is trusted. For helm: OpenPGP public keys, as gpg --export
+                      writes them. For cosign: public keys in PEM, and for identities a trusted_root.json.
+                    properties:
+                      name:
+                        description: The Secret's name.
+                        minLength: 1
+                        type: string
+                      namespace:
+                        description: The Secret's namespace. The default is wheelhouse's
+                          own.
+                        type: string
+                    required:
+                    - name
+                    type: object
+                required:
+                - provider
+                - secretRef
+                type: object
+                x-kubernetes-validations:
+                - message: identities are for the provider cosign; remove them, or
+                    change the provider
+                  rule: self.provider == 'cosign' || !has(self.identities) || size(self.identities)
+                    == 0
             required:
             - url
             type: object

@@ -230,6 +230,12 @@ spec:
                 description: While true, neither mode absent nor a deletion uninstalls
                   the release.
                 type: boolean
+              minVersionAge:
+                description: |-
+                  Keeps a range off a version until this object has seen it on offer for so
+                  long, such as 7d. An exact version does not wait.
+                pattern: ^([0-9]{1,4}d|[0-9]{1,5}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$
+                type: string
               mode:
                 default: auto
                 description: |-
@@ -675,10 +681,37 @@ spec:
                 - name
                 - namespace
                 type: object
+              seenVersions:
+                description: When versions were first seen, for spec.minVersionAge.
+                items:
+                  description: SeenVersion is a chart version that was once the newest
+                    in a service config's range.
+                  properties:
+                    archive:
+                      description: Identifies the archive. A version that is published
+                        again with other content is a new one.
+                      type: string
+                    firstSeen:
+                      description: When this service config first saw it.
+                      format: date-time
+                      type: string
+                    version:
+                      description: The chart's version.
+                      type: string
+                  required:
+                  - archive
+                  - firstSeen
+                  - version
+                  type: object
+                type: array
               selfUpdateUntil:
                 description: 'On shturval-services alone: until when no other release
                   is written.'
                 format: date-time
+                type: string
+              signedBy:
+                description: Who has signed that version, if its repository asks for
+                  signatures.
                 type: string
               traceparent:
                 description: The W3C trace context of the last change.
@@ -1014,6 +1047,12 @@ spec:
                 description: While true, neither mode absent nor a deletion uninstalls
                   the release.
                 type: boolean
+              minVersionAge:
+                description: |-
+                  Keeps a range off a version until this object has seen it on offer for so
+                  long, such as 7d. An exact version does not wait.
+                pattern: ^([0-9]{1,4}d|[0-9]{1,5}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$
+                type: string
               mode:
                 default: auto
                 description: |-
@@ -1459,10 +1498,37 @@ spec:
                 - name
                 - namespace
                 type: object
+              seenVersions:
+                description: When versions were first seen, for spec.minVersionAge.
+                items:
+                  description: SeenVersion is a chart version that was once the newest
+                    in a service config's range.
+                  properties:
+                    archive:
+                      description: Identifies the archive. A version that is published
+                        again with other content is a new one.
+                      type: string
+                    firstSeen:
+                      description: When this service config first saw it.
+                      format: date-time
+                      type: string
+                    version:
+                      description: The chart's version.
+                      type: string
+                  required:
+                  - archive
+                  - firstSeen
+                  - version
+                  type: object
+                type: array
               selfUpdateUntil:
                 description: 'On shturval-services alone: until when no other release
                   is written.'
                 format: date-time
+                type: string
+              signedBy:
+                description: Who has signed that version, if its repository asks for
+                  signatures.
                 type: string
               traceparent:
                 description: The W3C trace context of the last change.

@@ -67,7 +67,7 @@ func Examine(ctx context.Context, c *kube.Client, namespace string) []Finding {
 		run  func(context.Context) error
 	}{
 		{"crds", e.crds}, {"services", e.services}, {"bus", e.bus}, {"webhooks", e.webhooks}, {"rights", e.rights}, {"releases", e.releases},
-		{"openvox", e.openVox}, {"defs", e.definitions},
+		{"signed", e.signatures}, {"openvox", e.openVox}, {"defs", e.definitions},
 	} {
 		e.check = step.name
 		if err := step.run(ctx); apierrors.IsForbidden(err) {

@@ -21,7 +21,8 @@ type fluxRepository struct {
 	Insecure, PassCredentials bool
 	SecretRef, CertSecretRef  fluxRef
 	Ref                       struct{ Tag, SemVer, Digest string }
-	Verify, ProxySecretRef    any
+	Verify                    *fluxVerify
+	ProxySecretRef            any
 }
 
 // pin is the digest that an OCIRepository follows, or "". For Flux a digest goes before a range, and a range before a tag.
@@ -88,12 +89,13 @@ func (m *importer) fluxSource(ctx context.Context, hr *helmRelease, c *candidate
 			m.note(c.origin, "a repository has one Secret; copy the keys of %s/%s into %s", ref.Namespace, certs, name)
 		}
 	}
+	spec.Verify = m.verification(c.origin, cmp.Or(from.Verify, chart.Verify), ref)
 	for _, field := range []struct {
 		name string
 		set  bool
 	}{
 		{"provider", from.Provider != "" && from.Provider != "generic"}, {"serviceAccountName", from.ServiceAccountName != ""},
-		{"passCredentials", from.PassCredentials}, {"proxySecretRef", from.ProxySecretRef != nil}, {"verify", from.Verify != nil || chart.Verify != nil},
+		{"passCredentials", from.PassCredentials}, {"proxySecretRef", from.ProxySecretRef != nil},
 	} {
 		if field.set {
 			m.note(c.origin, "no counterpart for %s of its %s %s", field.name, ref.Kind, ref.Name)
@@ -101,7 +103,8 @@ func (m *importer) fluxSource(ctx context.Context, hr *helmRelease, c *candidate
 	}
 
 	for _, known := range m.repos {
-		if strings.TrimRight(known.Spec.URL, "/") == spec.URL && known.Spec.PlainHTTP == spec.PlainHTTP && reflect.DeepEqual(known.Spec.SecretRef, spec.SecretRef) {
+		if strings.TrimRight(known.Spec.URL, "/") == spec.URL && known.Spec.PlainHTTP == spec.PlainHTTP && reflect.DeepEqual(known.Spec.SecretRef, spec.SecretRef) &&
+			reflect.DeepEqual(known.Spec.Verify, spec.Verify) {
 			c.spec.RepoName = known.Name
 			return nil
 		}

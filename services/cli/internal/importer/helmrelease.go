@@ -19,7 +19,7 @@ type fluxChart struct {
 	Chart, Version string
 	SourceRef      fluxRef
 	ValuesFiles    []string
-	Verify         any
+	Verify         *fluxVerify
 }
 
 type fluxAction struct {

@@ -149,6 +149,10 @@ func (p planner) deploy(ctx context.Context) error {
 		return err
 	}
 	p.out.ToVersion = d.Resolved.Version
+	p.out.Notes = append(p.out.Notes, serviceconfig.TooYoung(o.SSC, d.Seen, kube.Now())...)
+	if d.SignedBy != "" {
+		p.note("The chart is signed by " + d.SignedBy)
+	}
 	switch state.Decide(state.FactsOf(o, d, kube.Now())).Step {
 	case state.Install:
 		p.out.Action = apiv1.Action_ACTION_INSTALL

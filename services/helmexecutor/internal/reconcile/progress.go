@@ -41,7 +41,7 @@ func markInstalled(ctx context.Context, c *change) error {
 	return w.Patch(ctx, func(s *api.ServiceConfigStatus) {
 		s.AttemptedHelmRevision, s.AwaitingReplacement = 0, nil
 		s.InstalledRevision, s.InstalledValuesFrom = o.SSC.Status.AppliedRevision, state.VersionsOf(c.desired.Sources)
-		s.InstalledVersionPatch = o.SSC.Status.PatchedVersion.Patch
+		s.InstalledVersionPatch, s.SignedBy = o.SSC.Status.PatchedVersion.Patch, c.desired.SignedBy
 		w.SetCondition(s, api.ConditionInstall, metav1.ConditionTrue, api.ReasonInstalled,
 			fmt.Sprintf("%s %s is deployed as revision %d of %s", deployed.Metadata.ChartName, deployed.Metadata.Version, deployed.Revision, o.Name()))
 		if synced := meta.FindStatusCondition(s.Conditions, api.ConditionSync); synced == nil || !status.AboutDrift(synced.Reason) {
@@ -107,7 +107,7 @@ func queueDeployed(w *status.Writer, o *state.Observed, objects []kube.Ref) {
 			s.AttemptedHelmRevision = 0
 		}
 		s.Release, s.HelmRevision, s.HelmVersion, s.CurrentVersion = &ref, deployed.Revision, deployed.Metadata.Input.Helm, deployed.Metadata.Version
-		s.Inventory, s.FollowsAPIs, s.Contested = kube.Entries(objects), deployed.Metadata.APIs != "", nil
+		s.Inventory, s.FollowsAPIs, s.Contested, s.SignedBy = kube.Entries(objects), deployed.Metadata.APIs != "", nil, ""
 		w.SetInSync(s)
 	})
 }

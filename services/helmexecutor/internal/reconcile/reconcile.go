@@ -115,7 +115,10 @@ func (r *Reconciler) auto(ctx context.Context, c *change) (err error) {
 		}
 		c.dependenciesReady = true
 	}
-	if c.desired, err = r.reader.ReadDesired(ctx, o); err != nil {
+	if c.desired, err = r.reader.ReadDesired(ctx, o); c.desired != nil {
+		c.status.Queue(func(s *api.ServiceConfigStatus) { s.SeenVersions = c.desired.Seen })
+	}
+	if err != nil {
 		if ctx.Err() == nil && !errors.Is(err, status.ErrStale) && state.Held(o, c.desired) {
 			return hold(ctx, c, 10*time.Second) // it needs no repository
 		}

@@ -56,6 +56,8 @@ type Catalog struct {
 	charts    *chartrepo.Client
 	// revisions and reconcileRequests hold, by repository, the firstSeen of what this process last acted on.
 	revisions, reconcileRequests sync.Map
+	// verifiers holds the *verifier of each repository with spec.verify.
+	verifiers sync.Map
 }
 
 // firstSeen is when this process first saw a value in a repository.
@@ -78,6 +80,8 @@ type Repo struct {
 	repo *chartrepo.Repo
 	// since is how recent its index must be.
 	since time.Time
+	// verifier is nil unless its charts must be signed.
+	verifier *verifier
 }
 
 // Find returns the repository that a service config names, or a wait if it cannot be used yet.
@@ -97,15 +101,19 @@ func (c *Catalog) Find(ctx context.Context, inputs Inputs, name string) (*Repo, 
 		return notReady("The repository %s has not been read yet", name)
 	}
 	repo, err := c.open(ctx, inputs, rc)
+	var signers *verifier
+	if err == nil {
+		signers, err = c.verifierOf(ctx, inputs, rc)
+	}
 	switch {
 	case err != nil:
 		return notReady("The repository %s is not ready: %w", name, err)
 	case !rc.Status.Ready && repo.State().At.IsZero():
 		return notReady("The repository %s is not ready: %s", name, ready.Message)
 	case rc.Status.Ready:
-		return &Repo{repo, c.announced(rc, repo)}, nil
+		return &Repo{repo, c.announced(rc, repo), signers}, nil
 	}
-	return &Repo{repo: repo}, nil // the last good index stays in use
+	return &Repo{repo: repo, verifier: signers}, nil // the last good index stays in use
 }
 
 // Resolve picks a version, from what the repository has said at notBefore or later.
@@ -114,10 +122,9 @@ func (r *Repo) Resolve(ctx context.Context, query chartrepo.Query, notBefore tim
 	return r.repo.Resolve(ctx, query, latest(r.since, notBefore))
 }
 
-// Download returns a chart's archive.
-func (r *Repo) Download(ctx context.Context, chart chartrepo.ResolvedChart) ([]byte, error) {
-	defer releaseSlotIfSlow(ctx)()
-	return r.repo.Download(ctx, chart)
+// Versions returns those of a chart, lowest first. It asks the repository again if what is known is older than since.
+func (r *Repo) Versions(ctx context.Context, chart string, since time.Time) ([]string, error) {
+	return r.repo.Versions(ctx, chart, since)
 }
 
 // PollEvery is how often a query must be resolved again because a new version would be no event, or 0.
@@ -156,6 +163,7 @@ func (c *Catalog) open(ctx context.Context, inputs Inputs, rc *api.ShturvalRepoC
 func (c *Catalog) forget(name string) {
 	c.charts.Forget(name)
 	c.revisions.Delete(name)
+	c.verifiers.Delete(name)
 	c.reconcileRequests.Delete(name)
 }
 

@@ -62,6 +62,10 @@ func (r *Refresher) remove(ctx context.Context, rc *api.ShturvalRepoConfig) erro
 
 func (r *Refresher) refresh(ctx context.Context, rc *api.ShturvalRepoConfig) error {
 	repo, failure := r.Catalog.open(ctx, Live{r.Kube}, rc)
+	var signers *verifier
+	if failure == nil {
+		signers, failure = r.Catalog.verifierOf(ctx, Live{r.Kube}, rc)
+	}
 	err := r.Bus.UpdateRepositories(ctx, r.Entries, func(entries bus.Repositories) {
 		delete(entries, rc.Name)
 		addEntry(entries, rc)
@@ -89,7 +93,7 @@ func (r *Refresher) refresh(ctx context.Context, rc *api.ShturvalRepoConfig) err
 	}
 
 	after := rc.DeepCopy()
-	describe(after, last, failure)
+	describe(after, last, signers, failure)
 	if err := r.Kube.WriteStatus(ctx, rc, after); err != nil {
 		return client.IgnoreNotFound(err)
 	}
@@ -107,7 +111,7 @@ func (r *Refresher) refresh(ctx context.Context, rc *api.ShturvalRepoConfig) err
 }
 
 // describe sets the status. last is the state of the last good refresh, if there was one.
-func describe(rc *api.ShturvalRepoConfig, last chartrepo.State, failure error) {
+func describe(rc *api.ShturvalRepoConfig, last chartrepo.State, signers *verifier, failure error) {
 	s := &rc.Status
 	set := func(kind string, holds bool, reason, message string) {
 		kube.SetCondition(&s.Conditions, rc.Generation, kind, kube.StatusOf(holds), reason, message)
@@ -120,13 +124,14 @@ func describe(rc *api.ShturvalRepoConfig, last chartrepo.State, failure error) {
 	}
 	if failure != nil {
 		set(api.ConditionSync, false, api.ReasonErrorCheckHelmRepo, failure.Error())
-		set(api.ConditionReady, false, api.ReasonErrorCheckHelmRepo, failure.Error())
+		set(api.ConditionReady, false, api.ReasonErrorCheckHelmRepo, failure.Error()+signers.describe())
 		return
 	}
 	message := "The registry answers"
 	if s.Revision = last.Revision; s.Revision != "" {
 		message = fmt.Sprintf("Charts in the index: %d", last.Charts)
 	}
+	message += signers.describe()
 	set(api.ConditionSync, true, api.ReasonRepoUpToDate, message)
 	set(api.ConditionReady, true, api.ReasonReady, message)
 }

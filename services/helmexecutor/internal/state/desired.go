@@ -27,6 +27,10 @@ type Desired struct {
 	Sources []Source
 	// Resolved is the version that the repository offers.
 	Resolved chartrepo.ResolvedChart
+	// SignedBy is who has signed it, if the repository asks for signatures.
+	SignedBy string
+	// Seen is the next value of status.seenVersions.
+	Seen []api.SeenVersion
 
 	// APIs and APIsDigest are set if the chart asks which APIs are served.
 	APIs       []string
@@ -62,9 +66,13 @@ func (r *Reader) ReadDesired(ctx context.Context, o *Observed) (*Desired, error)
 		d.APIsChanged, err = r.compareAPIs(ctx, o, d)
 	}
 	if err != nil && ctx.Err() == nil && !errors.Is(err, status.ErrStale) && o.AtRest() && !rolledBack(deployed) && deployed.Metadata.Input.Values == d.Input.Values {
+		if refusal := standingRefusal(o, err); refusal != nil {
+			return d, refusal
+		}
 		// The repository's trouble is in its own status. It makes no running release unready.
 		r.Log.WarnContext(ctx, "cannot look for a newer chart", "object", o.SSC.Name, "error", redact.Error(ctx, err))
-		d.Input, d.APIsDigest, d.PollAfter = deployed.Metadata.Input, deployed.Metadata.APIs, status.Recheck
+		d.Input, d.APIsDigest, d.PollAfter = deployed.Metadata.Input, deployed.Metadata.APIs, min(cmp.Or(d.PollAfter, status.Recheck), status.Recheck)
+		d.SignedBy = o.SSC.Status.SignedBy
 		if errors.Is(err, chartrepo.ErrSlow) {
 			d.PollAfter = time.Second
 		}
@@ -112,6 +120,7 @@ func (r *Reader) ReadChart(ctx context.Context, o *Observed) (map[string]any, *h
 // findChart picks the version, and learns the digest of its content.
 func (r *Reader) findChart(ctx context.Context, o *Observed, d *Desired) (err error) {
 	spec, history := &o.SSC.Spec, o.Release.History
+	d.Seen = o.SSC.Status.SeenVersions
 	if d.repo, err = r.Catalog.Find(ctx, r.Inputs, spec.RepoName); err != nil {
 		return err
 	}
@@ -131,7 +140,13 @@ func (r *Reader) findChart(ctx context.Context, o *Observed, d *Desired) (err er
 	if err != nil {
 		return repositoryError(o, err, api.ReasonRepositoryNotUpdated)
 	}
-	d.Input.Source, d.PollAfter = d.Resolved.Source, d.repo.PollEvery(query)
+	d.PollAfter = d.repo.PollEvery(query)
+	if err := d.holdBack(ctx, o, query, deployed.Input); err != nil {
+		return err
+	}
+	if d.Input.Source = d.Resolved.Source; d.repo.Verifies() {
+		return d.verifyChart(ctx, o)
+	}
 	for _, record := range slices.Backward(history) {
 		for _, known := range []storage.Input{record.Metadata.Input, record.Metadata.Rejected, record.Metadata.Hold.Input} {
 			if known.Source == d.Resolved.Source && known.Chart != "" {
@@ -148,11 +163,8 @@ func (d *Desired) loadChart(ctx context.Context, o *Observed) error {
 	if d.chart != nil {
 		return nil
 	}
-	err := telemetry.Step(ctx, "download", func(ctx context.Context) error {
-		archive, err := d.repo.Download(ctx, d.Resolved)
-		if err == nil {
-			d.chart, err = helm.Load(archive)
-		}
+	err := telemetry.Step(ctx, "download", func(ctx context.Context) (err error) {
+		d.chart, d.SignedBy, err = d.repo.Load(ctx, o.SSC.Spec.ChartName(), d.Resolved)
 		return err
 	})
 	if err != nil {
@@ -172,6 +184,8 @@ func repositoryError(o *Observed, err error, reason string) error {
 	switch {
 	case errors.Is(err, chartrepo.ErrSlow):
 		return status.Waiting(api.ConditionInstall, api.ReasonRepositoryNotUpdated, time.Second, "%w", err)
+	case notVerified(err):
+		return status.Failed(api.ConditionInstall, api.ReasonVerificationFailed, err)
 	case errors.As(err, &missing) || reason == "":
 		return o.NotDeployed(err, api.ReasonErrorUpdateService)
 	}

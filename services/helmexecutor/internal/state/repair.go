@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/health"
-	"github.com/wheelhouse-operator/wheelhouse/internal/helm"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/chartrepo"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
@@ -67,11 +66,7 @@ func (r *Reader) downloadCRDs(ctx context.Context, ssc *api.ShturvalServiceConfi
 	if err != nil {
 		return nil, err
 	}
-	archive, err := repo.Download(ctx, resolved)
-	if err != nil {
-		return nil, err
-	}
-	chart, err := helm.Load(archive)
+	chart, _, err := repo.Load(ctx, m.ChartName, resolved)
 	if err != nil {
 		return nil, err
 	}

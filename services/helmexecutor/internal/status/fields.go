@@ -26,7 +26,7 @@ func ForgetRevision(s *api.ServiceConfigStatus) {
 func ForgetRelease(s *api.ServiceConfigStatus) {
 	ForgetRevision(s)
 	s.Release, s.Inventory, s.InstalledValuesFrom, s.AttemptedHelmRevision, s.AwaitingReplacement = nil, nil, "", 0, nil
-	s.Warnings, s.InstalledVersionPatch = nil, ""
+	s.Warnings, s.InstalledVersionPatch, s.SignedBy = nil, "", ""
 }
 
 // SetInSync makes Sync true.

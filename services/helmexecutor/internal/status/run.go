@@ -86,5 +86,5 @@ func report(ctx context.Context, w *Writer, events *host.Events, problem *Condit
 var expected = map[string]bool{
 	api.ReasonWaitingInstallDependency: true, api.ReasonWaitingUninstallDependency: true,
 	api.ReasonServiceUninstalling: true, api.ReasonWaitingSelfUpdate: true, api.ReasonWaitingApproval: true,
-	api.ReasonWaitingTakeOver: true, api.ReasonSuspended: true,
+	api.ReasonWaitingVersionAge: true, api.ReasonWaitingTakeOver: true, api.ReasonSuspended: true,
 }

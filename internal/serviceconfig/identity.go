@@ -1,0 +1,30 @@
+package serviceconfig
+
+import (
+	"fmt"
+	"regexp"
+
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+)
+
+// AnchorIdentities returns the identities of a repository's spec.verify as regular expressions that match only a whole text.
+func AnchorIdentities(identities []api.SignerIdentity) (anchored []api.SignerIdentity, err error) {
+	for i, identity := range identities {
+		if identity.Issuer, err = anchor(identity.Issuer); err != nil {
+			return nil, fmt.Errorf("spec.verify.identities[%d].issuer: %w", i, err)
+		}
+		if identity.Subject, err = anchor(identity.Subject); err != nil {
+			return nil, fmt.Errorf("spec.verify.identities[%d].subject: %w", i, err)
+		}
+		anchored = append(anchored, identity)
+	}
+	return anchored, nil
+}
+
+func anchor(pattern string) (string, error) {
+	// It is compiled by itself, so that a stray bracket cannot end the group that anchors it.
+	if _, err := regexp.Compile(pattern); err != nil {
+		return "", fmt.Errorf("%w; correct it, or put a backslash before the character", err)
+	}
+	return `^(?:` + regexp.QuoteMeta(pattern) + `|(?:` + pattern + `))$`, nil
+}
