@@ -50,6 +50,7 @@ func checkReleases(all []subject) {
 			patches = append(patches, decode[api.ShturvalServicePatch](s))
 		case api.KindRepoConfig:
 			repos = append(repos, s.GetName())
+			s.checkVerification(decode[api.ShturvalRepoConfig](s).Spec)
 			if url := decode[api.ShturvalRepoConfig](s).Spec.URL; url != "" {
 				_, err := chartrepo.ParseURL(url)
 				s.refuse(path{"spec", "url"}, err)
@@ -124,6 +125,7 @@ func (s subject) refuse(at path, err error) {
 func (s subject) checkConfig(ssc *api.ShturvalServiceConfig, patches []api.ShturvalServicePatch) {
 	spec := &ssc.Spec
 	s.refuse(path{"spec", "version"}, chartrepo.CheckVersion(spec.Chart, spec.Version))
+	s.checkVersionAge(spec)
 	if spec.ReleaseName == "" {
 		s.refuse(path{"metadata", "name"}, helm.CheckReleaseName(ssc.Name))
 	}

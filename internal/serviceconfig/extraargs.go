@@ -55,7 +55,7 @@ const (
 	useValuesFrom = "it reads a file; put the content into a Secret or a ConfigMap, and name that in spec.valuesFrom"
 	usePostRender = "it runs a program; write the changes as spec.postRender"
 	useOwnValues  = "the values are those that are declared, and not the last release's; copy `helm get values` into spec.customvalues"
-	useDigest     = "it reads a keyring; remove it, and verify the chart before it is published"
+	useVerify     = "it reads a keyring; remove it, and set spec.verify of the ShturvalRepoConfig"
 )
 
 // flags are those of `helm upgrade` in Helm 3 and Helm 4. The keys of one entry mean the same, or are treated alike.
@@ -91,12 +91,12 @@ var flags = byName(map[string]flag{
 	"dry-run":   refuseDryRun,
 
 	"reuse-values reset-then-reuse-values": only(false, useOwnValues),
-	"verify":                               only(false, useDigest),
+	"verify":                               only(false, useVerify),
 	"kube-insecure-skip-tls-verify":        only(false, useOwnCluster),
 	"enable-dns":                           only(false, "it lets a template send values to any name server; put the address into spec.customvalues"),
 	"recreate-pods":                        only(false, "it deletes Pods that match what is declared; have the chart put a checksum into its Pod template"),
 
-	"keyring":                          refuse(useDigest),
+	"keyring":                          refuse(useVerify),
 	"values":                           refuse(useValuesFrom),
 	"set-file":                         refuse(useValuesFrom + ", with a targetPath"),
 	"post-renderer post-renderer-args": refuse(usePostRender),

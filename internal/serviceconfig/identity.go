@@ -22,9 +22,12 @@ func AnchorIdentities(identities []api.SignerIdentity) (anchored []api.SignerIde
 }
 
 func anchor(pattern string) (string, error) {
-	// It is compiled by itself, so that a stray bracket cannot end the group that anchors it.
-	if _, err := regexp.Compile(pattern); err != nil {
-		return "", fmt.Errorf("%w; correct it, or put a backslash before the character", err)
+	anchored := `^(?:` + regexp.QuoteMeta(pattern) + `|(?:` + pattern + `))$`
+	// It is compiled by itself too, so that a stray bracket cannot end the group that anchors it.
+	for _, expression := range []string{pattern, anchored} {
+		if _, err := regexp.Compile(expression); err != nil {
+			return "", fmt.Errorf("%w; correct it, or put a backslash before the character", err)
+		}
 	}
-	return `^(?:` + regexp.QuoteMeta(pattern) + `|(?:` + pattern + `))$`, nil
+	return anchored, nil
 }

@@ -48,8 +48,8 @@ func changedSince(signer string) *RefusedError {
 
 // CheckIsChart refuses a signed chart that is offered as another, such as an old one under a new version.
 func CheckIsChart(name, version string, wanted chartrepo.Query) error {
-	// A tag such as 1.2 names no one version.
-	if name != wanted.Chart || wanted.Exact() && strings.TrimPrefix(version, "v") != strings.TrimPrefix(wanted.Version, "v") {
+	// A tag such as 1.2 stands for a range.
+	if name != wanted.Chart || version != wanted.Version && !wanted.Allows(version) {
 		return refuse("what was signed is the chart %.64s %.64s; have each chart published under its own name and version", name, version)
 	}
 	return nil

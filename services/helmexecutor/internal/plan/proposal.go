@@ -59,6 +59,9 @@ func propose(ctx context.Context, reader state.Reader, names []string, manifests
 			p.touched = append(p.touched, name)
 		}
 	}
+	if err := p.touchByKeys(ctx); err != nil {
+		return nil, grpcstatus.Error(codes.Unavailable, err.Error())
+	}
 	slices.Sort(p.touched)
 	// A patch's target need not exist yet.
 	p.touched = slices.DeleteFunc(slices.Compact(p.touched), func(name string) bool { return p.Configs[name] == nil })

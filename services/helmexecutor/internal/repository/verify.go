@@ -38,13 +38,18 @@ type Verified struct {
 	archive [sha256.Size]byte
 }
 
+// SecretOf names the Secret with what a repository trusts.
+func (c *Catalog) SecretOf(spec *api.Verification) client.ObjectKey {
+	return client.ObjectKey{Namespace: cmp.Or(spec.SecretRef.Namespace, c.namespace), Name: spec.SecretRef.Name}
+}
+
 // verifierOf reads the Secret of a repository's spec.verify. It returns nil if there is no such field.
 func (c *Catalog) verifierOf(ctx context.Context, inputs Inputs, rc *api.ShturvalRepoConfig) (*verifier, error) {
 	spec := rc.Spec.Verify
 	if spec == nil {
 		return nil, nil
 	}
-	key := client.ObjectKey{Namespace: cmp.Or(spec.SecretRef.Namespace, c.namespace), Name: spec.SecretRef.Name}
+	key := c.SecretOf(spec)
 	secret, err := inputs.Login(ctx, key.Namespace, key.Name)
 	if err != nil {
 		return nil, fmt.Errorf("spec.verify.secretRef: %w", err)

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/digest"
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/chartrepo"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
@@ -99,7 +100,7 @@ func (d *Desired) holdBack(ctx context.Context, o *Observed, query chartrepo.Que
 		d.Seen = sightings(d.Seen).without(func(other api.SeenVersion) bool { return other == v })
 	}
 	if query.Allows(query.Installed) {
-		if stays, err := d.stayAt(ctx, o, newest, query.Installed, deployed); stays || err != nil {
+		if stays, err := d.stayAt(ctx, o, newest, helm.WithoutFluxDigest(query.Installed), deployed); stays || err != nil {
 			return err
 		}
 	}
