@@ -43,7 +43,7 @@ const (
 )
 
 // Serve answers on an address until stop is called.
-func Serve(address string, c *kube.Client, log *slog.Logger, service apiv1.ReleaseServiceServer) (stop func(), err error) {
+func Serve(address string, c *kube.Client, log *slog.Logger, service apiv1.ReleaseServiceServer, upgrades apiv1.UpgradeServiceServer) (stop func(), err error) {
 	pair, err := certs.Issue(certs.Request{Name: Audience, Hosts: []string{"localhost", "127.0.0.1"}, Lifetime: 10 * 365 * 24 * time.Hour}, nil, time.Now())
 	if err != nil {
 		return nil, err
@@ -73,6 +73,7 @@ func Serve(address string, c *kube.Client, log *slog.Logger, service apiv1.Relea
 		}),
 	)
 	apiv1.RegisterReleaseServiceServer(server, service)
+	apiv1.RegisterUpgradeServiceServer(server, upgrades)
 	healthv1.RegisterHealthServer(server, health.NewServer())
 	reflection.Register(server)
 	go func() { _ = server.Serve(listener) }() // it returns when it is stopped
@@ -89,6 +90,8 @@ func verbFor(method string) string {
 	switch {
 	case method == apiv1.ReleaseService_Watch_FullMethodName:
 		return "watch"
+	case method == apiv1.UpgradeService_ListUpgrades_FullMethodName:
+		return "list"
 	case method == apiv1.ReleaseService_Explain_FullMethodName, strings.HasPrefix(method, "/grpc."):
 		return "get"
 	}

@@ -27,6 +27,7 @@ func Run(args []string) int {
 		statusCommand(), whyCommand(), graphCommand(), connectionsCommand(), lintCommand(),
 		reconcileCommand(), waitCommand(), doctorCommand(), importCommand(), versionCommand(),
 		planCommand(), explainCommand(), approveCommand(),
+		outdatedCommand(),
 		backupCommand(), restoreCommand(),
 		suspendCommand(), resumeCommand(), rollbackCommand(), abortCommand(), historyCommand(),
 	)

@@ -61,7 +61,7 @@ func run(ctx context.Context, env *host.Env) error {
 		if err != nil {
 			return err
 		}
-		stop, err := rpc.Serve(address, env.Kube, env.Log, server)
+		stop, err := rpc.Serve(address, env.Kube, env.Log, server, plan.Upgrades{Server: server})
 		if err != nil {
 			return err
 		}

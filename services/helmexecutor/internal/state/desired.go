@@ -11,6 +11,7 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/chartrepo"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/redact"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/internal/telemetry"
@@ -45,6 +46,8 @@ type Desired struct {
 	repo *repository.Repo
 	// chart is nil until it is needed. A release that is up to date needs no download.
 	chart *helm.Chart
+	// cluster, if set, stands in for what the cluster serves.
+	cluster *kube.Served
 }
 
 // ReadDesired works out the input, and how the deployed revision relates to it.

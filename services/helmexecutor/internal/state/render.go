@@ -125,8 +125,8 @@ func limitRetry(ssc *api.ShturvalServiceConfig, now time.Time) time.Duration {
 // served loads the chart, and returns what the cluster serves: as of now if the
 // chart asks, and otherwise as of the last minute.
 func (d *Desired) served(ctx context.Context, o *Observed) (*kube.Served, error) {
-	if err := d.loadChart(ctx, o); err != nil {
-		return nil, err
+	if err := d.loadChart(ctx, o); err != nil || d.cluster != nil {
+		return d.cluster, err
 	}
 	d.APIs, d.APIsDigest = nil, ""
 	apis := o.Release.Store.Target.APIs
