@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/wheelhouse-operator/wheelhouse/internal/manifestfile"
 	"github.com/wheelhouse-operator/wheelhouse/internal/rpc"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/actions"
@@ -27,88 +25,63 @@ const (
 
 func planCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "plan -f FILE... | NAME...",
+		Use:   "plan -f FILE... | -f DIR --source NAME | NAME...",
 		Short: "Show what a change would do, from a server-side dry run",
 		Long: `Show what applying manifests would do, or what is due for releases as they are declared now.
 It writes nothing. The exit code is 0 for no change, 2 for changes, 3 if something would be
 refused, and 1 if no plan could be made.`,
 		Example: `  wheelhouse plan -f shop.yaml
-  wheelhouse plan -f platform/ -o markdown > comment.md
+  wheelhouse plan -f . --source platform -o markdown > comment.md
   wheelhouse plan shop`,
 	}
 	t, out, files := bindReleases(cmd), bindOutput(cmd, "text", "markdown"), bindFiles(cmd)
 	t.bindAPI(cmd)
+	source := cmd.Flags().String("source", "", "take -f as the root of a checkout, and as the whole next commit of the Source `NAME`")
 	maxBytes := cmd.Flags().Int("max-bytes", 60000, "the most that -o markdown prints, so that it fits a comment; 0 is no limit")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *maxBytes != 0 && *maxBytes < planview.LeastBytes {
 			return fmt.Errorf("--max-bytes is %d; give %d or more, or 0 for no limit", *maxBytes, planview.LeastBytes)
 		}
-		request := &apiv1.PlanRequest{Names: args}
-		if len(*files) > 0 {
-			objects, err := readFiles(cmd, *files, args)
-			if err == nil {
-				request, err = planRequest(objects, terminal.New(cmd.ErrOrStderr()))
-			}
-			if err != nil {
-				return err
-			}
-		} else if len(args) == 0 {
-			return fmt.Errorf("usage: %s", cmd.UseLine())
+		input := &planInput{request: &apiv1.PlanRequest{}}
+		var err error
+		switch {
+		case cmd.Flags().Changed("source"):
+			err = input.readCommit(cmd, t, *source, slices.Concat(*files, args))
+		case len(*files) > 0:
+			err = input.readFiles(cmd, *files, args)
+		case len(args) > 0:
+			input.request.Names = args
+		default:
+			err = fmt.Errorf("usage: %s", cmd.UseLine())
 		}
-		plans, err := t.plan(cmd.Context(), request)
 		if err != nil {
 			return err
 		}
-		err = out.show(asData(plans), func() {
-			if len(plans) == 0 {
-				out.Say("No release is touched.")
-				return
-			}
+		plans, err := t.plan(cmd.Context(), input.request)
+		if err != nil {
+			return err
+		}
+		data := asData(plans)
+		if len(input.remarks) > 0 {
+			data["remarks"] = input.remarks
+		}
+		err = out.show(data, func() {
 			if *out.format == "markdown" {
-				planview.Markdown(out.Printer, plans, *maxBytes)
-				return
-			}
-			for i, plan := range plans {
-				if i > 0 {
-					out.Say("")
-				}
-				planview.Text(out.Printer, plan)
+				planview.Markdown(out.Printer, plans, *maxBytes, input.remarks...)
+			} else {
+				planview.AllText(out.Printer, plans, input.remarks)
 			}
 		})
 		switch {
 		case err != nil:
 		case slices.ContainsFunc(plans, func(p *apiv1.PlanResponse) bool { return p.Refusal != "" }):
 			return exitRefused
-		case slices.ContainsFunc(plans, func(p *apiv1.PlanResponse) bool { return p.Action != apiv1.Action_ACTION_NONE }):
+		case slices.ContainsFunc(plans, func(p *apiv1.PlanResponse) bool { return p.Action != apiv1.Action_ACTION_NONE }), len(input.request.Deleted) > 0:
 			return exitChanges
 		}
 		return err
 	}
 	return cmd
-}
-
-func planRequest(objects []manifestfile.Object, notes *terminal.Printer) (*apiv1.PlanRequest, error) {
-	request := &apiv1.PlanRequest{}
-	for _, obj := range objects {
-		isSource := obj.GetAPIVersion() == "v1" && (obj.GetKind() == "Secret" || obj.GetKind() == "ConfigMap")
-		switch {
-		case isSource && obj.GetNamespace() == "":
-			notes.Say("%s: %s %s is passed over, since it names no namespace", obj.Source, obj.GetKind(), obj.GetName())
-		case !isSource && obj.GroupVersionKind().Group != api.GroupVersion.Group && !strings.HasPrefix(obj.GetKind(), "Shturval"):
-			notes.Say("%s: %s %s is passed over, since no release reads it", obj.Source, obj.GetKind(), obj.GetName())
-		case obj.Sealed:
-			notes.Say("%s: %s %s is encrypted and was not checked; the plan uses the cluster's", obj.Source, obj.GetKind(), obj.GetName())
-		case obj.GetName() == "":
-			return nil, fmt.Errorf("%s: the %s has no metadata.name; add one", obj.Source, obj.GetKind())
-		default:
-			manifest, err := obj.MarshalJSON()
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", obj.Source, err)
-			}
-			request.Manifests = append(request.Manifests, manifest)
-		}
-	}
-	return request, nil
 }
 
 // plan returns the plans that arrived, also with an error.

@@ -15,6 +15,8 @@ import (
 const (
 	// LeastBytes is the lowest limit that Markdown can keep.
 	LeastBytes = 1000
+	// NoRelease stands in the place of plans when there are none.
+	NoRelease = "No release is touched."
 	// noteBytes is kept free for the note on what was cut.
 	noteBytes = 400
 	tableHead = "| Release | Action | Version | Objects | Look at |\n|---|---|---|---|---|\n"
@@ -45,10 +47,14 @@ type part struct {
 
 // Markdown prints a table of one row for each release, and then each plan with
 // its diffs folded. It prints at most limit bytes, unless that is 0, and says what it cut.
-func Markdown(out *terminal.Printer, plans []*apiv1.PlanResponse, limit int) {
+// remarks are about the files as a whole.
+func Markdown(out *terminal.Printer, plans []*apiv1.PlanResponse, limit int, remarks ...string) {
 	plans = slices.Clone(plans)
 	slices.SortStableFunc(plans, func(a, b *apiv1.PlanResponse) int { return cmp.Compare(rankOfRow(a), rankOfRow(b)) })
 	var rows, details []*part
+	for _, remark := range remarks {
+		details = append(details, &part{rank: otherFact, heading: "\n### About the files\n\n", text: "- " + code(remark) + "\n"})
+	}
 	for _, p := range plans {
 		rows, details = append(rows, &part{rank: rankOfRow(p), text: row(p)}), append(details, detailsOf(p)...)
 	}
@@ -56,7 +62,11 @@ func Markdown(out *terminal.Printer, plans []*apiv1.PlanResponse, limit int) {
 	fit(all, limit)
 
 	var text strings.Builder
-	text.WriteString(tableHead)
+	if len(plans) == 0 {
+		text.WriteString(NoRelease + "\n")
+	} else {
+		text.WriteString(tableHead)
+	}
 	writeShown(&text, rows)
 	text.WriteString(noteOnCuts(all, limit))
 	writeShown(&text, details)
@@ -165,6 +175,9 @@ func row(p *apiv1.PlanResponse) string {
 	}
 	if p.Refusal != "" {
 		attention = append(attention, "**refused**")
+	}
+	if p.Unchecked != "" {
+		attention = append(attention, "unchecked")
 	}
 	if p.NeedsApproval {
 		attention = append(attention, "needs approval")

@@ -11,6 +11,9 @@ import (
 )
 
 func headline(p *apiv1.PlanResponse) string {
+	if p.Unchecked != "" {
+		return fmt.Sprintf("%s: %s %s, unchecked", p.Name, actions[p.Action], p.Release)
+	}
 	switch p.Action {
 	case apiv1.Action_ACTION_INSTALL:
 		return fmt.Sprintf("%s: install %s %s as %s", p.Name, p.Chart, p.ToVersion, p.Release)
@@ -67,7 +70,7 @@ func operations(p *apiv1.PlanResponse) map[string]int {
 }
 
 func facts(p *apiv1.PlanResponse) (all []fact) {
-	if count := operations(p); p.Action > apiv1.Action_ACTION_NONE {
+	if count := operations(p); p.Action > apiv1.Action_ACTION_NONE && p.Unchecked == "" {
 		all = append(all, fact{terminal.Plain, "Objects", fmt.Sprintf("%d to create, %d to change, %d to delete", count["create"], count["change"], count["delete"])})
 	}
 	for _, o := range p.Objects {
@@ -86,6 +89,9 @@ func facts(p *apiv1.PlanResponse) (all []fact) {
 	}
 	for _, note := range p.Notes {
 		all = append(all, fact{terminal.Plain, "Note", note})
+	}
+	if p.Unchecked != "" {
+		all = append(all, fact{terminal.Yellow, "Unknown", p.Unchecked})
 	}
 	if p.Refusal != "" {
 		all = append(all, fact{terminal.Red, "Refused", p.Refusal})
@@ -106,6 +112,25 @@ func losses(p *apiv1.PlanResponse) (all []fact) {
 
 func diffLines(diff string) []string {
 	return strings.FieldsFunc(diff, func(r rune) bool { return r == '\n' })
+}
+
+// AllText prints plans, and then the remarks on the files as a whole.
+func AllText(out *terminal.Printer, plans []*apiv1.PlanResponse, remarks []string) {
+	if len(plans) == 0 {
+		out.Say(NoRelease)
+	}
+	for i, plan := range plans {
+		if i > 0 {
+			out.Say("")
+		}
+		Text(out, plan)
+	}
+	if len(remarks) > 0 {
+		out.Say("")
+	}
+	for _, remark := range remarks {
+		out.In(terminal.Yellow, "%s", remark)
+	}
 }
 
 // Text prints a plan with a coloured diff.

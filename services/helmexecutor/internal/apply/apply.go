@@ -53,6 +53,9 @@ type Applier struct {
 	// HealthChecks are the service config's.
 	HealthChecks []api.HealthCheck
 
+	// Expected is set only in a preview.
+	Expected Expected
+
 	// insteadOfDeleting, in a preview, gets each object that would be deleted.
 	insteadOfDeleting func(live Object)
 }
@@ -71,6 +74,9 @@ func (a *Applier) Objects(ctx context.Context, manifest string, brought kube.Kin
 		resource, known := own[kind]
 		if !known {
 			resource, known = brought[kind]
+		}
+		if !known {
+			resource, known = a.Expected.Kinds[kind]
 		}
 		for !known {
 			served, err := a.Target.APIs.Since(ctx, since)

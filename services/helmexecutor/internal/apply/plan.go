@@ -203,8 +203,9 @@ func (p *Plan) applyOne(ctx context.Context, c *change) error {
 }
 
 func (p *Plan) brings(c *change) bool {
-	_, ok := p.brought[c.ref.GroupVersionKind]
-	return ok
+	_, own := p.brought[c.ref.GroupVersionKind]
+	_, expected := p.Expected.Kinds[c.ref.GroupVersionKind]
+	return own || expected
 }
 
 // awaitServed returns once the kinds of the CRDs among the changes are in

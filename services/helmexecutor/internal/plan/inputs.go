@@ -17,32 +17,50 @@ import (
 
 // inputs puts proposed repositories, Secrets and ConfigMaps in the place of the cluster's.
 type inputs struct {
-	live    state.Live
+	live state.Live
+	// In these two, nil stands for an object that is deleted.
 	repos   map[string]*api.ShturvalRepoConfig
 	sources map[kube.Ref]map[string][]byte
+	// sealed has an entry for each object whose file is encrypted, with the keys that the cluster has no value for.
+	sealed map[kube.Ref][]string
 }
 
 func newInputs(c *kube.Client) *inputs {
-	return &inputs{state.LiveInputs(c), map[string]*api.ShturvalRepoConfig{}, map[kube.Ref]map[string][]byte{}}
+	return &inputs{state.LiveInputs(c), map[string]*api.ShturvalRepoConfig{}, map[kube.Ref]map[string][]byte{}, map[kube.Ref][]string{}}
+}
+
+// covers reports whether the proposal changes a Secret or a ConfigMap, or may.
+func (in *inputs) covers(ref kube.Ref) bool {
+	_, changed := in.sources[ref]
+	_, sealed := in.sealed[ref]
+	return changed || sealed
 }
 
 func (in *inputs) RepoConfig(ctx context.Context, name string) (*api.ShturvalRepoConfig, error) {
-	if rc := in.repos[name]; rc != nil {
+	if rc, proposed := in.repos[name]; proposed {
 		return rc, nil
 	}
 	return in.live.RepoConfig(ctx, name)
 }
 
 func (in *inputs) Login(ctx context.Context, namespace, name string) (*corev1.Secret, error) {
-	if data := in.sources[kube.CoreRef("Secret", namespace, name)]; data != nil {
+	ref := kube.CoreRef("Secret", namespace, name)
+	switch data, proposed := in.sources[ref]; {
+	case len(in.sealed[ref]) > 0:
+		return nil, sealedError{ref, in.sealed[ref][0]}
+	case data != nil:
 		return &corev1.Secret{Data: data}, nil
+	case proposed:
+		return nil, nil
 	}
 	return in.live.Login(ctx, namespace, name)
 }
 
 func (in *inputs) Source(ctx context.Context, target kube.Target, ref kube.Ref) (state.Source, error) {
-	if data := in.sources[ref]; data != nil {
+	if data, proposed := in.sources[ref]; data != nil {
 		return state.Source{Ref: ref, Version: "proposed", Data: data}, nil
+	} else if proposed {
+		return state.Source{Ref: ref}, nil
 	}
 	return in.live.Source(ctx, target, ref)
 }
@@ -54,17 +72,21 @@ func (*inputs) AwaitChange(ctx context.Context, _ *api.ShturvalServiceConfig, _ 
 }
 
 // addSource takes a Secret or a ConfigMap whose data differs from the live one's.
-func (in *inputs) addSource(ref kube.Ref, obj, live *unstructured.Unstructured) error {
+func (in *inputs) addSource(ref kube.Ref, obj, live *unstructured.Unstructured, sealed bool) error {
 	proposed, err := dataOf(obj)
 	if err != nil { // its text may quote a value
 		return errors.New("its data cannot be read; each value must be a string, and in a Secret's data base64")
 	}
+	var now map[string][]byte
 	if live != nil {
-		if now, _ := dataOf(live); maps.EqualFunc(now, proposed, bytes.Equal) {
-			return nil
-		}
+		now, _ = dataOf(live)
 	}
-	in.sources[ref] = proposed
+	if sealed {
+		proposed, in.sealed[ref] = unseal(proposed, now)
+	}
+	if live == nil || !maps.EqualFunc(now, proposed, bytes.Equal) {
+		in.sources[ref] = proposed
+	}
 	return nil
 }
 

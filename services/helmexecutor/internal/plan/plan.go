@@ -27,12 +27,17 @@ type planner struct {
 	proposal *proposal
 	observed *state.Observed
 	out      *apiv1.PlanResponse
+	// expected is what others bring first, and brings what this release adds to it.
+	expected, brings apply.Expected
 }
 
 // predict fills in what a reconcile would do, and returns the error that would stop it.
-func predict(ctx context.Context, pr *proposal, name string, out *apiv1.PlanResponse) error {
+func (p planner) predict(ctx context.Context, name string) error {
+	pr, out := p.proposal, p.out
 	ssc, err := pr.merged(name)
-	p := planner{proposal: pr, out: out}
+	if pr.deleted[name] {
+		p.note("The files no longer have this service config, so it is deleted")
+	}
 	out.Name, out.Chart, out.Release = name, ssc.Spec.ChartName(), serviceconfig.ReleaseName(serviceconfig.WantedRelease(ssc))
 	switch {
 	case err != nil:
@@ -50,6 +55,7 @@ func predict(ctx context.Context, pr *proposal, name string, out *apiv1.PlanResp
 		return err
 	}
 	rel := p.observed.Release
+	rel.Applier.Expected = p.expected
 	rel.NoteValues = nil // noteFormerSecrets goes by path, so an ordinary old value stays readable
 	out.Release = p.observed.Name()
 	if deployed := rel.History.Deployed(); deployed != nil {
@@ -116,7 +122,7 @@ func (p planner) reinstall(ctx context.Context) error {
 		return err
 	}
 	o.Release.History = nil
-	d, err := p.proposal.reader.ReadDesired(ctx, o)
+	d, err := p.readDesired(ctx)
 	if err != nil {
 		return err
 	}
@@ -128,6 +134,7 @@ func (p planner) reinstall(ctx context.Context) error {
 	approval := state.ApprovalOf(o, next, state.Risks{})
 	p.out.Id, p.out.NeedsApproval = approval.ID, approval.Needed
 	preview, err = o.Release.PreviewUnchecked(ctx, next.Revision)
+	p.brings.AddEffects(preview.Effects)
 	show(ctx, p.out, preview)
 	return err
 }
@@ -144,7 +151,7 @@ func (p planner) deploy(ctx context.Context) error {
 			return p.rollBack(ctx, next, err)
 		}
 	}
-	d, err := reader.ReadDesired(ctx, o)
+	d, err := p.readDesired(ctx)
 	if err != nil {
 		return err
 	}
@@ -177,7 +184,10 @@ func (p planner) deploy(ctx context.Context) error {
 		return fmt.Errorf("the dependencies form a cycle: %s; remove one of them", strings.Join(cycle, " -> "))
 	}
 	for _, name := range o.SSC.Spec.Dependency {
-		if p.proposal.live[name] == nil || !p.proposal.Release(name).Ready {
+		switch waits := p.proposal.live[name] == nil || !p.proposal.Release(name).Ready; {
+		case waits && p.proposal.touches(name):
+			p.note("It waits for " + name)
+		case waits:
 			p.note("It waits for " + name + ". What that brings, such as a CRD, is not in this plan")
 		}
 	}
@@ -237,6 +247,8 @@ func (p planner) preview(ctx context.Context, next *state.Next) error {
 	}
 	preview, err := o.Release.Preview(ctx, next.Revision, o.SSC.Status.Warnings)
 	show(ctx, p.out, preview)
+	p.brings.Add(preview.Brings())
+	p.brings.Namespaces[o.SSC.Spec.Namespace] = true
 	p.notePruningOrder(preview.Effects)
 	return err
 }

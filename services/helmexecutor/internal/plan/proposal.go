@@ -17,6 +17,8 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/overview"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+	apiv1 "github.com/wheelhouse-operator/wheelhouse/proto/wheelhouse/api/v1"
+	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/apply"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/state"
 )
 
@@ -32,30 +34,47 @@ type proposal struct {
 	touched []string
 	// resume plans them without their suspensions and holds.
 	resume bool
+	// deleted names the service configs that the request deletes.
+	deleted map[string]bool
+	// created holds the namespaces that come with the manifests.
+	created apply.Expected
 }
 
-func propose(ctx context.Context, reader state.Reader, names []string, manifests [][]byte) (*proposal, error) {
+func (p *proposal) touches(name string) bool {
+	_, found := slices.BinarySearch(p.touched, name)
+	return found
+}
+
+func propose(ctx context.Context, reader state.Reader, request *apiv1.PlanRequest) (*proposal, error) {
+	names, manifests := request.GetNames(), request.GetManifests()
 	s, err := overview.Read(ctx, reader.Kube)
 	if err != nil {
 		return nil, grpcstatus.Error(codes.Unavailable, err.Error())
 	}
 	p := &proposal{Snapshot: s, reader: &reader, live: maps.Clone(s.Configs), inputs: newInputs(reader.Kube), touched: slices.Clone(names)}
 	reader.Inputs = p.inputs
+	p.resume, p.deleted, p.created = request.GetResume(), map[string]bool{}, apply.NewExpected()
+	for _, namespace := range request.GetNamespaces() {
+		p.created.Namespaces[namespace] = true
+	}
 
-	for i, manifest := range manifests {
+	for _, ref := range kube.ParseInventory(request.GetDeleted()) {
+		p.remove(ref)
+	}
+	for i, manifest := range slices.Concat(manifests, request.GetSealed()) {
 		obj := &unstructured.Unstructured{}
 		if obj.UnmarshalJSON(manifest) != nil {
 			return nil, grpcstatus.Errorf(codes.InvalidArgument, "manifest %d is not a Kubernetes object in JSON", i+1)
 		}
-		if err := p.add(ctx, reader.Kube, obj); err != nil {
+		if err := p.add(ctx, reader.Kube, obj, i >= len(manifests)); err != nil {
 			return nil, grpcstatus.Errorf(codes.InvalidArgument, "%s: %v", kube.RefOf(obj), err)
 		}
 	}
 	for name, ssc := range p.Configs {
 		reads := func(source api.ValuesSource) bool {
-			return p.inputs.sources[serviceconfig.SourceRef(ssc, source)] != nil
+			return p.inputs.covers(serviceconfig.SourceRef(ssc, source))
 		}
-		if p.inputs.repos[ssc.Spec.RepoName] != nil || slices.ContainsFunc(ssc.Spec.ValuesFrom, reads) {
+		if _, proposed := p.inputs.repos[ssc.Spec.RepoName]; proposed || slices.ContainsFunc(ssc.Spec.ValuesFrom, reads) {
 			p.touched = append(p.touched, name)
 		}
 	}
@@ -79,9 +98,25 @@ func propose(ctx context.Context, reader state.Reader, names []string, manifests
 	return p, nil
 }
 
-func (p *proposal) add(ctx context.Context, c *kube.Client, obj *unstructured.Unstructured) error {
+// remove plans an object as deleted. One of a kind that no release reads changes nothing.
+func (p *proposal) remove(ref kube.Ref) {
+	switch ours := ref.Group == api.GroupVersion.Group; {
+	case ours && ref.Kind == api.KindServiceConfig && p.Configs[ref.Name] != nil:
+		ssc := p.Configs[ref.Name].DeepCopy()
+		ssc.DeletionTimestamp = cmp.Or(ssc.DeletionTimestamp, &metav1.Time{Time: kube.Now()})
+		p.Configs[ref.Name], p.deleted[ref.Name], p.touched = ssc, true, append(p.touched, ref.Name)
+	case ours && ref.Kind == api.KindServicePatch:
+		p.removePatch(ref.Name)
+	case ours && ref.Kind == api.KindRepoConfig:
+		p.inputs.repos[ref.Name] = nil
+	case ref.Group == "" && (ref.Kind == "Secret" || ref.Kind == "ConfigMap"):
+		p.inputs.sources[ref] = nil
+	}
+}
+
+func (p *proposal) add(ctx context.Context, c *kube.Client, obj *unstructured.Unstructured, sealed bool) error {
 	ref := kube.RefOf(obj)
-	if ref.Group == api.GroupVersion.Group {
+	if ref.Group == api.GroupVersion.Group && !sealed {
 		ref.Namespace = ""
 	} else if ref.Group != "" || ref.Kind != "Secret" && ref.Kind != "ConfigMap" {
 		return fmt.Errorf("a plan does not read this kind; leave it out")
@@ -91,7 +126,7 @@ func (p *proposal) add(ctx context.Context, c *kube.Client, obj *unstructured.Un
 		return err
 	}
 	if ref.Group == "" {
-		return p.inputs.addSource(ref, obj, live)
+		return p.inputs.addSource(ref, obj, live, sealed)
 	}
 	if obj, err = admitted(ctx, c, ref, obj, live); err != nil {
 		return err
@@ -145,13 +180,17 @@ func admitted(ctx context.Context, c *kube.Client, ref kube.Ref, obj, live *unst
 	return result, err
 }
 
-func (p *proposal) addPatch(patch api.ShturvalServicePatch) {
+func (p *proposal) removePatch(name string) {
 	for target, patches := range p.Patches {
-		p.Patches[target] = slices.DeleteFunc(patches, func(old api.ShturvalServicePatch) bool { return old.Name == patch.Name })
+		p.Patches[target] = slices.DeleteFunc(patches, func(old api.ShturvalServicePatch) bool { return old.Name == name })
 		if len(p.Patches[target]) < len(patches) {
 			p.touched = append(p.touched, target)
 		}
 	}
+}
+
+func (p *proposal) addPatch(patch api.ShturvalServicePatch) {
+	p.removePatch(patch.Name)
 	target := patch.Spec.ShturvalServiceConfigName
 	p.Patches[target], p.touched = append(p.Patches[target], patch), append(p.touched, target)
 	serviceconfig.SortPatches(p.Patches[target])

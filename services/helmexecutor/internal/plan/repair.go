@@ -58,6 +58,7 @@ func (p planner) inSync(ctx context.Context, d *state.Desired) error {
 		p.note("Drift repair does not wait for approval; spec.driftIgnore keeps a field as it is")
 	}
 	show(ctx, p.out, release.Preview{Effects: effects})
+	p.brings.AddEffects(effects)
 	return refusal
 }
 

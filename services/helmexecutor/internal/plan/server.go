@@ -64,33 +64,26 @@ func (s *Server) inSlot(ctx context.Context, work func(context.Context) error) e
 // Plan sends the plan of each service config that a request touches.
 func (s *Server) Plan(request *apiv1.PlanRequest, stream grpc.ServerStreamingServer[apiv1.PlanResponse]) error {
 	ctx := stream.Context()
-	proposed, err := propose(ctx, s.reader, request.GetNames(), request.GetManifests())
+	proposed, err := propose(ctx, s.reader, request)
 	if err != nil {
 		return err
 	}
-	proposed.resume = request.GetResume()
+	run := newRun(s, proposed)
 	for _, name := range proposed.touched {
-		var plan *apiv1.PlanResponse
-		err := s.inSlot(ctx, func(ctx context.Context) error {
-			plan = &apiv1.PlanResponse{}
-			return predict(ctx, proposed, name, plan)
-		})
-		if plan == nil {
+		if err := run.visit(ctx, name); err != nil {
 			return grpcstatus.FromContextError(err).Err()
 		}
-		if err != nil {
-			plan.Refusal = kube.Printable(err.Error())
-		}
-		if err := stream.Send(plan); err != nil {
+		if err := stream.Send(run.plans[name]); err != nil {
 			return err
 		}
+		run.plans[name] = nil
 	}
 	return nil
 }
 
 // Explain says where the values of one service config come from.
 func (s *Server) Explain(ctx context.Context, request *apiv1.ExplainRequest) (*apiv1.ExplainResponse, error) {
-	proposed, err := propose(ctx, s.reader, []string{request.GetName()}, nil)
+	proposed, err := propose(ctx, s.reader, &apiv1.PlanRequest{Names: []string{request.GetName()}})
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,17 @@ type Preview struct {
 	Effects  []apply.Effect
 	Hooks    []HookRun
 	Warnings []api.ServerWarning
+
+	// hookKinds are those whose CRDs are hooks.
+	hookKinds kube.Kinds
+}
+
+// Brings is what the operation adds to the cluster that others may need.
+func (p Preview) Brings() apply.Expected {
+	brings := apply.NewExpected()
+	brings.Add(apply.Expected{Kinds: p.hookKinds})
+	brings.AddEffects(p.Effects)
+	return brings
 }
 
 // HookRun is one object of a hook that would run.
@@ -52,7 +63,7 @@ func (r *Release) Preview(ctx context.Context, rev Revision, earlier []api.Serve
 	for _, e := range effects {
 		refusal = cmp.Or(refusal, e.Refusal)
 	}
-	return Preview{effects, runsOf(hooks), op.Warnings(ctx, earlier)}, cmp.Or(op.refuseUnknownFields(ctx), refusal, err)
+	return Preview{effects, runsOf(hooks), op.Warnings(ctx, earlier), kube.KindsOf(objectsOf(hooks))}, cmp.Or(op.refuseUnknownFields(ctx), refusal, err)
 }
 
 // PreviewUnchecked is what an install would create once the objects that are in

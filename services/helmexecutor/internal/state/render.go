@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -83,7 +84,7 @@ func (r *Reader) renderWith(ctx context.Context, o *Observed, d *Desired, apis [
 		return result, err
 	}
 	if apis == nil {
-		apis = served.Names
+		apis = slices.Concat(served.Names, o.Release.Applier.Expected.Kinds.Names())
 	}
 	rel := o.Release
 	job := renderer.Job{Owner: o.SSC.Name, Request: helm.Request{

@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/libs/api/wheelhouse/v1alpha1"
+	"github.com/wheelhouse-operator/wheelhouse/services/cli/internal/nextcommit"
+	"github.com/wheelhouse-operator/wheelhouse/services/cli/internal/terminal"
+)
+
+// readCommit takes a checkout as the whole next commit of a Source.
+func (in *planInput) readCommit(cmd *cobra.Command, t *target, name string, dirs []string) error {
+	if len(dirs) != 1 || dirs[0] == "-" {
+		return errors.New("--source needs one -f, with the root folder of the checkout")
+	}
+	root, err := os.OpenRoot(dirs[0]) // no link leads out of it
+	if err != nil {
+		return fmt.Errorf("--source needs the root folder of the checkout: %w", err)
+	}
+	defer root.Close()
+	c, err := t.connect()
+	if err != nil {
+		return err
+	}
+	var sources v1alpha1.SourceList
+	if err := c.List(cmd.Context(), &sources); err != nil && !meta.IsNoMatchError(err) {
+		return fmt.Errorf("list the Sources: %w", err)
+	}
+
+	name = strings.TrimPrefix(name, "source/")
+	commit, err := nextcommit.Read(root.FS(), name, sources.Items)
+	if err != nil {
+		return err
+	}
+	if len(commit.Errors) > 0 {
+		notes := terminal.New(cmd.ErrOrStderr())
+		for _, f := range commit.Errors {
+			notes.In(terminal.Red, "%s", f)
+		}
+		return fmt.Errorf("the Source %s would apply nothing of this commit; correct the errors above", name)
+	}
+
+	in.request.Deleted, in.remarks = kube.Entries(commit.Deleted), slices.Clone(commit.Remarks)
+	for _, obj := range commit.Objects {
+		if obj.GetKind() == "Namespace" {
+			in.request.Namespaces = append(in.request.Namespaces, obj.GetName())
+		} else if notPlanned(obj) == "" {
+			if err := in.add(obj); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
