@@ -145,7 +145,13 @@ type PlanRequest struct {
 	// patches, repositories, and the Secrets and ConfigMaps that they name.
 	Manifests [][]byte `protobuf:"bytes,2,rep,name=manifests,proto3" json:"manifests,omitempty"`
 	// Plan the service configs as if they had been resumed: with no suspension, and no hold of a rollback or an abort.
-	Resume        bool `protobuf:"varint,3,opt,name=resume,proto3" json:"resume,omitempty"`
+	Resume bool `protobuf:"varint,3,opt,name=resume,proto3" json:"resume,omitempty"`
+	// Objects to plan as deleted, each as "apiVersion kind [namespace/]name".
+	Deleted []string `protobuf:"bytes,4,rep,name=deleted,proto3" json:"deleted,omitempty"`
+	// Secrets and ConfigMaps as JSON, whose values are encrypted. Only their keys count; the values are the cluster's.
+	Sealed [][]byte `protobuf:"bytes,5,rep,name=sealed,proto3" json:"sealed,omitempty"`
+	// Namespaces that are created together with the manifests.
+	Namespaces    []string `protobuf:"bytes,6,rep,name=namespaces,proto3" json:"namespaces,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -201,6 +207,27 @@ func (x *PlanRequest) GetResume() bool {
 	return false
 }
 
+func (x *PlanRequest) GetDeleted() []string {
+	if x != nil {
+		return x.Deleted
+	}
+	return nil
+}
+
+func (x *PlanRequest) GetSealed() [][]byte {
+	if x != nil {
+		return x.Sealed
+	}
+	return nil
+}
+
+func (x *PlanRequest) GetNamespaces() []string {
+	if x != nil {
+		return x.Namespaces
+	}
+	return nil
+}
+
 // PlanResponse is the plan of one release.
 type PlanResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -225,7 +252,9 @@ type PlanResponse struct {
 	// What the action would destroy, one sentence each.
 	DataLoss []string `protobuf:"bytes,13,rep,name=data_loss,json=dataLoss,proto3" json:"data_loss,omitempty"`
 	// What the API server warns of, such as unknown fields.
-	Warnings      []*ServerWarning `protobuf:"bytes,14,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	Warnings []*ServerWarning `protobuf:"bytes,14,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	// Why the action could not be looked into. That is no refusal: it needs what will only be there once the manifests are applied.
+	Unchecked     string `protobuf:"bytes,15,opt,name=unchecked,proto3" json:"unchecked,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -356,6 +385,13 @@ func (x *PlanResponse) GetWarnings() []*ServerWarning {
 		return x.Warnings
 	}
 	return nil
+}
+
+func (x *PlanResponse) GetUnchecked() string {
+	if x != nil {
+		return x.Unchecked
+	}
+	return ""
 }
 
 type ServerWarning struct {
@@ -994,11 +1030,16 @@ var File_wheelhouse_api_v1_api_proto protoreflect.FileDescriptor
 
 const file_wheelhouse_api_v1_api_proto_rawDesc = "" +
 	"\n" +
-	"\x1bwheelhouse/api/v1/api.proto\x12\x11wheelhouse.api.v1\"Y\n" +
+	"\x1bwheelhouse/api/v1/api.proto\x12\x11wheelhouse.api.v1\"\xab\x01\n" +
 	"\vPlanRequest\x12\x14\n" +
 	"\x05names\x18\x01 \x03(\tR\x05names\x12\x1c\n" +
 	"\tmanifests\x18\x02 \x03(\fR\tmanifests\x12\x16\n" +
-	"\x06resume\x18\x03 \x01(\bR\x06resume\"\xf3\x03\n" +
+	"\x06resume\x18\x03 \x01(\bR\x06resume\x12\x18\n" +
+	"\adeleted\x18\x04 \x03(\tR\adeleted\x12\x16\n" +
+	"\x06sealed\x18\x05 \x03(\fR\x06sealed\x12\x1e\n" +
+	"\n" +
+	"namespaces\x18\x06 \x03(\tR\n" +
+	"namespaces\"\x91\x04\n" +
 	"\fPlanResponse\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\arelease\x18\x02 \x01(\tR\arelease\x121\n" +
@@ -1015,7 +1056,8 @@ const file_wheelhouse_api_v1_api_proto_rawDesc = "" +
 	"\arefusal\x18\v \x01(\tR\arefusal\x12\x14\n" +
 	"\x05notes\x18\f \x03(\tR\x05notes\x12\x1b\n" +
 	"\tdata_loss\x18\r \x03(\tR\bdataLoss\x12<\n" +
-	"\bwarnings\x18\x0e \x03(\v2 .wheelhouse.api.v1.ServerWarningR\bwarnings\"A\n" +
+	"\bwarnings\x18\x0e \x03(\v2 .wheelhouse.api.v1.ServerWarningR\bwarnings\x12\x1c\n" +
+	"\tunchecked\x18\x0f \x01(\tR\tunchecked\"A\n" +
 	"\rServerWarning\x12\x16\n" +
 	"\x06object\x18\x01 \x01(\tR\x06object\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\"\xeb\x01\n" +

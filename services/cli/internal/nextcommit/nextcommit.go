@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/checkout"
 	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/ssmdef"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/lint"
@@ -162,16 +162,7 @@ func holds(objects []manifestfile.Object) func(kube.Ref) bool {
 
 // sameRemote reports whether two Sources read the same commits, so that one checkout stands for both.
 func sameRemote(a, b v1alpha1.Source) bool {
-	return repositoryOf(a) == repositoryOf(b) && (a.Spec.Ref == b.Spec.Ref || refOf(a) == refOf(b))
-}
-
-// repositoryOf is the same for a repository's addresses over HTTP and SSH.
-func repositoryOf(src v1alpha1.Source) string {
-	address, err := url.Parse(src.Spec.URL)
-	if err != nil {
-		return src.Spec.URL
-	}
-	return address.Hostname() + strings.TrimSuffix(strings.TrimRight(address.Path, "/"), ".git")
+	return checkout.Identity(a.Spec.URL) == checkout.Identity(b.Spec.URL) && (a.Spec.Ref == b.Spec.Ref || refOf(a) == refOf(b))
 }
 
 // refOf names the branch that the remote's HEAD stands for, once the Source has seen it.

@@ -33,6 +33,9 @@ func (p *Plan) Check(ctx context.Context, hooks []Object, hooksFirst bool) (agai
 	var mu sync.Mutex
 	immutable := map[*change]error{}
 	changingKinds := map[string]bool{}
+	for kind := range p.Expected.Kinds {
+		changingKinds[kind.GroupKind().String()] = true
+	}
 	check := func(ctx context.Context, c *change) error {
 		if p.checked || changingKinds[c.ref.GroupKind().String()] || p.brings(c) && !p.served(ctx, c) {
 			return nil
