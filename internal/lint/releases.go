@@ -61,12 +61,9 @@ func checkReleases(all []subject) {
 	snapshot := overview.New(configs, patches)
 	names, order, classes := snapshot.Names(), snapshot.Order(), slices.Sorted(maps.Keys(snapshot.Classes()))
 	for _, p := range patches {
-		s, chart := subjects[api.KindServicePatch+"/"+p.Name], ""
+		s := subjects[api.KindServicePatch+"/"+p.Name]
 		s.needs(path{"spec", "shturvalServiceConfigName"}, "service config", p.Spec.ShturvalServiceConfigName, names)
-		if target := snapshot.Configs[p.Spec.ShturvalServiceConfigName]; target != nil && chartrepo.CheckVersion(target.Spec.Chart, "") == nil {
-			chart = target.Spec.Chart
-		}
-		s.refuse(path{"spec", "version"}, chartrepo.CheckVersion(chart, p.Spec.Version))
+		s.refuse(path{"spec", "version"}, serviceconfig.CheckPatchVersion(snapshot.Configs[p.Spec.ShturvalServiceConfigName], p.Spec.Version))
 	}
 	claims, cyclic := map[api.ReleaseReference]string{}, map[string]bool{}
 	for _, name := range names {

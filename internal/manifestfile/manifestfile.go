@@ -86,9 +86,10 @@ type disk struct{}
 func (disk) Open(name string) (fs.File, error)     { return os.Open(name) }
 func (disk) Stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
 
-// Load returns the content of a local file, or of stdin for "-", and the name by which to speak of it.
-func Load(path string, stdin io.Reader) (name string, data []byte, err error) {
-	return (&reader{fsys: disk{}, onDisk: true, stdin: stdin}).load(path)
+// Load returns the content of a local file, or of stdin for "-". An error names the file.
+func Load(path string, stdin io.Reader) ([]byte, error) {
+	_, data, err := (&reader{fsys: disk{}, onDisk: true, stdin: stdin}).load(path)
+	return data, err
 }
 
 // Parse returns the objects in the content of the file called name. It knows nothing of SOPS.

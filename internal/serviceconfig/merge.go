@@ -67,11 +67,19 @@ func MergedVersion(ssc *api.ShturvalServiceConfig, patches []api.ShturvalService
 			merged = api.PatchedVersion{Version: p.Spec.Version, Patch: p.Name}
 		}
 	}
-	// A fault of spec.chart is no patch's.
-	if err := chartrepo.CheckVersion(ssc.Spec.Chart, merged.Version); err != nil && chartrepo.CheckVersion(ssc.Spec.Chart, "") == nil {
+	if err := CheckPatchVersion(ssc, merged.Version); err != nil {
 		return merged, fmt.Errorf("patch %s: %w", merged.Patch, err)
 	}
 	return merged, nil
+}
+
+// CheckPatchVersion refuses a patch's version that makes no query. target is nil if it is not known.
+func CheckPatchVersion(target *api.ShturvalServiceConfig, version string) error {
+	// A fault of spec.chart is no patch's.
+	if target == nil || chartrepo.CheckVersion(target.Spec.Chart, "") != nil {
+		return chartrepo.CheckVersion("", version)
+	}
+	return chartrepo.CheckVersion(target.Spec.Chart, version)
 }
 
 // Version is spec.version, or the one that a merged patch sets.

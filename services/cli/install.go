@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/values"
+	"github.com/wheelhouse-operator/wheelhouse/internal/manifestfile"
 	"github.com/wheelhouse-operator/wheelhouse/services/cli/internal/terminal"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor"
 )
@@ -88,7 +89,7 @@ func installValues(files []string, stdin io.Reader, image string) (map[string]an
 	for _, file := range files {
 		layer, err := readValuesFile(file, stdin)
 		if err != nil {
-			return nil, fmt.Errorf("--values %s: %w", file, err)
+			return nil, fmt.Errorf("--values %w", err)
 		}
 		values.Overlay(merged, layer)
 	}
@@ -105,21 +106,17 @@ func installValues(files []string, stdin io.Reader, image string) (map[string]an
 	return merged, nil
 }
 
-func readValuesFile(name string, from io.Reader) (map[string]any, error) {
-	if name != "-" {
-		file, err := os.Open(name)
-		if err != nil {
-			return nil, errors.Unwrap(err)
-		}
-		defer file.Close()
-		from = file
-	}
-	data, err := io.ReadAll(io.LimitReader(from, values.MaxSize+1))
+func readValuesFile(file string, stdin io.Reader) (map[string]any, error) {
+	data, err := manifestfile.Load(file, stdin)
 	if err != nil {
 		return nil, err
 	}
 	if len(data) > values.MaxSize {
-		return nil, fmt.Errorf("it is larger than the limit of %d KiB; give only the values that you change", values.MaxSize>>10)
+		return nil, fmt.Errorf("%s: it is larger than the limit of %d KiB; give only the values that you change", file, values.MaxSize>>10)
 	}
-	return values.FromYAML(data)
+	layer, err := values.FromYAML(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	return layer, nil
 }
