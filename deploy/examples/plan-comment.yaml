@@ -32,7 +32,7 @@ jobs:
         run: |
           printenv CONTENT > "$RUNNER_TEMP/kubeconfig"
           code=0
-          wheelhouse plan --kubeconfig "$RUNNER_TEMP/kubeconfig" -f . --source "$SOURCE" -o markdown > comment.md || code=$?
+          wheelhouse plan --kubeconfig "$RUNNER_TEMP/kubeconfig" -f . --source "$SOURCE" --commit "$GITHUB_SHA" -o markdown > comment.md || code=$?
           # 0 is no change, 2 is changes, and 3 is a refusal. Any other code leaves no plan, and the log says why.
           case "$code" in 0 | 2 | 3) ;; *) exit "$code" ;; esac
           gh pr comment "$NUMBER" --body-file comment.md --edit-last --create-if-none

@@ -37,6 +37,7 @@ refused, and 1 if no plan could be made.`,
 	t, out, files := bindReleases(cmd), bindOutput(cmd, "text", "markdown"), bindFiles(cmd)
 	t.bindAPI(cmd)
 	source := cmd.Flags().String("source", "", "take -f as the root of a checkout, and as the whole next commit of the Source `NAME`")
+	commit := cmd.Flags().String("commit", "", "with --source, the pushed commit `HASH` at which to read the charts in the Source's own repository")
 	maxBytes := cmd.Flags().Int("max-bytes", 60000, "the most that -o markdown prints, so that it fits a comment; 0 is no limit")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *maxBytes != 0 && *maxBytes < planview.LeastBytes {
@@ -46,7 +47,9 @@ refused, and 1 if no plan could be made.`,
 		var err error
 		switch {
 		case cmd.Flags().Changed("source"):
-			err = input.readCommit(cmd, t, *source, slices.Concat(*files, args))
+			err = input.readCommit(cmd, t, *source, *commit, slices.Concat(*files, args))
+		case *commit != "":
+			err = errors.New("--commit needs --source")
 		case len(*files) > 0:
 			err = input.readFiles(cmd, *files, args)
 		case len(args) > 0:

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,8 +17,13 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/services/cli/internal/terminal"
 )
 
+var commitHash = regexp.MustCompile(`^([0-9a-fA-F]{40}|sha256:[0-9a-f]{64})$`)
+
 // readCommit takes a checkout as the whole next commit of a Source.
-func (in *planInput) readCommit(cmd *cobra.Command, t *target, name string, dirs []string) error {
+func (in *planInput) readCommit(cmd *cobra.Command, t *target, name, hash string, dirs []string) error {
+	if hash != "" && !commitHash.MatchString(hash) {
+		return errors.New("--commit needs all 40 hex digits of the hash, as `git rev-parse HEAD` prints them")
+	}
 	if len(dirs) != 1 || dirs[0] == "-" {
 		return errors.New("--source needs one -f, with the root folder of the checkout")
 	}
@@ -36,7 +42,7 @@ func (in *planInput) readCommit(cmd *cobra.Command, t *target, name string, dirs
 	}
 
 	name = strings.TrimPrefix(name, "source/")
-	commit, err := nextcommit.Read(root.FS(), name, sources.Items)
+	commit, err := nextcommit.Read(root.FS(), name, hash, sources.Items)
 	if err != nil {
 		return err
 	}

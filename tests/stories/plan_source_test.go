@@ -1,18 +1,14 @@
 package stories
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"testing/fstest"
 	"time"
 
-	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
-	"github.com/wheelhouse-operator/wheelhouse/internal/manifestfile"
 	"github.com/wheelhouse-operator/wheelhouse/tests/chartserver"
 	"github.com/wheelhouse-operator/wheelhouse/tests/cluster"
 )
@@ -132,7 +128,10 @@ func TestAPlanForASourceShowsWhatTheFilesLack(t *testing.T) {
 		"team/README.md":      "The team's releases.",
 		"elsewhere/pod.yaml":  `{apiVersion: v1, kind: Pod, metadata: {name: outside-the-paths}}`,
 	}
-	url := s.appliedBySource(commit)
+	g := s.git()
+	url, head := g.URL, g.commit("Add the platform", commit)
+	s.source("@", url, "paths: [prod]")
+	s.reaches("@", head)
 	plan := func(change files) string { return "plan --source @ -f " + s.checkout(commit, change) + viaAPI }
 
 	since := time.Now()
@@ -160,11 +159,11 @@ func TestAPlanForASourceShowsWhatTheFilesLack(t *testing.T) {
 	if writes := s.writes(since); slices.ContainsFunc(writes, func(r cluster.Request) bool { return r.Object.Resource != "sources" }) {
 		t.Fatalf("a plan wrote %v", writes)
 	}
-	s.applySource(sourceFile("@-team", url+"/", "paths: [team]"))
+	s.source("@-team", url+"/", "paths: [team]")
 	delete(moved, "prod/team.yaml")
 	s.cli(0, plan(moved)).shows("moves to the Source @-team")
 	moved["team/db.yaml"] += "a: b: c"
-	s.cli(1, plan(moved)).shows("cannot tell whether ShturvalServiceConfig @-db has moved: team/db.yaml: line")
+	s.cli(2, plan(moved)).shows("Deletions wait for approval, since the objects may have moved to the Source @-team, which cannot be read: team/db.yaml: line")
 
 	// An error is never an empty set.
 	s.cli(1, "plan --source @ -f "+s.checkout(commit)+"/prod"+viaAPI).shows("prod: no such file", "-f is taken as the root of the checkout").hides("uninstall")
@@ -176,32 +175,16 @@ func TestAPlanForASourceShowsWhatTheFilesLack(t *testing.T) {
 	linked := s.checkout(commit)
 	s.must(os.Symlink(s.saved("outside.yaml", sscFile("@-outside", "chart: app")), linked+"/prod/link.yaml"))
 	s.cli(1, "plan --source @ -f "+linked+viaAPI).shows("prod/link.yaml: path escapes")
-}
 
-// applySource applies a Source, and deletes it at the end of the story.
-func (s *story) applySource(manifest string) {
-	s.Helper()
-	s.apply(manifest)
-	s.Cleanup(func() { _, _ = plane.Kubectl(context.Background(), s.fill(manifest), "delete", "--wait=false", "-f", "-") })
-}
-
-// appliedBySource leaves the cluster as the Source "@" does with the folder prod of a commit, and returns its URL.
-// The remote is away, so the Source changes nothing.
-func (s *story) appliedBySource(commit files) (url string) {
-	s.Helper()
-	url = s.repo.URL + "/platform.git"
-	var inventory []string
-	for _, name := range []string{"namespace", "values", "unused", "patch", "db", "web"} {
-		text := commit["prod/"+name+".yaml"]
-		s.apply(text)
-		objects, err := manifestfile.Parse(name, []byte(s.fill(text)))
-		s.must(err)
-		inventory = append(inventory, strconv.Quote(kube.RefOf(objects[0].Unstructured).Entry()))
-	}
-	s.ready("@-web")
-	s.ready("@-db")
-	s.applySource(sourceFile("@", url, "paths: [prod]"))
-	_, err := plane.Kubectl(s.Context(), "", "patch", "sources.wheelhouse.dev", s.id, "--subresource=status", "--type=merge", "-p", `{"status":{"inventory":[`+strings.Join(inventory, ",")+`]}}`)
-	s.must(err)
-	return url
+	// The plans come true. A service config goes before the patch that keeps its release from being touched.
+	s.reaches("@", g.push("Drop the patch", files{"prod/patch.yaml": ""}))
+	s.has("Deployment @-web", "spec.replicas", "1")
+	commit["prod/patch.yaml"] = patchFile("@-hands-off", "@-db", "mode: manual")
+	g.push("Leave the database alone", commit)
+	s.gets("SSC @-db", "status.currentMode", "manual")
+	both := files{"prod/db.yaml": "", "prod/patch.yaml": ""}
+	s.cli(2, plan(both)).shows("@-db: no change", "so it is deleted").hides("uninstall")
+	g.push("Let the database go", both)
+	s.goes("SSC @-db")
+	s.historyIs("@-db", "1:deployed")
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/checkout"
@@ -18,6 +19,7 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/manifestfile"
 	"github.com/wheelhouse-operator/wheelhouse/internal/sourcesync"
 	"github.com/wheelhouse-operator/wheelhouse/internal/spelling"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	"github.com/wheelhouse-operator/wheelhouse/libs/api/wheelhouse/v1alpha1"
 )
 
@@ -28,12 +30,13 @@ type Commit struct {
 	Errors []lint.Finding
 	// Deleted are the objects that the Source has applied and would delete.
 	Deleted []kube.Ref
-	// Remarks say what becomes of each object that the files lack.
+	// Remarks say what becomes of each object that the files lack, and what a plan cannot see.
 	Remarks []string
 }
 
 // Read reads the root of a checkout for the Source called name. inCluster are all the cluster's Sources.
-func Read(root fs.FS, name string, inCluster []v1alpha1.Source) (*Commit, error) {
+// hash is that of the checkout's commit if the remote has it, or else "".
+func Read(root fs.FS, name, hash string, inCluster []v1alpha1.Source) (*Commit, error) {
 	sources := map[string]v1alpha1.Source{}
 	for _, src := range inCluster {
 		sources[src.Name] = src
@@ -60,7 +63,9 @@ func Read(root fs.FS, name string, inCluster []v1alpha1.Source) (*Commit, error)
 	if errs := errorsOf(c.Objects, sources[name]); len(errs) > 0 {
 		return &Commit{Errors: errs}, nil
 	}
-	return c, c.findDeleted(root, src, sources)
+	c.findDeleted(root, src, sources)
+	c.pinCharts(src, hash)
+	return c, nil
 }
 
 func (c *Commit) remark(format string, args ...any) {
@@ -108,7 +113,7 @@ func errorsOf(objects []manifestfile.Object, src v1alpha1.Source) []lint.Finding
 	return slices.DeleteFunc(findings, func(f lint.Finding) bool { return f.Severity != lint.Error })
 }
 
-func (c *Commit) findDeleted(root fs.FS, src v1alpha1.Source, sources map[string]v1alpha1.Source) error {
+func (c *Commit) findDeleted(root fs.FS, src v1alpha1.Source, sources map[string]v1alpha1.Source) {
 	lacking := slices.DeleteFunc(kube.ParseInventory(src.Status.Inventory), holds(c.Objects))
 	for _, name := range slices.Sorted(maps.Keys(sources)) {
 		if len(lacking) == 0 || name == src.Name || !sameRemote(sources[name], src) {
@@ -116,7 +121,8 @@ func (c *Commit) findDeleted(root fs.FS, src v1alpha1.Source, sources map[string
 		}
 		theirs, err := objectsOf(root, sources[name])
 		if err != nil {
-			return fmt.Errorf("cannot tell whether %s has moved: %w", lacking[0], err)
+			c.remark("Deletions wait for approval, since the objects may have moved to the Source %s, which cannot be read: %v", name, err)
+			continue
 		}
 		moved := holds(theirs)
 		lacking = slices.DeleteFunc(lacking, func(ref kube.Ref) bool {
@@ -134,7 +140,24 @@ func (c *Commit) findDeleted(root fs.FS, src v1alpha1.Source, sources map[string
 			c.Deleted = append(c.Deleted, ref)
 		}
 	}
-	return nil
+}
+
+// pinCharts points a repository of charts at the commit, as the Source does if that follows its own ref.
+func (c *Commit) pinCharts(src v1alpha1.Source, hash string) {
+	for _, obj := range c.Objects {
+		git, isGit, _ := unstructured.NestedMap(obj.Object, "spec", "git")
+		var charts v1alpha1.Source
+		charts.Spec.URL, _, _ = unstructured.NestedString(obj.Object, "spec", "url")
+		ref, _ := git["ref"].(map[string]any)
+		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(ref, &charts.Spec.Ref) // lint has checked it
+		switch {
+		case obj.GetKind() != api.KindRepoConfig || !isGit || !sameRemote(charts, src):
+		case hash == "":
+			c.remark("The charts of the repository %s are read from the remote, so an edit of them here does not show; push it, and pass --commit", obj.GetName())
+		default:
+			_ = unstructured.SetNestedStringMap(obj.Object, map[string]string{"commit": hash}, "spec", "git", "ref") // spec.git is a map
+		}
+	}
 }
 
 // contentHash matches the end that a Kustomize generator gives a name.

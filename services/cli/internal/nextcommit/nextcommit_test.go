@@ -20,7 +20,7 @@ func TestASecretThatIsGeneratedFromAnEncryptedFileIsNotTakenAsDeleted(t *testing
 	commit, err := Read(fstest.MapFS{
 		"login.env":          {Data: env},
 		"kustomization.yaml": {Data: []byte("namespace: shop\nsecretGenerator: [{name: login, envs: [login.env]}, {name: plain, literals: [a=b]}]")},
-	}, src.Name, []v1alpha1.Source{src})
+	}, src.Name, "", []v1alpha1.Source{src})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -58,8 +58,13 @@ func propose(ctx context.Context, reader state.Reader, request *apiv1.PlanReques
 		p.created.Namespaces[namespace] = true
 	}
 
+	before := maps.Clone(p.Patches)
 	for _, ref := range kube.ParseInventory(request.GetDeleted()) {
 		p.remove(ref)
+	}
+	for name := range p.deleted {
+		// A Source deletes a service config before its patches, so their mode decides on its release.
+		p.Patches[name] = before[name]
 	}
 	for i, manifest := range slices.Concat(manifests, request.GetSealed()) {
 		obj := &unstructured.Unstructured{}
@@ -182,9 +187,8 @@ func admitted(ctx context.Context, c *kube.Client, ref kube.Ref, obj, live *unst
 
 func (p *proposal) removePatch(name string) {
 	for target, patches := range p.Patches {
-		p.Patches[target] = slices.DeleteFunc(patches, func(old api.ShturvalServicePatch) bool { return old.Name == name })
-		if len(p.Patches[target]) < len(patches) {
-			p.touched = append(p.touched, target)
+		if i := slices.IndexFunc(patches, func(old api.ShturvalServicePatch) bool { return old.Name == name }); i >= 0 {
+			p.Patches[target], p.touched = slices.Concat(patches[:i], patches[i+1:]), append(p.touched, target)
 		}
 	}
 }
