@@ -99,6 +99,11 @@ services:
   health-prober:
     # The API groups whose objects it may list. "*" includes Secrets.
     apiGroups: ["*"]
+  notifier:
+    # What messages, alerts and commit statuses call this cluster. The default is the start of the UID of kube-system.
+    clusterName: ""
+    # The address at which people reach the web page. Without it, messages have no link.
+    pageURL: ""
 
 bus:
   # 1 or 3.

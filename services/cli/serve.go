@@ -19,6 +19,7 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/services/configrenderer"
 	"github.com/wheelhouse-operator/wheelhouse/services/healthprober"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor"
+	"github.com/wheelhouse-operator/wheelhouse/services/notifier"
 	"github.com/wheelhouse-operator/wheelhouse/services/patchmerger"
 	"github.com/wheelhouse-operator/wheelhouse/services/primaryselector"
 	"github.com/wheelhouse-operator/wheelhouse/services/secretsgenerator"
@@ -38,6 +39,7 @@ func serveCommand() *cobra.Command {
 		healthprober.Service(),
 		configrenderer.Service(),
 		sourcesyncer.Service(),
+		notifier.Service(),
 		admission.Service(),
 		busserver.Service(),
 	}

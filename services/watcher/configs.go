@@ -57,6 +57,8 @@ type config struct {
 	replacing []string
 
 	state releaseState
+	// forNotifiers is a digest of what a message may tell.
+	forNotifiers string
 
 	repo, namespace, trace string
 	waits                  bool // for a dependency
@@ -108,6 +110,7 @@ func summarizeConfig(ssc *api.ShturvalServiceConfig) *config {
 		}
 	}
 
+	c.forNotifiers = summarizeForNotifiers(ssc)
 	c.writing = meta.IsStatusConditionPresentAndEqual(s.Conditions, api.ConditionInstall, metav1.ConditionUnknown)
 
 	c.forDependents.class = ssc.Labels[api.LabelClass]
@@ -142,6 +145,7 @@ func (r *releases) configChanged(key types.NamespacedName, was, is *config) {
 	r.classMembers.move(name, []string{was.node.Class}, []string{is.node.Class})
 	delete(r.classMembers, "")
 	r.inventoryChanged(name, was.inventory, is.inventory)
+	r.notifiers.releaseChanged(was.forNotifiers, is.forNotifiers, len(r.configs))
 
 	if was.forMerger != is.forMerger {
 		r.wake(bus.QueueMerge, changed, name)

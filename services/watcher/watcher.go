@@ -27,6 +27,8 @@ type watcher struct {
 	ctx     context.Context
 	running sync.WaitGroup
 	outbox  *outbox
+	// notifiers hears from the other subjects.
+	notifiers *notifiers
 
 	mu sync.Mutex
 	// resyncs wake everything that a subject knows.
@@ -46,6 +48,7 @@ func run(ctx context.Context, env *host.Env) error {
 	w := &watcher{Env: env, ctx: ctx, outbox: newOutbox(), listed: make(chan struct{}), scheduled: map[string]int{}}
 	defer w.running.Wait()
 	w.locked(func() {
+		w.notifiers = watchNotifiers(w)
 		watchCloudControl(w)
 		watchReleases(w)
 		watchOpenVox(w)

@@ -17,7 +17,7 @@ import (
 )
 
 // Services are those that a split installation runs, each as a process of its own.
-var Services = []string{"watcher", "patch-merger", "helm-executor", "health-prober", "source-syncer", "config-renderer", "secrets-generator", "stek-rotator", "primary-selector"}
+var Services = []string{"watcher", "patch-merger", "helm-executor", "health-prober", "source-syncer", "config-renderer", "secrets-generator", "stek-rotator", "primary-selector", "notifier"}
 
 // Layout says how wheelhouse runs. The zero value is `serve all` on its embedded NATS.
 type Layout struct {

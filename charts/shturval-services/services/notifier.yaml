@@ -1,0 +1,22 @@
+slot: 16
+events: true
+{{- if or .settings.clusterName .settings.pageURL }}
+flags:
+  {{- with .settings.clusterName }}
+  cluster-name: {{ quote . }}
+  {{- end }}
+  {{- with .settings.pageURL }}
+  page-url: {{ quote . }}
+  {{- end }}
+{{- end }}
+rules:
+  - {apiGroups: [wheelhouse.dev], resources: [notifiers], verbs: [get]}
+  - {apiGroups: [wheelhouse.dev], resources: [notifiers/status], verbs: [patch]}
+  - {apiGroups: [wheelhouse.dev], resources: [sources], verbs: [list]}
+  - {apiGroups: [ops.shturval.tech], resources: [shturvalserviceconfigs, shturvalservicepatches, shturvalrepoconfigs], verbs: [list]}
+  # A drift repair leaves nothing but an Event.
+  - {apiGroups: [""], resources: [events], verbs: [list]}
+namespaceRules:
+  - {apiGroups: [""], resources: [secrets], verbs: [get]}
+  # The ledgers of what has been told.
+  - {apiGroups: [""], resources: [configmaps], verbs: [get, create, update, delete]}

@@ -1,0 +1,102 @@
+package notifier
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/notify"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+	"github.com/wheelhouse-operator/wheelhouse/libs/api/wheelhouse/v1alpha1"
+)
+
+// commitVerdict is how far one commit has got.
+type commitVerdict struct {
+	hash        string
+	state       notify.CommitState
+	description string
+	// trouble is set for a failure.
+	trouble trouble
+}
+
+func isFailure(event v1alpha1.NotifierEvent) bool { return event != v1alpha1.EventWaitingApproval }
+
+// planCommits sets a status on the newest commit of each Source that the receiver holds, and returns how many those are.
+func (p *planner) planCommits(receiver *notify.Receiver) int {
+	releases, matched := p.observeReleases(isFailure), map[string]bool{}
+	for i := range p.sources {
+		o := observeSource(&p.sources[i], p.spec.Selector, isFailure)
+		repo, ours := receiver.RepositoryOf(o.source.Spec.URL)
+		if !ours || !o.selected {
+			continue
+		}
+		matched[o.subject()] = true
+		v := p.judgeCommit(o, releases)
+		if o.state, o.trouble = stateProgressing, v.trouble; v.state == notify.CommitFailure {
+			o.state = stateTrouble
+		}
+		e := p.note(o)
+		if v.hash == "" {
+			continue
+		}
+		if v.state == notify.CommitFailure && !p.lasted(v.trouble, e) {
+			v.state, v.description = notify.CommitPending, "Being applied to "+p.options.cluster
+		}
+		m := p.message(o, "", p.now)
+		m.Summary, m.Commit = v.description, &notify.CommitStatus{Repository: repo, Hash: v.hash, State: v.state}
+		p.sampleCommit = cmp.Or(p.sampleCommit, &m)
+		// A server keeps every status, up to a limit, so none is set twice. A commit that has its verdict is not pending again.
+		if v.state == "" || e.Commit == v.hash && (e.CommitState == v.state || v.state == notify.CommitPending) {
+			continue
+		}
+		p.send(o.subject(), func() { e.Commit, e.CommitState = v.hash, v.state }, m)
+	}
+	// A Source that has gone costs one repeated status if it comes back.
+	maps.DeleteFunc(p.ledger.Entries, func(subject string, _ *entry) bool { return !matched[subject] })
+	return len(matched)
+}
+
+// judgeCommit gives no state while nothing is known, as when the remote cannot be reached.
+func (p *planner) judgeCommit(o *observation, releases map[string]*observation) commitVerdict {
+	status, cluster := &o.source.Status, p.options.cluster
+	v := commitVerdict{hash: cmp.Or(status.LatestCommit, status.AppliedCommit), state: notify.CommitPending, description: "Being applied to " + cluster}
+	switch problem := sourceProblem(o.source); {
+	case metav1.HasAnnotation(o.source.ObjectMeta, api.AnnotationSuspend), problem != nil && !blamesCommit(problem):
+		v.state = ""
+	case o.state == stateTrouble:
+		causes, _ := sourceCauses(o.source)
+		v.state, v.trouble, v.description = notify.CommitFailure, o.trouble, causes[0]
+	case problem != nil:
+		v.description = problem.Message
+	case v.hash != status.AppliedCommit:
+	case meta.IsStatusConditionTrue(status.Conditions, api.ConditionReady):
+		v.state, v.description = notify.CommitSuccess, "Applied to "+cluster+", and every release is ready"
+	default:
+		if root := p.troubledRelease(o.source, releases); root != nil {
+			v.state, v.trouble, v.description = notify.CommitFailure, root.trouble, root.name+" "+phrases[root.trouble.event]
+			v.trouble.key += v.hash[:min(len(v.hash), 12)]
+			if causes, _ := p.releaseCauses(root.name); len(causes) > 0 {
+				v.description = fmt.Sprintf("%s: %s", v.description, causes[0])
+			}
+		}
+	}
+	return v
+}
+
+// troubledRelease returns the root cause of a release that a Source waits for, or nil.
+// The status names only the first few of those, so the releases that the Source has applied count too.
+func (p *planner) troubledRelease(source *v1alpha1.Source, releases map[string]*observation) (found *observation) {
+	for _, name := range p.Names() {
+		if releases[name].ssc.Labels[v1alpha1.LabelSource] != source.Name && !slices.Contains(source.Status.NotReady, name) {
+			continue
+		}
+		if root := releases[name].root(); root.state == stateTrouble && (found == nil || found.trouble.rollout && !root.trouble.rollout) {
+			found = root
+		}
+	}
+	return found
+}
