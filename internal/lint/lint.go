@@ -82,6 +82,7 @@ func Check(objects []manifestfile.Object, allowed ssmdef.Kinds, byName bool) []F
 		}
 	}
 	checkReleases(ours)
+	checkNotifiers(ours, objects)
 	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line) })
 	return findings
 }

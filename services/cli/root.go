@@ -29,6 +29,7 @@ func Run(args []string) int {
 		planCommand(), explainCommand(), approveCommand(),
 		outdatedCommand(),
 		backupCommand(), restoreCommand(),
+		notifyCommand(),
 		suspendCommand(), resumeCommand(), rollbackCommand(), abortCommand(), historyCommand(),
 	)
 	root.SetArgs(asPlugin(root, os.Args[0], args))

@@ -51,6 +51,7 @@ func statusCommand() *cobra.Command {
 				releases, rows = append(releases, r), append(rows, []string{r.Name, r.Namespace, r.Chart, cmp.Or(r.Version, "-"), r.Mode, r.State, r.Summary()})
 			}
 		}
+		defer warnOfNotifiers(cmd, c)
 		all, sources := items(releases), summarizeSources(cmd.Context(), c)
 		if sources != nil {
 			all["sources"] = sources

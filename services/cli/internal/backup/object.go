@@ -20,6 +20,7 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/stekdef"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/notify"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/libs/api/openvox/v1alpha1"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
@@ -42,10 +43,12 @@ const (
 	ticketKeys
 	keptCopy
 	configMap
+	notifierLedger
 	helmRecord
 	cloudControlDefinition
 	openVoxInput
 	openVoxConfig
+	notifier
 	repository
 	patch
 	serviceConfig
@@ -53,6 +56,7 @@ const (
 
 var roleNames = map[role]string{
 	namespace: "Namespaces", secret: "Secrets", generatedSecret: "Generated Secrets", ticketKeys: "Ticket keys", keptCopy: "Kept copies",
+	notifier: "Notifiers", notifierLedger: "Ledgers of Notifiers",
 	configMap: "ConfigMaps", helmRecord: "Helm records", cloudControlDefinition: "Definitions",
 	openVoxInput: "OpenVox inputs", openVoxConfig: "OpenVox Configs", repository: "Repositories", patch: "Patches", serviceConfig: "Service configs",
 }
@@ -72,6 +76,10 @@ func roleOf(obj Object) role {
 		return openVoxConfig
 	case group == v1alpha1.GroupVersion.Group && slices.Contains(openVoxInputs, kind):
 		return openVoxInput
+	case obj.GroupVersionKind() == notify.GroupVersionKind:
+		return notifier
+	case group == "" && kind == "ConfigMap" && obj.GetLabels()[notify.LabelLedger] != "":
+		return notifierLedger
 	case group == "" && kind == "Namespace":
 		return namespace
 	case group == "" && kind == "Secret":

@@ -163,6 +163,8 @@ func (f facts) decide(obj Object, risk string, overwrite bool) (_ Action, why st
 	case live != nil && (role == keptCopy || role == ticketKeys):
 		// These change by themselves, and older ticket keys would end the sessions of the servers that run.
 		return Present, ""
+	case live != nil && role == notifierLedger:
+		return Present, "" // an older one would have messages sent again
 	case role == keptCopy:
 		// A copy follows its Secret. Loaded beside one that exists, it could replace that Secret's new values.
 		if original, _ := secretdef.OriginalOf(obj); f.live[kube.CoreRef("Secret", original.Namespace, original.Name).ID()] != nil {

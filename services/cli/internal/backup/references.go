@@ -45,6 +45,8 @@ func namedBy(obj Object, systemNamespace string) (refs []kube.Ref) {
 	case repository:
 		add("Secret", cmp.Or(text(obj, "spec", "secretRef", "namespace"), systemNamespace), text(obj, "spec", "secretRef", "name"))
 		add("Secret", cmp.Or(text(obj, "spec", "verify", "secretRef", "namespace"), systemNamespace), text(obj, "spec", "verify", "secretRef", "name"))
+	case notifier:
+		add("Secret", cmp.Or(text(obj, "spec", "secretRef", "namespace"), systemNamespace), text(obj, "spec", "secretRef", "name"))
 	case openVoxConfig, openVoxInput:
 		for _, ref := range openvox.Reads(obj) {
 			add(ref.Kind, here, ref.Name)

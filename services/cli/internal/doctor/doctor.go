@@ -68,6 +68,7 @@ func Examine(ctx context.Context, c *kube.Client, namespace string) []Finding {
 	}{
 		{"crds", e.crds}, {"services", e.services}, {"bus", e.bus}, {"webhooks", e.webhooks}, {"rights", e.rights}, {"releases", e.releases},
 		{"signed", e.signatures}, {"openvox", e.openVox}, {"defs", e.definitions},
+		{"notifiers", e.notifiers},
 	} {
 		e.check = step.name
 		if err := step.run(ctx); apierrors.IsForbidden(err) {
