@@ -102,7 +102,7 @@ services:
   notifier:
     # What messages, alerts and commit statuses call this cluster. The default is the start of the UID of kube-system.
     clusterName: ""
-    # The address at which people reach the web page. Without it, messages have no link.
+    # The address at which people reach the web page. The default is web.url if that service is on, and otherwise messages have no link.
     pageURL: ""
 
 bus:

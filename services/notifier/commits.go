@@ -6,10 +6,8 @@ import (
 	"maps"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/wheelhouse-operator/wheelhouse/internal/notify"
+	"github.com/wheelhouse-operator/wheelhouse/internal/sourcesync"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	"github.com/wheelhouse-operator/wheelhouse/libs/api/wheelhouse/v1alpha1"
 )
@@ -64,18 +62,19 @@ func (p *planner) planCommits(receiver *notify.Receiver) int {
 func (p *planner) judgeCommit(o *observation, releases map[string]*observation) commitVerdict {
 	status, cluster := &o.source.Status, p.options.cluster
 	v := commitVerdict{hash: cmp.Or(status.LatestCommit, status.AppliedCommit), state: notify.CommitPending, description: "Being applied to " + cluster}
-	switch problem := sourceProblem(o.source); {
-	case metav1.HasAnnotation(o.source.ObjectMeta, api.AnnotationSuspend), problem != nil && !blamesCommit(problem):
+	switch ready := sourcesync.Readiness(o.source); {
+	case ready.Reason == api.ReasonSuspended || fetchFails(o.source):
 		v.state = ""
 	case o.state == stateTrouble:
-		causes, _ := sourceCauses(o.source)
-		v.state, v.trouble, v.description = notify.CommitFailure, o.trouble, causes[0]
-	case problem != nil:
-		v.description = problem.Message
-	case v.hash != status.AppliedCommit:
-	case meta.IsStatusConditionTrue(status.Conditions, api.ConditionReady):
+		v.state, v.trouble, v.description = notify.CommitFailure, o.trouble, ready.Message
+		if mistakes := status.Errors; len(mistakes) > 0 {
+			v.description = sourcesync.DescribeError(mistakes[0]) // the message spends the few characters on naming the commit
+		}
+	case ready.Reason == api.ReasonWaitingApproval:
+		v.description = "Waits for approval in " + cluster + ": wheelhouse approve " + sourcesync.Prefix + o.name
+	case ready.Ready:
 		v.state, v.description = notify.CommitSuccess, "Applied to "+cluster+", and every release is ready"
-	default:
+	case ready.Reason == v1alpha1.ReasonReleasesNotReady:
 		if root := p.troubledRelease(o.source, releases); root != nil {
 			v.state, v.trouble, v.description = notify.CommitFailure, root.trouble, root.name+" "+phrases[root.trouble.event]
 			v.trouble.key += v.hash[:min(len(v.hash), 12)]

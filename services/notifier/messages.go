@@ -1,7 +1,6 @@
 package notifier
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,7 +8,8 @@ import (
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/digest"
 	"github.com/wheelhouse-operator/wheelhouse/internal/notify"
-	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/overview"
+	"github.com/wheelhouse-operator/wheelhouse/internal/sourcesync"
 	"github.com/wheelhouse-operator/wheelhouse/libs/api/wheelhouse/v1alpha1"
 )
 
@@ -56,7 +56,7 @@ func (p *planner) troubleMessage(o *observation, t *told) notify.Message {
 	if o.ssc != nil {
 		m.Causes, m.Advice = p.releaseCauses(o.name)
 	} else if o.source != nil {
-		m.Causes, m.Advice = sourceCauses(o.source)
+		m.Causes, m.Advice = p.sourceCauses(o.source)
 	}
 	return m
 }
@@ -118,6 +118,16 @@ func (p *planner) releaseCauses(name string) (causes, advice []string) {
 	if status := &p.Configs[name].Status; status.JudgedHelmRevision == status.HelmRevision {
 		links = slices.Concat(p.HealthProblems(name), links)
 	}
+	return causesAndAdvice(links)
+}
+
+func (p *planner) sourceCauses(source *v1alpha1.Source) (causes, advice []string) {
+	// Unless the Source only waits for its releases, the links beneath it are details of its own trouble.
+	why := sourcesync.Why(source, p.Snapshot)
+	return causesAndAdvice(append([]overview.Cause{why}, why.Because...))
+}
+
+func causesAndAdvice(links []overview.Cause) (causes, advice []string) {
 	for _, link := range links {
 		causes = addLine(causes, link.Message)
 		for line := range strings.SplitSeq(link.Advice, "\n") {
@@ -125,26 +135,6 @@ func (p *planner) releaseCauses(name string) (causes, advice []string) {
 		}
 	}
 	return causes, advice
-}
-
-func sourceCauses(source *v1alpha1.Source) (causes, advice []string) {
-	problem := sourceProblem(source)
-	if problem == nil {
-		return nil, nil
-	}
-	causes = []string{cmp.Or(problem.Message, problem.Reason)}
-	for _, e := range source.Status.Errors {
-		if !strings.Contains(problem.Message, e.Message) {
-			causes = addLine(causes, fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Message))
-		}
-	}
-	switch {
-	case problem.Reason == api.ReasonWaitingApproval:
-		return causes, []string{"Read what the commit removes, and approve it: wheelhouse approve source/" + source.Name}
-	case blamesCommit(problem):
-		return causes, []string{"Push a commit that corrects it. Until then the cluster keeps what it has. See: wheelhouse why source/" + source.Name}
-	}
-	return causes, []string{"Check the address, the ref and the login. See: wheelhouse why source/" + source.Name}
 }
 
 func addLine(lines []string, line string) []string {

@@ -13,6 +13,7 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/notify"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/overview"
+	"github.com/wheelhouse-operator/wheelhouse/internal/sourcesync"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	"github.com/wheelhouse-operator/wheelhouse/libs/api/wheelhouse/v1alpha1"
 )
@@ -135,43 +136,29 @@ func isNoFailure(reason string) bool {
 	return strings.HasPrefix(reason, "Waiting") || slices.Contains([]string{api.ReasonSuspended, api.ReasonManual, api.ReasonAbsent, api.ReasonReleaseAborted}, reason)
 }
 
-// sourceProblem returns the condition that keeps a Source from applying its latest commit, or nil.
-// Releases that are not ready are no problem of the Source's: each has its own message.
-func sourceProblem(source *v1alpha1.Source) *metav1.Condition {
-	for _, kind := range []string{v1alpha1.ConditionFetched, v1alpha1.ConditionApplied} {
-		c := meta.FindStatusCondition(source.Status.Conditions, kind)
-		if c != nil && c.Status == metav1.ConditionFalse && c.Reason != api.ReasonProgressing && c.Reason != api.ReasonSuspended {
-			return c
-		}
-	}
-	return nil
-}
-
+// observeSource takes releases that are not ready for no trouble of the Source's, since each has its own message.
 func observeSource(source *v1alpha1.Source, selector labels.Selector, wants func(v1alpha1.NotifierEvent) bool) *observation {
-	selected, status := selector.Matches(labels.Set(source.Labels)), &source.Status
+	selected := selector.Matches(labels.Set(source.Labels))
 	o := &observation{kind: notify.OfSource, name: source.Name, source: source, state: stateIdle, selected: selected, relevant: selected}
-	switch problem := sourceProblem(source); {
-	case metav1.HasAnnotation(source.ObjectMeta, api.AnnotationSuspend):
-	case problem != nil && problem.Reason == api.ReasonWaitingApproval:
-		t := newTrouble(v1alpha1.EventWaitingApproval, problem.Reason, status.PendingPlan)
+	switch reason := sourcesync.Readiness(source).Reason; {
+	case reason == api.ReasonReady || reason == v1alpha1.ReasonReleasesNotReady:
+		o.state = stateReady
+	case reason == api.ReasonProgressing:
+		o.state = stateProgressing
+	case reason == api.ReasonWaitingApproval:
+		t := newTrouble(v1alpha1.EventWaitingApproval, reason, source.Status.PendingPlan)
 		t.meant = true
 		o.take([]trouble{t}, wants)
-	case problem != nil && !strings.HasPrefix(problem.Reason, "Waiting"):
-		// A remote that cannot be reached has no commit to blame, and a restored Source knows none.
-		commit := ""
-		if blamesCommit(problem) {
-			commit = status.LatestCommit
-		}
-		o.take([]trouble{newTrouble(v1alpha1.EventSourceFailed, problem.Reason, commit)}, wants)
-	case meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionApplied):
-		o.state = stateReady
+	case isNoFailure(reason):
+	case fetchFails(source):
+		o.take([]trouble{newTrouble(v1alpha1.EventSourceFailed, reason)}, wants)
 	default:
-		o.state = stateProgressing
+		o.take([]trouble{newTrouble(v1alpha1.EventSourceFailed, reason, source.Status.LatestCommit)}, wants)
 	}
 	return o
 }
 
-// blamesCommit reports whether a Source's problem lies in its latest commit.
-func blamesCommit(problem *metav1.Condition) bool {
-	return problem.Type == v1alpha1.ConditionApplied || problem.Reason == v1alpha1.ReasonCommitNotVerified || problem.Reason == v1alpha1.ReasonLimitExceeded
+// fetchFails reports whether a Source cannot get a commit. Its latest commit is then an older one, which is not to blame.
+func fetchFails(source *v1alpha1.Source) bool {
+	return meta.IsStatusConditionFalse(source.Status.Conditions, v1alpha1.ConditionFetched)
 }

@@ -236,16 +236,16 @@ func TestRepairsAreFolded(t *testing.T) {
 
 func TestASourcesFailureIsToldAndItsReleasesAreNot(t *testing.T) {
 	w := newWorld(t, chat)
-	w.source("a", "a", "Applied=Applied", "Ready=ReleasesNotReady")
+	w.source("a", "a", "ReleasesNotReady")
 	w.after(hour)
-	w.source("a", "b", "Applied=InvalidManifests")
+	w.source("a", "b", "InvalidManifests")
 	w.after(hour, "git sourceFailed")
-	w.said("because of InvalidManifests", "/#/sources/git")
-	w.source("a", "c", "Applied=InvalidManifests")
+	w.said("because of InvalidManifests", "Push a commit that corrects it", "/#/sources/git")
+	w.source("a", "c", "InvalidManifests")
 	w.after(hour, "git sourceFailed")
-	w.source("a", "d", "Applied=WaitingApproval")
+	w.source("a", "d", "WaitingApproval")
 	w.after(hour, "git waitingApproval")
-	w.source("d", "d", "Applied=Applied")
+	w.source("d", "d", "Ready")
 	w.after(hour, "git recovered")
 }
 
@@ -271,24 +271,24 @@ func TestACommitGetsEachStatusOnce(t *testing.T) {
 	w := newWorld(t, v1alpha1.NotifierSpec{Type: v1alpha1.NotifierGitea})
 	ours := labelled(v1alpha1.LabelSource, "git")
 	w.set("other", failing)
-	w.source("", "a")
+	w.source("", "a", "")
 	w.after(hour, "a pending")
-	w.source("a", "a", "Applied=Applied", "Ready=ReleasesNotReady")
+	w.source("a", "a", "ReleasesNotReady")
 	w.set("app", ours, needs("db"), waiting)
 	w.set("db", unhealthy(crashing))
 	w.after(29 * second)
 	w.after(hour, "a failure")
 	w.said("db is unhealthy: Deployment")
 	w.set("app", ours)
-	w.source("a", "a", "Applied=Applied", "Ready=Ready")
+	w.source("a", "a", "Ready")
 	w.after(hour, "a success")
-	for _, passing := range [][]string{{"Applied=Applied", "Ready=ReleasesNotReady"}, {"Fetched=RemoteUnreachable"}, nil, {"Applied=Applied", "Ready=Ready"}} {
-		w.source("a", "a", passing...)
+	for _, passing := range []string{"ReleasesNotReady", "RemoteUnreachable", "VerificationFailed", "", "Ready"} {
+		w.source("a", "a", passing)
 		w.after(hour)
 	}
-	w.source("a", "b", "Applied=InvalidManifests")
+	w.source("a", "b", "InvalidManifests")
 	w.after(hour, "b pending", "b failure")
-	w.source("a", "c", "Applied=WaitingApproval")
+	w.source("a", "c", "WaitingApproval")
 	w.after(hour, "c pending")
 }
 

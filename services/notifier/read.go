@@ -8,8 +8,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -17,6 +15,7 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/notify"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/overview"
+	"github.com/wheelhouse-operator/wheelhouse/internal/sourcesync"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	"github.com/wheelhouse-operator/wheelhouse/libs/api/wheelhouse/v1alpha1"
 )
@@ -64,14 +63,13 @@ func (r *reader) read(ctx context.Context, notBefore time.Time) (*facts, error) 
 func readFacts(ctx context.Context, c *kube.Client) (*facts, error) {
 	f := &facts{repairs: map[string][]repair{}}
 	// Sources come first, so that no release is older than the commit for which it is judged.
-	var sources v1alpha1.SourceList
-	if err := c.List(ctx, &sources); err != nil && !meta.IsNoMatchError(err) && !apierrors.IsNotFound(err) {
-		return nil, fmt.Errorf("list the Sources: %w", err)
+	var err error
+	if f.sources, err = sourcesync.List(ctx, c); err != nil {
+		return nil, err
 	}
-	f.sources = sources.Items
 
 	var patches []api.ShturvalServicePatch
-	err := eachPage(ctx, c, client.ListOptions{}, func(page *api.ShturvalServicePatchList) {
+	err = eachPage(ctx, c, client.ListOptions{}, func(page *api.ShturvalServicePatchList) {
 		for _, p := range page.Items {
 			p.ManagedFields, p.Annotations, p.Spec.CustomValues = nil, nil, nil
 			patches = append(patches, p)

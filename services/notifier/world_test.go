@@ -9,6 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/notify"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/overview"
@@ -99,17 +100,19 @@ var (
 	waiting = install(api.ReasonWaitingInstallDependency)
 )
 
-// source puts the one Source at two commits. Each condition is "Type=Reason", and false unless the two are equal.
-func (w *world) source(applied, latest string, conditions ...string) {
+// source puts the one Source at two commits, with the reason of its condition Ready. Without one, it has no conditions.
+func (w *world) source(applied, latest, reason string) {
 	s := v1alpha1.Source{ObjectMeta: metav1.ObjectMeta{Name: "git"}, Spec: v1alpha1.SourceSpec{URL: "https://git.example.test/team/platform"}}
 	s.Status.AppliedCommit, s.Status.LatestCommit = applied, latest
-	for _, text := range conditions {
-		kind, reason, _ := strings.Cut(text, "=")
-		c := metav1.Condition{Type: kind, Reason: reason, Message: "because of " + reason, Status: metav1.ConditionFalse}
-		if kind == reason {
-			c.Status = metav1.ConditionTrue
-		}
-		s.Status.Conditions = append(s.Status.Conditions, c)
+	set := func(kind string, holds bool) {
+		kube.SetCondition(&s.Status.Conditions, 0, kind, kube.StatusOf(holds), reason, "because of "+reason)
+	}
+	if reason == v1alpha1.ReasonReleasesNotReady {
+		s.Status.NotReady = []string{"patched"}
+	}
+	if reason != "" {
+		set(v1alpha1.ConditionFetched, reason != v1alpha1.ReasonRemoteUnreachable && reason != v1alpha1.ReasonCommitNotVerified)
+		set(v1alpha1.ConditionApplied, applied == latest)
 	}
 	w.sources = []v1alpha1.Source{s}
 }

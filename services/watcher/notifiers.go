@@ -19,6 +19,7 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/notify"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
+	"github.com/wheelhouse-operator/wheelhouse/internal/sourcesync"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	"github.com/wheelhouse-operator/wheelhouse/libs/api/wheelhouse/v1alpha1"
 	eventsv1 "github.com/wheelhouse-operator/wheelhouse/proto/wheelhouse/events/v1"
@@ -46,13 +47,11 @@ type notifierSummary struct {
 	secret []types.NamespacedName
 }
 
-var notifiedSources = v1alpha1.GroupVersion.WithResource("sources")
-
 func watchNotifiers(w *watcher) *notifiers {
 	n := &notifiers{watcher: w, all: summaryCache[notifierSummary]{}, users: index[types.NamespacedName]{}, served: map[string]bool{}, stop: map[string]func(){}}
 	w.resyncs = append(w.resyncs, func() { n.wakeAll(resync) })
 	w.watchShared(kube.CRDs, summaryCache[struct{}]{}.handler(func(crd metav1.Object) *struct{} {
-		if name := crd.GetName(); name == notify.Resource.GroupResource().String() || name == notifiedSources.GroupResource().String() {
+		if name := crd.GetName(); name == notify.Resource.GroupResource().String() || name == sourcesync.Resource.GroupResource().String() {
 			return &struct{}{}
 		}
 		return nil
@@ -88,7 +87,7 @@ func (n *notifiers) followStreams() {
 	follow("notifiers", served(notify.Resource), n.whole(notify.Resource), n.all.handler(typed(n.watcher, n.summarize), n.notifierChanged, func() { n.wakeAll(resync) }))
 
 	anyChange := handler{seen: func(metav1.Object, bool) { n.wakeSoon() }, listed: func([]metav1.Object) { n.wakeSoon() }}
-	follow("sources", len(n.all) > 0 && served(notifiedSources), n.metadata(notifiedSources, ""), anyChange)
+	follow("sources", len(n.all) > 0 && served(sourcesync.Resource), n.metadata(sourcesync.Resource, ""), anyChange)
 	follow("repairs", len(n.all) > 0, n.repairEvents(), anyChange)
 }
 

@@ -29,9 +29,7 @@ const (
 	hookPath      = "/hooks/a-path-that-is-secret"
 )
 
-func init() {
-	apiVersions["Notifier"], apiVersions["Source"] = "wheelhouse.dev/v1alpha1", "wheelhouse.dev/v1alpha1"
-}
+func init() { apiVersions["Notifier"] = "wheelhouse.dev/v1alpha1" }
 
 // inbox is a webhook's receiver. It checks each signature with the Standard Webhooks library.
 type inbox struct {
@@ -335,4 +333,29 @@ func TestNotifierNeitherLosesNorRepeatsAFailure(t *testing.T) {
 	box.isQuiet("@")
 	s.ssc("@-a", ``)
 	box.gets("@-a release.recovered")
+}
+
+func TestNotifierTellsOfACommitThatIsRefused(t *testing.T) {
+	s := together(t)
+	box, g := s.newInbox(nil), s.git()
+	g.commit("Start", files{"repo.yaml": manifestFile("ShturvalRepoConfig", "@", "address: "+s.repo.URL)})
+	s.source("@", g.URL, "interval: 1s")
+	s.patch("Source @", `metadata: {labels: {story: "@"}}`)
+	s.webhook("@", box, "for: 1s")
+	s.must(s.holds(box.gets("@ source.failed"), "repo.yaml:", "spec.address", "Push a commit that corrects it"))
+	g.commit("Correct the field", files{"repo.yaml": g.repoFile()})
+	box.gets("@ source.recovered")
+}
+
+func TestTheChartGivesTheNotifierItsSettingsAndNoMoreRightsThanItNeeds(t *testing.T) {
+	s := together(t)
+	const own = "services: {notifier: {clusterName: prod, pageURL: 'https://page.example.test'}}"
+	s.must(s.holds(asJSON(s.workloads(own)["notifier"]), "--cluster-name=prod", "--page-url=https://page.example.test"))
+	s.must(s.holds(asJSON(s.workloads("single: true\n" + own)["all"]), "--cluster-name=prod", "--page-url=https://page.example.test"))
+	for _, action := range []string{"get secrets --namespace default", "list secrets --namespace " + cluster.Namespace, "update configmaps --namespace default", "patch notifiers", "patch shturvalserviceconfigs"} {
+		args := "auth can-i " + action + " --as system:serviceaccount:" + cluster.Namespace + ":shturval-services-notifier"
+		if out, _ := plane.Kubectl(t.Context(), "", strings.Fields(args)...); strings.Contains(out, "yes") {
+			t.Errorf("the notifier may %s", action)
+		}
+	}
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/wheelhouse-operator/wheelhouse/tests/cluster"
+	"github.com/wheelhouse-operator/wheelhouse/tests/gitea"
 )
 
 var notifying = cluster.Layout{Flags: []string{"--cluster-name=prod", "--page-url=https://page.example.test", "--alert-refresh=2s"}}
@@ -101,4 +102,66 @@ func TestReceiversAlertmanagerFiresAndResolves(t *testing.T) {
 	}
 	s.cli(0, "notify test @")
 	s.fires(url, "WheelhouseTest @")
+}
+
+func TestReceiversGiteaShowsTheCommitStatus(t *testing.T) {
+	needsReceivers(t)
+	s := alone(t, notifying, app)
+	server, err := gitea.Start(t.Context(), t.TempDir())
+	s.must(err)
+	t.Cleanup(server.Kill)
+	push := func(spec string) string {
+		hash, err := server.Commit(t.Context(), "web.yaml", s.fill(configFile("@-web", spec)))
+		s.must(err)
+		return hash
+	}
+	// shows waits until a commit has had exactly these statuses, and returns them in full.
+	shows := func(hash, want string) (all string) {
+		t.Helper()
+		s.eventually(func() error {
+			var statuses []struct {
+				ID                           int
+				Status, Context, Description string
+				TargetURL                    string `json:"target_url"`
+			}
+			if err := server.Call(t.Context(), http.MethodGet, "/repos/"+gitea.Repository+"/statuses/"+hash, nil, &statuses); err != nil {
+				return err
+			}
+			states := make([]string, len(statuses))
+			for _, status := range statuses {
+				states[status.ID-1] = status.Status // Gitea counts each commit's from 1
+			}
+			if all = fmt.Sprint(statuses); strings.Join(states, " ") != want {
+				return fmt.Errorf("the commit has %s, want %s", all, want)
+			}
+			return nil
+		})
+		return all
+	}
+
+	s.decree("v1", cluster.Waits)
+	first := push(``)
+	s.keys("login", map[string][]byte{"username": []byte(gitea.User), "password": []byte(server.Token)})
+	s.source("@", server.CloneURL(), `{interval: 1s, secretRef: {name: login, namespace: "@"}}`)
+	s.patch("Source @", `metadata: {labels: {story: "@"}}`)
+	s.receiverSecret("@", server.CloneURL(), "a-token-that-is-wrong")
+	s.notifier("@", "type: gitea, for: 3s")
+	s.says("Notifier @", "Ready", "DeliveryFailed", "401")
+	s.receiverSecret("@", server.CloneURL(), server.Token)
+	shows(first, "pending")
+	s.decree("v1", cluster.Runs)
+	s.must(s.holds(shows(first, "pending success"), "wheelhouse/prod/@", "https://page.example.test/#/sources/@"))
+
+	s.must(s.holds(shows(push(`customValues: {}`), "pending failure"), "web.yaml:", "customvalues"))
+	s.decree("v2", cluster.Crashes)
+	third := push(`customvalues: {tag: v2}`)
+	s.must(s.holds(shows(third, "pending failure"), "@-web is unhealthy"))
+	s.decree("v2", cluster.Runs)
+	shows(third, "pending failure success")
+
+	s.receiverSecret("@", server.URL, server.Token)
+	s.restart()
+	s.cli(0, "notify test @")
+	s.must(s.holds(shows(third, "pending failure success success"), "wheelhouse/prod/@/test"))
+	shows(first, "pending success")
 }

@@ -1,14 +1,10 @@
 slot: 16
 events: true
-{{- if or .settings.clusterName .settings.pageURL }}
+{{- $page := .settings.pageURL }}
+{{- if dig "web" "enabled" false (.Values.services | default dict) }}{{ $page = $page | default (.Values.web).url }}{{ end }}
 flags:
-  {{- with .settings.clusterName }}
-  cluster-name: {{ quote . }}
-  {{- end }}
-  {{- with .settings.pageURL }}
-  page-url: {{ quote . }}
-  {{- end }}
-{{- end }}
+  cluster-name: {{ .settings.clusterName | default "" | quote }}
+  page-url: {{ $page | default "" | quote }}
 rules:
   - {apiGroups: [wheelhouse.dev], resources: [notifiers], verbs: [get]}
   - {apiGroups: [wheelhouse.dev], resources: [notifiers/status], verbs: [patch]}
