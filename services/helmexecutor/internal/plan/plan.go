@@ -31,6 +31,10 @@ type planner struct {
 	expected, brings apply.Expected
 }
 
+func newPlanner(pr *proposal, out *apiv1.PlanResponse) planner {
+	return planner{proposal: pr, out: out, expected: apply.NewExpected(), brings: apply.NewExpected()}
+}
+
 // predict fills in what a reconcile would do, and returns the error that would stop it.
 func (p planner) predict(ctx context.Context, name string) error {
 	pr, out := p.proposal, p.out

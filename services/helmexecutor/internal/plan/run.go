@@ -60,7 +60,7 @@ func (r *run) visit(ctx context.Context, name string) error {
 
 	var p planner
 	err := r.server.inSlot(ctx, func(ctx context.Context) error {
-		p = planner{proposal: r.proposal, out: &apiv1.PlanResponse{}, expected: apply.NewExpected(), brings: apply.NewExpected()}
+		p = newPlanner(r.proposal, &apiv1.PlanResponse{})
 		p.expected.Add(all.Expected)
 		p.expected.Add(r.proposal.created)
 		err := p.predict(ctx, name)

@@ -16,7 +16,7 @@ func (p *proposal) touchByKeys(ctx context.Context) error {
 	}
 	for name, ssc := range p.Configs {
 		if rc := p.Repos[ssc.Spec.RepoName]; rc != nil && rc.Spec.Verify != nil {
-			if key := p.reader.Catalog.SecretOf(rc.Spec.Verify); p.inputs.sources[kube.CoreRef("Secret", key.Namespace, key.Name)] != nil {
+			if key := p.reader.Catalog.SecretOf(rc.Spec.Verify); p.inputs.covers(kube.CoreRef("Secret", key.Namespace, key.Name)) {
 				p.touched = append(p.touched, name)
 			}
 		}

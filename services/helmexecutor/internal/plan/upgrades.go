@@ -91,7 +91,7 @@ func (u Upgrades) TryUpgrades(request *apiv1.TryUpgradesRequest, stream grpc.Ser
 
 // list finds the newer versions of the releases that run. It asks for each repository and each chart once.
 func (u Upgrades) list(ctx context.Context, names []string) (*proposal, []outdated, error) {
-	cluster, err := propose(ctx, u.Server.reader, names, nil)
+	cluster, err := propose(ctx, u.Server.reader, &apiv1.PlanRequest{Names: names})
 	if err != nil {
 		return nil, nil, err
 	}
