@@ -133,7 +133,7 @@ func underWay(ssc *api.ShturvalServiceConfig, reason string) bool {
 
 // isNoFailure reports whether the reason of Ready is a wait, as for a window, or what a person has asked for. Any other is a failure.
 func isNoFailure(reason string) bool {
-	return strings.HasPrefix(reason, "Waiting") || slices.Contains([]string{api.ReasonSuspended, api.ReasonManual, api.ReasonAbsent, api.ReasonReleaseAborted}, reason)
+	return strings.HasPrefix(reason, "Waiting") || slices.Contains([]string{api.ReasonSuspended, api.ReasonManual, api.ReasonAbsent, api.ReasonReleaseAborted, "TestsAborted"}, reason)
 }
 
 // observeSource takes releases that are not ready for no trouble of the Source's, since each has its own message.

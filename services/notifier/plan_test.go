@@ -51,7 +51,7 @@ func TestEachStateHasItsEvent(t *testing.T) {
 		"TestsFailed":                {"db failed", "db recovered"},
 		api.ReasonReleaseRollback:    {"db rolledBack", "db recovered"},
 		api.ReasonWaitingApproval:    {"db waitingApproval"},
-		"WaitingChangeWindow":        nil, api.ReasonWaitingSelfUpdate: nil, api.ReasonReleaseAborted: nil, api.ReasonProgressing: nil, "Testing": nil,
+		"WaitingChangeWindow":        nil, api.ReasonWaitingSelfUpdate: nil, api.ReasonReleaseAborted: nil, api.ReasonProgressing: nil, "Testing": nil, "TestsAborted": nil,
 	} {
 		t.Run(reason, func(t *testing.T) {
 			w := newWorld(t, chat)
