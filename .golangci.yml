@@ -44,12 +44,14 @@ linters:
             - {pkg: k8s.io/client-go/dynamic/dynamicinformer, desc: only the watcher follows the cluster}
             - {pkg: sigs.k8s.io/controller-runtime/pkg/cache, desc: only the watcher follows the cluster}
         services:
-          # Go itself keeps a service's internal/ folder from the others. Two commands run a service's code.
-          files: ["$all", "!**/services/cmd/**", "!**/services/cli/serve.go", "!**/services/cli/install.go"]
+          # Go itself keeps a service's internal/ folder from the others. Three commands run a service's code.
+          files: ["$all", "!**/services/cmd/**", "!**/services/cli/serve.go", "!**/services/cli/install.go", "!**/services/cli/ui.go"]
           list-mode: lax
           allow:
             - github.com/wheelhouse-operator/wheelhouse/services/cli/internal
             - github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal
+            - github.com/wheelhouse-operator/wheelhouse/services/web/internal
+            - github.com/wheelhouse-operator/wheelhouse/services/web/page
           deny:
             - {pkg: github.com/wheelhouse-operator/wheelhouse/services, desc: no service imports another; shared code goes under internal/}
         # Inside the executor, imports run one way. Go refuses the cycles; these are the rest.

@@ -27,4 +27,5 @@ install buf 1.66.0 github.com/bufbuild/buf/cmd/buf conda
 install controller-gen 0.23.0 sigs.k8s.io/controller-tools/cmd/controller-gen
 install protoc-gen-go 1.36.12 google.golang.org/protobuf/cmd/protoc-gen-go
 install protoc-gen-go-grpc 1.6.2 google.golang.org/grpc/cmd/protoc-gen-go-grpc
+install protoc-gen-connect-go 1.21.1 connectrpc.com/connect/cmd/protoc-gen-connect-go
 install apidiff 0.0.0-20261113113407-e3970619a1a4 golang.org/x/exp/cmd/apidiff

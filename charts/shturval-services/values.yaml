@@ -130,6 +130,37 @@ sourceWebhook:
   # Adds the Service <release>-hooks for the push webhooks of Sources. Expose it with your own Ingress.
   enabled: false
 
+# The web page for a team. services.web.enabled switches it on.
+web:
+  # The URL that people open. The default suits `kubectl port-forward`.
+  url: http://localhost:8080
+  # What the page calls this cluster.
+  title: ""
+  # The URL of a trace, with {id} in it.
+  traceURL: ""
+  sessionLifetime: 8h
+  # Whether people may log in with a Kubernetes token.
+  tokenLogin: true
+  # With an issuer, the service may impersonate anyone, which amounts to cluster-admin.
+  oidc:
+    issuer: ""
+    clientID: ""
+    # A Secret in this namespace, and its keys. An empty key is not used.
+    secretName: ""
+    clientSecretKey: clientSecret
+    caKey: ""
+    scopes: [openid, email, profile]
+    usernameClaim: email
+    usernamePrefix: ""
+    groupsClaim: groups
+    groupsPrefix: ""
+  # An Ingress for the host and the path of url.
+  ingress:
+    enabled: false
+    className: ""
+    annotations: {}
+    tlsSecretName: ""
+
 metrics:
   enabled: false
   # HTTPS, for callers that hold the ClusterRole <release>-metrics-reader.

@@ -9,6 +9,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 )
 
 // Diagnose says what is wrong with the first Pod, by name, that is stuck. It
@@ -41,6 +45,24 @@ func DiagnoseOf(workload *unstructured.Unstructured, pods []corev1.Pod) string {
 		return problem + LeftBehind
 	}
 	return problem
+}
+
+// PodSelector finds the Pods of an object whose kind RunsPods, and maybe those of others.
+func PodSelector(workload *unstructured.Unstructured) (labels.Selector, error) {
+	var selector metav1.LabelSelector
+	raw, _, _ := unstructured.NestedMap(workload.Object, "spec", "selector")
+	if workload.GroupVersionKind().Group == "" { // a ReplicationController has plain labels
+		raw = map[string]any{"matchLabels": raw}
+	}
+	var matching labels.Selector
+	err := runtime.DefaultUnstructuredConverter.FromUnstructured(raw, &selector)
+	if err == nil {
+		matching, err = metav1.LabelSelectorAsSelector(&selector)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read the selector of %s: %w", kube.RefOf(workload), err)
+	}
+	return matching, nil
 }
 
 // Controls reports whether a Pod is a workload's own. A hook's Pod often has the labels of the chart's Deployment.

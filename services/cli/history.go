@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/revisions"
 	"github.com/wheelhouse-operator/wheelhouse/services/cli/internal/planview"
 	"github.com/wheelhouse-operator/wheelhouse/services/cli/internal/terminal"
@@ -76,21 +74,7 @@ func printChanges(out *output, changes []revisions.Change) {
 		if c.MorePaths > 0 {
 			paths += fmt.Sprintf(" and %d more", c.MorePaths)
 		}
-		var causes []string
-		for _, cause := range c.Causes {
-			text := cause.Object
-			if cause.Gone {
-				text += " is gone"
-			}
-			if cause.By != "" && c.Commit.ID == "" {
-				text += " by " + cause.By
-			}
-			causes = append(causes, text)
-		}
-		if c.Commit.ID != "" {
-			causes = slices.Insert(causes, 0, "commit "+serviceconfig.DescribeCommit(c.Commit))
-		}
-		rows = append(rows, []string{revision, when, c.Action, cmp.Or(c.Version, "-"), outcome, cmp.Or(paths, "-"), cmp.Or(strings.Join(causes, ", "), "-")})
+		rows = append(rows, []string{revision, when, c.Action, cmp.Or(c.Version, "-"), outcome, cmp.Or(paths, "-"), cmp.Or(strings.Join(c.DescribeCauses(), ", "), "-")})
 		if c.Message != "" {
 			messages = append(messages, label+": "+c.Message)
 		}

@@ -28,6 +28,7 @@ func Run(args []string) int {
 		reconcileCommand(), waitCommand(), doctorCommand(), importCommand(), versionCommand(),
 		planCommand(), explainCommand(), approveCommand(),
 		outdatedCommand(),
+		uiCommand(),
 		backupCommand(), restoreCommand(),
 		notifyCommand(),
 		suspendCommand(), resumeCommand(), rollbackCommand(), abortCommand(), historyCommand(),

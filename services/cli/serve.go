@@ -26,6 +26,7 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/services/sourcesyncer"
 	"github.com/wheelhouse-operator/wheelhouse/services/stekrotator"
 	"github.com/wheelhouse-operator/wheelhouse/services/watcher"
+	"github.com/wheelhouse-operator/wheelhouse/services/web"
 )
 
 func serveCommand() *cobra.Command {
@@ -42,6 +43,7 @@ func serveCommand() *cobra.Command {
 		notifier.Service(),
 		admission.Service(),
 		busserver.Service(),
+		web.Service(),
 	}
 	var settings host.Settings
 	var without []string

@@ -35,17 +35,9 @@ func causeOf(ctx context.Context, target kube.Target, obj *unstructured.Unstruct
 		return "", nil
 	}
 
-	var selector metav1.LabelSelector
-	raw, _, _ := unstructured.NestedMap(obj.Object, "spec", "selector")
-	if kind.Group == "" { // a ReplicationController has plain labels
-		raw = map[string]any{"matchLabels": raw}
-	}
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(raw, &selector); err != nil {
-		return "", fmt.Errorf("read the selector of %s: %w", kube.RefOf(obj), err)
-	}
-	matching, err := metav1.LabelSelectorAsSelector(&selector)
+	matching, err := health.PodSelector(obj)
 	if err != nil {
-		return "", fmt.Errorf("read the selector of %s: %w", kube.RefOf(obj), err)
+		return "", err
 	}
 	var pods corev1.PodList
 	err = target.List(ctx, &pods, client.InNamespace(obj.GetNamespace()), client.MatchingLabelsSelector{Selector: matching}, client.Limit(podsRead),

@@ -6,11 +6,9 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/http/httptest"
 	"path/filepath"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/streaming/pkg/httpstream"
 	"k8s.io/streaming/pkg/httpstream/spdy"
 
@@ -30,16 +28,7 @@ func (c *Cluster) ExposeAPI(ctx context.Context, namespace string, r *Replica) (
 	if err != nil {
 		return nil, err
 	}
-	kubelet := httptest.NewTLSServer(forwardTo(r.API))
-	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: namespace}}
-	node.Spec.Taints = []corev1.Taint{{Key: "wheelhouse.dev/simulated", Effect: corev1.TaintEffectNoSchedule}}
-	node.Status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: "127.0.0.1"}}
-	node.Status.DaemonEndpoints.KubeletEndpoint.Port = int32(kubelet.Listener.Addr().(*net.TCPAddr).Port)
-	stop = func() {
-		_ = c.Client.Delete(context.WithoutCancel(ctx), node) // the cluster is thrown away in any case
-		kubelet.Close()
-	}
-	if err = c.Client.Create(ctx, node); err == nil {
+	if stop, err = c.addNode(ctx, namespace, forwardTo(r.API)); err == nil {
 		err = c.Apply(ctx, fmt.Sprintf(`---
 {apiVersion: v1, kind: Namespace, metadata: {name: %[1]s}}
 %[2]s

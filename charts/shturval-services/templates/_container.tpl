@@ -14,6 +14,9 @@
 {{- if and $process.ports.webhook $values.webhook.certManager.enabled -}}
   {{- $_ := set $secrets "webhook" (dict "name" (printf "%s-admission-tls" $fullname)) -}}
 {{- end -}}
+{{- if and $process.ports.web $values.web.oidc.secretName -}}
+  {{- with $values.web.oidc }}{{ $_ := set $secrets "oidc" (dict "name" .secretName "flags" (dict "web-oidc-client-secret-file" .clientSecretKey "web-oidc-ca-file" .caKey)) }}{{ end -}}
+{{- end -}}
 {{- if and $values.metrics.enabled $values.metrics.secure $values.metrics.certSecretName -}}
   {{- $_ := set $secrets "metrics" (dict "name" $values.metrics.certSecretName) -}}
 {{- end -}}

@@ -6,10 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/wheelhouse-operator/wheelhouse/internal/health"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
@@ -65,35 +63,11 @@ func (s *Snapshot) Detail(ctx context.Context, c *kube.Client, name string) Deta
 	for _, w := range ssc.Status.Warnings {
 		d.Warnings = append(d.Warnings, api.ServerWarning{Object: serviceconfig.WarnedObject(w), Message: w.Message})
 	}
-	if parts := strings.Split(ssc.Status.Traceparent, "-"); len(parts) == 4 {
-		d.TraceID = parts[1]
-	}
+	d.TraceID = TraceID(ssc)
 
-	rules, _ := health.Compile(ssc.Spec.HealthChecks) // a bad check is in the condition Healthy
-	var reads errgroup.Group
-	reads.SetLimit(16)
-	for i, ref := range refs {
-		reads.Go(func() error {
-			state := "exists"
-			var verdict health.Verdict
-			target := serviceconfig.Target(c, ssc)
-			live, err := target.Read(ctx, ref)
-			if live != nil {
-				verdict, err = rules.Assess(ctx, live, target.Read)
-			}
-			switch {
-			case err != nil:
-				state = "unknown: " + err.Error()
-			case live == nil:
-				state = "is missing"
-			case rules.Covers(ref.GroupKind()):
-				state = cmp.Or(verdict.Problem, "is healthy")
-			}
-			d.Objects[i] = Object{ref.String(), state}
-			return nil
-		})
+	for i, j := range Judge(ctx, c, ssc, refs) {
+		d.Objects[i] = Object{j.String(), j.State}
 	}
-	_ = reads.Wait() // none fails
 
 	if ssc.Status.Release != nil {
 		history, err := storage.Store{Target: serviceconfig.Target(c, ssc), Release: *ssc.Status.Release}.History(ctx)
@@ -106,4 +80,12 @@ func (s *Snapshot) Detail(ctx context.Context, c *kube.Client, name string) Deta
 		}
 	}
 	return d
+}
+
+// TraceID names the trace of a service config's last change, or is "".
+func TraceID(ssc *api.ShturvalServiceConfig) string {
+	if parts := strings.Split(ssc.Status.Traceparent, "-"); len(parts) == 4 {
+		return parts[1]
+	}
+	return ""
 }

@@ -155,6 +155,11 @@ func healthProblems(ssc *api.ShturvalServiceConfig) (causes []Cause) {
 	return causes
 }
 
+// othersOf returns the members of a class, without one.
+func (q *inquiry) othersOf(class, self string) []string {
+	return slices.DeleteFunc(slices.Clone(q.classes[class]), func(name string) bool { return name == self })
+}
+
 func (q *inquiry) dependencies(ssc *api.ShturvalServiceConfig) (awaited []string, causes []Cause) {
 	missing := func(what, message, advice string) {
 		awaited = append(awaited, what)
@@ -169,7 +174,7 @@ func (q *inquiry) dependencies(ssc *api.ShturvalServiceConfig) (awaited []string
 		}
 	}
 	for _, class := range ssc.Spec.DependencyClass {
-		members := slices.DeleteFunc(slices.Clone(q.classes[class]), func(name string) bool { return name == ssc.Name })
+		members := q.othersOf(class, ssc.Name)
 		if len(members) == 0 {
 			missing("the class "+class, "No other service config has the class "+class,
 				fmt.Sprintf("Give one serviceclass: %s, or correct spec.dependencyclass of %s.", class, ssc.Name))

@@ -12,6 +12,7 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/changelog"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
 
@@ -20,6 +21,24 @@ type Change struct {
 	api.Change
 	// Kept is true while the revision's record exists, for a diff or a rollback.
 	Kept bool `json:"kept"`
+}
+
+// DescribeCauses has a phrase for the commit, and for each edit that caused the change.
+func (c Change) DescribeCauses() (causes []string) {
+	if c.Commit.ID != "" {
+		causes = append(causes, "commit "+serviceconfig.DescribeCommit(c.Commit))
+	}
+	for _, cause := range c.Causes {
+		text := cause.Object
+		if cause.Gone {
+			text += " is gone"
+		}
+		if cause.By != "" && c.Commit.ID == "" {
+			text += " by " + cause.By
+		}
+		causes = append(causes, text)
+	}
+	return causes
 }
 
 // Changes returns the last changes, oldest first. A revision that the log does

@@ -88,6 +88,9 @@ func run(ctx context.Context, keep bool) error {
 		return err
 	}
 	if keep {
+		if err := d.servePage(ctx); err != nil {
+			return err
+		}
 		fmt.Printf("\nThe cluster stays up until Ctrl-C. In another terminal:\n\n  export KUBECONFIG=%s PATH=%s:$PATH\n  kubectl describe ssc shop\n\n",
 			d.plane.Kubeconfig, filepath.Join(root, ".tools", "bin"))
 		fmt.Println("An image tag of crashes, cannot-pull or unschedulable gives a Pod that fate. The log is", wheelhouse.Replicas[0].Log)

@@ -33,8 +33,8 @@ func main() {
 }
 
 func run(ctx context.Context, service string) error {
-	if !slices.Contains(cluster.Services, service) {
-		return fmt.Errorf("set SERVICE to one of %s", strings.Join(cluster.Services, ", "))
+	if service != "web" && !slices.Contains(cluster.Services, service) {
+		return fmt.Errorf("set SERVICE to one of %s, web", strings.Join(cluster.Services, ", "))
 	}
 	where := "in a container"
 	bus, err := devbus.InContainer(ctx)
@@ -69,6 +69,9 @@ func run(ctx context.Context, service string) error {
 		return err
 	}
 	fmt.Printf("A throwaway cluster has the service config \"app\": export KUBECONFIG=%s\nThe log of %s follows. Ctrl-C ends it all.\n", plane.Kubeconfig, service)
+	if service == "web" {
+		return followWeb(ctx, plane, wheelhouse.Serving("helm-executor")[0])
+	}
 	return follow(ctx, wheelhouse.Serving(service)[0])
 }
 

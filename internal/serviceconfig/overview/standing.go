@@ -1,0 +1,74 @@
+package overview
+
+import (
+	"slices"
+	"time"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+)
+
+// Standing sorts the many states into the few that a person tells apart at a glance, the gravest first.
+type Standing int
+
+// The standings.
+const (
+	Failing Standing = iota + 1
+	NeedsApproval
+	// Waiting is for something else, such as a dependency.
+	Waiting
+	Working
+	// Paused is as a person has asked.
+	Paused
+	Fine
+)
+
+// slowRollout is how long a release may be unhealthy, with no Pod that is stuck, before it counts as failing.
+const slowRollout = 5 * time.Minute
+
+// standingByReason lacks the failures, so that a reason that nobody has sorted is shown to a person.
+var standingByReason = map[string]Standing{
+	api.ReasonReady:                      Fine,
+	api.ReasonManual:                     Fine,
+	api.ReasonSuspended:                  Paused,
+	api.ReasonAbsent:                     Paused,
+	api.ReasonWaitingApproval:            NeedsApproval,
+	api.ReasonWaitingInstallDependency:   Waiting,
+	api.ReasonWaitingUninstallDependency: Waiting,
+	api.ReasonWaitingSelfUpdate:          Waiting,
+	api.ReasonWaitingTakeOver:            Waiting,
+	api.ReasonWaitingVersionAge:          Waiting,
+	api.ReasonReleasePending:             Waiting,
+	api.ReasonWaitingSource:              Working,
+	api.ReasonProgressing:                Working,
+	api.ReasonInstalling:                 Working,
+	api.ReasonUpgrading:                  Working,
+	api.ReasonRollingBack:                Working,
+	api.ReasonServiceUninstalling:        Working,
+}
+
+// StandingOfReason goes by the reason of a condition Ready alone.
+func StandingOfReason(reason string) Standing {
+	if standing, sorted := standingByReason[reason]; sorted {
+		return standing
+	}
+	return Failing
+}
+
+// StandingOf also tells a rollout from a failure, and a hold that a person has asked for from one that they have not.
+func StandingOf(ssc *api.ShturvalServiceConfig, state string, now time.Time) Standing {
+	healthy := failing(ssc, api.ConditionHealthy)
+	stuck := healthy != nil && slices.ContainsFunc(healthProblems(ssc), func(c Cause) bool {
+		return stuckPod.MatchString(c.Message) || noRollout.MatchString(c.Message)
+	})
+	held := state == api.ReasonReleaseRollback || state == api.ReasonReleaseAborted
+	switch {
+	case state == api.ReasonErrorServiceNotHealthy && !stuck && healthy != nil && now.Sub(healthy.LastTransitionTime.Time) < slowRollout:
+		return Working
+	case (state == api.ReasonInstalling || state == api.ReasonUpgrading) && stuck && ssc.Status.JudgedHelmRevision > ssc.Status.HealthyHelmRevision:
+		return Failing
+	case held && !stuck && serviceconfig.RequestsOf(ssc).Holds():
+		return Paused
+	}
+	return StandingOfReason(state)
+}

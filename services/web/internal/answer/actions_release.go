@@ -1,0 +1,125 @@
+package answer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/digest"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/actions"
+	apiv1 "github.com/wheelhouse-operator/wheelhouse/proto/wheelhouse/api/v1"
+	webv1 "github.com/wheelhouse-operator/wheelhouse/proto/wheelhouse/web/v1"
+)
+
+// planWithin is how long a preview waits for the executor, before it goes by the status.
+const planWithin = 3 * time.Second
+
+func releaseOffers(ctx context.Context, about actions.Subject) ([]*webv1.Offer, error) {
+	ssc := about.SSC
+	o, err := newOffers(ctx, serviceconfig.Resource, ssc.Name)
+	if err != nil {
+		return nil, err
+	}
+	if ssc.Status.PendingPlan != "" {
+		o.add(webv1.Action_ACTION_APPROVE, nil)
+	}
+	o.add(webv1.Action_ACTION_RECONCILE, nil)
+	if !serviceconfig.RequestsOf(ssc).Suspended {
+		o.add(webv1.Action_ACTION_SUSPEND, nil)
+	}
+	if len(actions.Resume(ssc)) > 0 {
+		o.add(webv1.Action_ACTION_RESUME, nil)
+	}
+	release, noWayBack := about.Open(ctx)
+	if apierrors.IsForbidden(noWayBack) {
+		noWayBack = fmt.Errorf("a rollback needs the right to list Secrets in %s, where Helm keeps its records", ssc.Spec.Namespace)
+	} else if _, none := release.LastHealthy(); noWayBack == nil && none != nil {
+		noWayBack = errors.New("no earlier revision is known to have been healthy")
+	} else if noWayBack == nil {
+		_, noWayBack = actions.RollbackTarget(release, 0)
+	}
+	o.add(webv1.Action_ACTION_ROLLBACK, cmp.Or(about.CheckWritable(true), noWayBack))
+	if _, err := actions.AbortEffect(ssc, release.History.Last(), release.RunningHooks(ctx)); err == nil {
+		o.add(webv1.Action_ACTION_ABORT, about.CheckWritable(true))
+	}
+	return o.all, nil
+}
+
+func (s *Server) prepareForRelease(ctx context.Context, intent *webv1.Intent, explain bool) (*step, error) {
+	about, err := subject(ctx, intent.Name)
+	if err != nil {
+		return nil, err
+	}
+	ssc, asked := about.SSC, serviceconfig.RequestsOf(about.SSC)
+	st := newStep(ssc, serviceconfig.Resource, ssc.Name, intent)
+	// What these three do depends on the input, the revision and what others have asked for.
+	state := digest.Of(fmt.Sprint(ssc.UID, ssc.Generation, asked, ssc.Status.AppliedRevision, ssc.Status.HelmRevision))
+	intent.Seen = ""
+
+	switch intent.Action {
+	case webv1.Action_ACTION_RECONCILE:
+		st.say("wheelhouse looks at " + ssc.Name + " now: it retries what has failed, and repairs drift")
+		if explain {
+			st.preview.Plan = s.planOrNil(ctx, about, false)
+		}
+	case webv1.Action_ACTION_SUSPEND:
+		if asked.Suspended {
+			return nil, changed(fmt.Errorf("%s is suspended already", ssc.Name))
+		}
+		st.say("Every write to "+ssc.Name+" stops until it is resumed, drift repair included",
+			"An operation under way stops before its next write, and a hook that runs is left running",
+			"Health is still judged, and dependents go by it")
+	case webv1.Action_ACTION_RESUME:
+		if st.writes, intent.Seen = actions.Resume(ssc), state; len(st.writes) == 0 {
+			return nil, changed(fmt.Errorf("%s has nothing to resume: %s", ssc.Name, cmp.Or(actions.StillStopped(ssc), "it is neither suspended nor held")))
+		}
+		if explain {
+			st.preview.Plan = s.planOrNil(ctx, about, true)
+			release, _ := about.Open(ctx) // not everybody may read the records
+			st.say(ssc.Name + " returns to what is declared")
+			st.say(actions.ResumeEffects(ssc, release.History.Last())...)
+		}
+	case webv1.Action_ACTION_ROLLBACK, webv1.Action_ACTION_ABORT:
+		if err := cmp.Or(about.CheckWritable(true), st.goBack(ctx, about)); err != nil {
+			return nil, err
+		}
+		if st.writes, intent.Seen = st.writes.Resuming(asked.Suspended), state; asked.Suspended {
+			st.say("The suspension is lifted in the same write")
+			st.preview.Command += " --resume"
+		}
+	case webv1.Action_ACTION_APPROVE:
+		if st.writes, err = actions.Approve(ssc, intent.Plan); err != nil {
+			return nil, changed(err)
+		}
+		st.say("The plan " + intent.Plan + " is carried out, and no other. A later edit needs a new approval")
+	}
+	return st, nil
+}
+
+// goBack works out a rollback or an abort.
+func (st *step) goBack(ctx context.Context, about actions.Subject) error {
+	intent := st.preview.Intent
+	if intent.Action == webv1.Action_ACTION_ABORT {
+		effect, hold, err := about.PlanAbort(ctx)
+		st.say(effect, "What has been written stays. A hook may be a migration, so look at its log first", hold)
+		st.writes = actions.Abort(time.Now())
+		return err
+	}
+	plan, revision, err := about.PlanRollback(ctx, int(intent.Revision))
+	intent.Revision, st.preview.Plan, st.writes = int32(revision), plan, actions.Rollback(revision, time.Now())
+	st.preview.Command += fmt.Sprint(" ", revision)
+	return err
+}
+
+// planOrNil does without the executor, since a person must be able to act while it is down.
+func (s *Server) planOrNil(ctx context.Context, about actions.Subject, resumed bool) *apiv1.PlanResponse {
+	ctx, cancel := context.WithTimeout(ctx, planWithin)
+	defer cancel()
+	plan, _ := s.plan(ctx, about.SSC, resumed)
+	return plan
+}

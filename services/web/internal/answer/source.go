@@ -1,0 +1,95 @@
+package answer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"connectrpc.com/connect"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/digest"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/actions"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/overview"
+	"github.com/wheelhouse-operator/wheelhouse/internal/sourcesync"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+	"github.com/wheelhouse-operator/wheelhouse/libs/api/wheelhouse/v1alpha1"
+	webv1 "github.com/wheelhouse-operator/wheelhouse/proto/wheelhouse/web/v1"
+	"github.com/wheelhouse-operator/wheelhouse/services/web/internal/login"
+	"github.com/wheelhouse-operator/wheelhouse/services/web/internal/present"
+)
+
+func readSource(ctx context.Context, name string) (*v1alpha1.Source, error) {
+	source := &v1alpha1.Source{}
+	err := login.Of(ctx).Kube.Get(ctx, client.ObjectKey{Name: name}, source)
+	if apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
+		return nil, notFound("Source", name)
+	}
+	return source, err
+}
+
+// GetSource explains a Source, and says what the person can do about it.
+func (s *Server) GetSource(ctx context.Context, request *webv1.GetSourceRequest) (*webv1.GetSourceResponse, error) {
+	source, err := readSource(ctx, request.GetName())
+	if err != nil {
+		return nil, err
+	}
+	o, err := newOffers(ctx, sourcesync.Resource, source.Name)
+	if err != nil {
+		return nil, err
+	}
+	if source.Status.PendingPlan != "" {
+		o.add(webv1.Action_ACTION_APPROVE, nil)
+	}
+	if sourcesync.Requests(source).Suspended {
+		o.add(webv1.Action_ACTION_RESUME, nil)
+	} else {
+		o.add(webv1.Action_ACTION_RECONCILE, nil)
+		o.add(webv1.Action_ACTION_SUSPEND, nil)
+	}
+	releases := overview.New(nil, nil)
+	if _, err := mayList(ctx); err == nil { // otherwise the chain ends at the Source
+		view, err := s.Mirror.Current(ctx)
+		if err != nil {
+			return nil, err
+		}
+		releases = view.Snapshot
+	}
+	return &webv1.GetSourceResponse{
+		Source: present.Source(source), Conditions: present.Conditions(source.Status.Conditions), Plan: present.Removals(source), Offers: o.all,
+		Why: present.Cause(sourcesync.Why(source, releases)),
+	}, nil
+}
+
+func prepareForSource(ctx context.Context, intent *webv1.Intent) (*step, error) {
+	source, err := readSource(ctx, intent.Name)
+	if err != nil {
+		return nil, err
+	}
+	st := newStep(source, sourcesync.Resource, sourcesync.Prefix+source.Name, intent)
+	asked := sourcesync.Requests(source)
+	switch intent.Seen = ""; intent.Action {
+	case webv1.Action_ACTION_RECONCILE:
+		st.say("wheelhouse looks for a new commit of " + source.Name + " now, and applies it if there is one")
+	case webv1.Action_ACTION_SUSPEND:
+		if asked.Suspended {
+			return nil, changed(fmt.Errorf("%s is suspended already", source.Name))
+		}
+		st.say("No commit of "+source.Name+" is applied until it is resumed, and edits of its objects are not undone", "Its releases keep running, and are not suspended")
+	case webv1.Action_ACTION_RESUME:
+		st.writes, intent.Seen = actions.Annotations{}.Resuming(true), digest.Of(fmt.Sprint(asked))
+		st.say("The latest commit of "+source.Name+" is applied, and edits that were made by hand to its objects are undone",
+			"To see what that changes, run `wheelhouse plan -f . --source "+source.Name+"` in a checkout")
+	case webv1.Action_ACTION_APPROVE:
+		if intent.Plan == "" || intent.Plan != source.Status.PendingPlan {
+			return nil, changed(fmt.Errorf("the plan %s of %s no longer waits", intent.Plan, source.Name))
+		}
+		st.writes = actions.Annotations{api.AnnotationApprove: &intent.Plan}
+		st.say("The commit is applied, with the removals of the plan " + intent.Plan + " and no others")
+	default:
+		return nil, connect.NewError(connect.CodeInvalidArgument, errors.New("a Source goes back by a commit that reverts; roll back or abort its releases one by one"))
+	}
+	return st, nil
+}

@@ -1,0 +1,148 @@
+package answer
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"connectrpc.com/connect"
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
+	webv1 "github.com/wheelhouse-operator/wheelhouse/proto/wheelhouse/web/v1"
+	"github.com/wheelhouse-operator/wheelhouse/services/web/internal/live"
+	"github.com/wheelhouse-operator/wheelhouse/services/web/internal/login"
+)
+
+const (
+	// heartbeat lets the page tell a quiet platform from a connection that has died.
+	heartbeat = 5 * time.Second
+	// recheckEvery is how long a right that has been taken away may still count.
+	recheckEvery = 30 * time.Second
+	checkWithin  = 5 * time.Second
+	// maxStreams bounds the memory of one server. Only a tab that is visible has a stream.
+	maxStreams = 200
+)
+
+// refusals has, for each kind that a person may not list, the listing that says so.
+type refusals map[webv1.Kind]*webv1.Listing
+
+// mayList fails unless the person may list service configs and patches, as `wheelhouse status` does.
+func mayList(ctx context.Context, others ...live.Listed) (refusals, error) {
+	ctx, cancel := context.WithTimeout(ctx, checkWithin)
+	defer cancel()
+	resources := []schema.GroupVersionResource{serviceconfig.Resource, serviceconfig.PatchResource}
+	for _, kind := range others {
+		resources = append(resources, kind.Resource)
+	}
+	var checks errgroup.Group
+	answers := make([]string, len(resources))
+	for i, resource := range resources {
+		checks.Go(func() (err error) {
+			answers[i], err = login.Of(ctx).Refusal(ctx, "list", resource, "")
+			return err
+		})
+	}
+	if err := checks.Wait(); err != nil {
+		return nil, err
+	}
+	r := refusals{}
+	for i, why := range answers {
+		if why != "" && i < 2 {
+			return nil, refused(why)
+		} else if why != "" {
+			kind := others[i-2].Kind
+			r[kind] = &webv1.Listing{Kind: kind, Section: &webv1.Section{Problem: &webv1.Problem{Message: why, Refused: true}}}
+		}
+	}
+	return r, nil
+}
+
+// Watch ends with the session, and when the person loses the right to list.
+func (s *Server) Watch(ctx context.Context, _ *webv1.WatchRequest, stream *connect.ServerStream[webv1.WatchResponse]) error {
+	defer s.streams.Add(-1)
+	if s.streams.Add(1) > maxStreams {
+		return connect.NewError(connect.CodeResourceExhausted, fmt.Errorf("this server has %d pages open, which is its limit; add a replica", maxStreams))
+	}
+	person := login.Of(ctx)
+	denied, err := mayList(ctx, live.Kinds...)
+	if err != nil {
+		return err
+	}
+	session := &webv1.Session{User: person.Name, Cluster: s.Cluster, CanLogOut: person.Name != ""}
+	if person.Name == "" {
+		session.User, _ = login.WhoIs(ctx, person.Kube) // it is only shown
+	}
+	var expired <-chan time.Time
+	if !person.Expires.IsZero() {
+		expired = time.After(time.Until(person.Expires))
+	}
+	beat, recheck := time.Tick(heartbeat), time.Tick(recheckEvery)
+	for page := (&sent{}); ; session = nil {
+		view, err := s.Mirror.Current(ctx)
+		if err != nil {
+			return err
+		}
+		news := page.update(view, denied)
+		news.Session = session
+		if err := stream.Send(news); err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-expired:
+			return login.ErrNone
+		case <-view.Replaced:
+		case <-beat:
+		case <-recheck:
+			// While Kubernetes gives no answer, the view does not change either.
+			if now, err := mayList(ctx, live.Kinds...); err == nil {
+				denied = now
+			} else if apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err) || connect.CodeOf(err) == connect.CodePermissionDenied {
+				return err
+			}
+		}
+	}
+}
+
+// sent is what a page has been told. A page that is slow skips views, and nothing queues up for it.
+type sent struct {
+	releases map[string]*webv1.Release
+	troubles *webv1.Troubles
+	listings map[webv1.Kind]*webv1.Listing
+}
+
+func (s *sent) update(view *live.View, denied refusals) *webv1.WatchResponse {
+	news := &webv1.WatchResponse{}
+	if view.Stale != nil {
+		news.Stale = kube.Printable(view.Stale.Error())
+	}
+	for name, release := range view.Releases {
+		if s.releases[name] != release {
+			news.Releases = append(news.Releases, release)
+		}
+	}
+	for name := range s.releases {
+		if view.Releases[name] == nil {
+			news.Removed = append(news.Removed, name)
+		}
+	}
+	if s.troubles != view.Troubles {
+		news.Troubles = view.Troubles
+	}
+	listings := map[webv1.Kind]*webv1.Listing{}
+	for kind, listing := range view.Listings {
+		if denied[kind] != nil {
+			listing = denied[kind]
+		}
+		if listings[kind] = listing; s.listings[kind] != listing {
+			news.Listings = append(news.Listings, listing)
+		}
+	}
+	*s = sent{view.Releases, view.Troubles, listings}
+	return news
+}

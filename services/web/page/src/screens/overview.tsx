@@ -1,0 +1,124 @@
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import { type Item, Kind, Standing, type Trouble } from "../gen/wheelhouse/web/v1/web_pb";
+import { platform } from "../live";
+import { FileErrors } from "../parts/items";
+import { looks, State, standings } from "../parts/standing";
+import { Blank, useFirst } from "../parts/states";
+import { Advice, count, Message } from "../parts/text";
+import { href } from "../route";
+import { useStore } from "../store";
+import { ReleaseTable } from "./table";
+
+export function Overview(): JSX.Element {
+  const { releases, troubles, sections, stale } = useStore(platform);
+  const all = useMemo(() => [...releases.values()], [releases]);
+  const counts = useMemo(() => new Map(standings.map((s) => [s, all.filter((r) => r.standing === s).length])), [all]);
+  const inTrouble = (kind: Kind): Item[] =>
+    sections.get(kind)?.items.filter((item) => item.standing === Standing.FAILING || item.standing === Standing.NEEDS_APPROVAL) ?? [];
+  const cards = [
+    ...inTrouble(Kind.SOURCE).map((item) => (
+      <ItemCard key={`source ${item.name}`} item={item} what="Source" link={href("sources", item.name)} />
+    )),
+    ...(troubles?.first ?? []).map((trouble) => <TroubleCard key={trouble.title + trouble.release} trouble={trouble} />),
+  ];
+  const [first, more] = useFirst(cards, 4);
+  const needs = cards.length + (troubles?.more ?? 0);
+  const ready = counts.get(Standing.READY) ?? 0;
+
+  if (all.length === 0 && needs === 0) {
+    return stale ? (
+      <Blank title="No release is known" />
+    ) : (
+      <Blank title="There are no releases yet">
+        <p>Apply a ShturvalServiceConfig or a Source, and it shows here at once.</p>
+      </Blank>
+    );
+  }
+  return (
+    <div class="stack loose">
+      <header class="headline">
+        <div>
+          <h1>{needs === 0 ? "Nothing needs you" : count(needs, "thing needs you", "things need you")}</h1>
+          <p class="dim">
+            {ready.toLocaleString("en")} of {count(all.length, "release is", "releases are")} ready
+          </p>
+        </div>
+        <div class="shares" aria-hidden="true">
+          {[...counts].map(([standing, n]) => n > 0 && <span key={standing} class={looks[standing].key} style={{ flexGrow: n }} />)}
+        </div>
+      </header>
+      {needs > 0 && (
+        <section aria-label="What needs a person" class="stack tight">
+          <ul class="troubles">{first}</ul>
+          {more}
+          {!more && troubles && troubles.more > 0 && <p class="dim">The table has {troubles.more.toLocaleString("en")} more.</p>}
+        </section>
+      )}
+      <ReleaseTable releases={all} counts={counts} />
+    </div>
+  );
+}
+
+function TroubleCard({ trouble }: { trouble: Trouble }): JSX.Element {
+  const approval = trouble.standing === Standing.NEEDS_APPROVAL;
+  const unnamed = trouble.holdsCount - trouble.holds.length;
+  return (
+    <li class={`card trouble ${looks[trouble.standing].key}`}>
+      <div class="row">
+        <h2>
+          <a href={href("releases", trouble.release)}>{trouble.title}</a>
+        </h2>
+        <State of={trouble} pill />
+      </div>
+      <p class="clamped">
+        <Message text={trouble.message} />
+      </p>
+      {trouble.commit && <p class="dim">Last changed by the commit {trouble.commit}</p>}
+      {!approval && <Advice lines={[trouble.advice]} />}
+      <footer>
+        <p class="dim">
+          {trouble.holdsCount > 0 && "Holds up "}
+          {trouble.holds.map((name, i) => [
+            i > 0 && ", ",
+            <a key={name} href={href("releases", name)}>
+              {name}
+            </a>,
+          ])}
+          {unnamed > 0 && ` and ${unnamed.toLocaleString("en")} more`}
+        </p>
+        <a class="button" href={href("releases", trouble.release, approval ? "plan" : "")}>
+          {approval ? "Review the plan" : "Look closer"}
+        </a>
+      </footer>
+    </li>
+  );
+}
+
+function ItemCard({ item, what, link }: { item: Item; what: string; link: string }): JSX.Element {
+  return (
+    <li class={`card trouble ${looks[item.standing].key}`}>
+      <div class="row">
+        <h2>
+          <a href={link}>
+            The {what} {item.name}
+          </a>
+        </h2>
+        <State of={item} pill />
+      </div>
+      {item.errors.length > 0 ? (
+        <FileErrors errors={item.errors.slice(0, 2)} />
+      ) : (
+        <p class="clamped">
+          <Message text={item.message} />
+        </p>
+      )}
+      <footer>
+        <p class="dim">{item.errors.length > 2 && count(item.errors.length - 2, "more mistake")}</p>
+        <a class="button" href={link}>
+          {item.pendingPlan ? "Review the plan" : "Look closer"}
+        </a>
+      </footer>
+    </li>
+  );
+}
