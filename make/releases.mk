@@ -28,7 +28,7 @@ soak: parts ## Run the three long cases at their full length (about 18 minutes)
 	WHEELHOUSE_SOAK=1 go test -count=1 -timeout 40m -v -run 'TestCase(IdleLoad|ConsumerStall|LongJob)$$' ./tests/stories
 
 measure: parts ## Measure time and memory under large input
-	go test -run '^$$' -bench . -benchtime 1x -timeout 20m ./tests/measure
+	go test -run '^$$' -bench . -benchtime 1x -timeout 20m -p 1 ./tests/measure ./tests/checkout
 
 FUZZTIME ?= 30s
 fuzz: ## Fuzz each parser for FUZZTIME
