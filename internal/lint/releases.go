@@ -51,10 +51,7 @@ func checkReleases(all []subject) {
 		case api.KindRepoConfig:
 			repos = append(repos, s.GetName())
 			s.checkVerification(decode[api.ShturvalRepoConfig](s).Spec)
-			if url := decode[api.ShturvalRepoConfig](s).Spec.URL; url != "" {
-				_, err := chartrepo.ParseURL(url)
-				s.refuse(path{"spec", "url"}, err)
-			}
+			s.checkRepository()
 		}
 	}
 
@@ -69,6 +66,9 @@ func checkReleases(all []subject) {
 	for _, name := range names {
 		s, ssc := subjects[api.KindServiceConfig+"/"+name], snapshot.Configs[name]
 		s.checkConfig(ssc, snapshot.Patches[name])
+		if repo, ok := subjects[api.KindRepoConfig+"/"+ssc.Spec.RepoName]; ok {
+			s.checkPin(ssc, repo)
+		}
 		s.needs(path{"spec", "reponame"}, "repository", ssc.Spec.RepoName, repos)
 		for i, dependency := range ssc.Spec.Dependency {
 			s.needs(path{"spec", "dependency", i}, "service config", dependency, names)

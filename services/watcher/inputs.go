@@ -62,6 +62,9 @@ func (r *releases) summarizeRepo(rc *api.ShturvalRepoConfig) *repo {
 	if verify := rc.Spec.Verify; verify != nil {
 		summary.login = append(summary.login, kube.CoreRef("Secret", cmp.Or(verify.SecretRef.Namespace, r.Settings.Namespace), verify.SecretRef.Name))
 	}
+	if git := rc.Spec.Git; git != nil && git.Verify != nil {
+		summary.login = append(summary.login, kube.CoreRef("Secret", cmp.Or(git.Verify.SecretRef.Namespace, r.Settings.Namespace), git.Verify.SecretRef.Name))
+	}
 	return summary
 }
 

@@ -2,7 +2,7 @@ package v1beta2
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// ShturvalRepoConfig is a Helm chart repository or an OCI registry.
+// ShturvalRepoConfig is a Helm chart repository, an OCI registry, or a Git repository with charts.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:storageversion
@@ -23,12 +23,19 @@ type ShturvalRepoConfig struct {
 }
 
 // RepoConfigSpec says where charts come from.
+//
+// +kubebuilder:validation:XValidation:rule="!has(self.git) || !has(self.insecure) || !self.insecure",message="insecure does not apply to Git; give the server's CA as ca.crt in secretRef"
+// +kubebuilder:validation:XValidation:rule="!has(self.git) || !has(self.verify)",message="verify is for packaged charts; to admit only signed commits, use git.verify"
+// +kubebuilder:validation:XValidation:rule="!has(self.git) || self.url.matches('^ *((https?|ssh|oci)://|[^:/@]+@[^/]+:)')",message="with git, url must begin with https://, http://, ssh:// or oci://, or be like git@example.com:team/charts.git"
 type RepoConfigSpec struct {
 	// The address: http(s)://host/path, with or without a final /index.yaml,
 	// or oci://host/path, to which a chart's name is added.
+	// With git, it is the address that git clone takes.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=2048
 	URL string `json:"url"`
+	// Offers the folders of a Git repository: Helm charts, Kustomizations and plain manifests.
+	Git *GitCharts `json:"git,omitempty"`
 	// The login. It is sent to this repository's host alone.
 	Username string `json:"username,omitempty"`
 	// The password. Whoever can read this object can read it; secretRef avoids that.
@@ -42,8 +49,9 @@ type RepoConfigSpec struct {
 	SkipDigestCheck bool `json:"skipDigestCheck,omitempty"`
 	// A Secret with any of: username and password, or .dockerconfigjson;
 	// ca.crt; tls.crt and tls.key. Its login replaces the one above.
+	// For Git it may have token, bearerToken, or identity and known_hosts.
 	SecretRef *SecretReference `json:"secretRef,omitempty"`
-	// How often to look for new versions. The default is 10m, the least is 5s.
+	// How often to look for new versions. The default is 10m, or 1m for Git. The least is 5s.
 	Interval Duration `json:"interval,omitempty"`
 	// Admit only charts with a good signature.
 	Verify *Verification `json:"verify,omitempty"`
@@ -67,6 +75,8 @@ type RepoConfigStatus struct {
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 	// A digest of the versions on offer at the last good refresh.
 	Revision string `json:"revision,omitempty"`
+	// For Git, the commit whose folders are on offer.
+	Commit string `json:"commit,omitempty"`
 	// Install (false: RepoAddOrUpdate), Sync (false: ErrorCheckHelmRepo,
 	// ErrorRemoveHelmRepo) and Ready.
 	// +listType=map

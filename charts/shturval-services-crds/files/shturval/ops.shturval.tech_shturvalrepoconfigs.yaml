@@ -32,7 +32,8 @@ spec:
     name: v1beta1
     schema:
       openAPIV3Schema:
-        description: ShturvalRepoConfig is a Helm chart repository or an OCI registry.
+        description: ShturvalRepoConfig is a Helm chart repository, an OCI registry,
+          or a Git repository with charts.
         properties:
           apiVersion:
             description: |-
@@ -54,12 +55,76 @@ spec:
           spec:
             description: Where the charts are, and how to log in.
             properties:
+              git:
+                description: 'Offers the folders of a Git repository: Helm charts,
+                  Kustomizations and plain manifests.'
+                properties:
+                  path:
+                    description: The folder whose folders are the charts, or the folder
+                      of one Helm chart. The default is the root.
+                    maxLength: 1024
+                    type: string
+                    x-kubernetes-validations:
+                    - message: write a path from the repository's root, without ..
+                        or a slash in front
+                      rule: '!self.startsWith(''/'') && !(''/'' + self + ''/'').contains(''/../'')'
+                  ref:
+                    description: What to follow. The default is the remote's HEAD.
+                    properties:
+                      branch:
+                        description: The branch to follow.
+                        maxLength: 255
+                        type: string
+                      commit:
+                        description: A commit's whole hash, or for oci:// a digest.
+                        maxLength: 255
+                        type: string
+                        x-kubernetes-validations:
+                        - message: write all 40 hex digits of the hash, as git rev-parse
+                            prints them
+                          rule: self.matches('^([0-9a-fA-F]{40}|sha256:[0-9a-f]{64})$')
+                      semver:
+                        description: A range of versions, such as 1.x. The highest
+                          tag in it is followed.
+                        maxLength: 255
+                        type: string
+                      tag:
+                        description: The tag to follow.
+                        maxLength: 255
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - message: set only one of branch, tag, semver and commit
+                      rule: '[has(self.branch), has(self.tag), has(self.semver), has(self.commit)].filter(x,
+                        x).size() <= 1'
+                  verify:
+                    description: Admits only signed commits.
+                    properties:
+                      secretRef:
+                        description: A Secret whose values hold OpenPGP or SSH public
+                          keys.
+                        properties:
+                          name:
+                            description: The Secret's name.
+                            minLength: 1
+                            type: string
+                          namespace:
+                            description: The Secret's namespace. The default is wheelhouse's
+                              own.
+                            type: string
+                        required:
+                        - name
+                        type: object
+                    required:
+                    - secretRef
+                    type: object
+                type: object
               insecure:
                 description: Do not verify the server's TLS certificate.
                 type: boolean
               interval:
                 description: How often to look for new versions. The default is 10m,
-                  the least is 5s.
+                  or 1m for Git. The least is 5s.
                 pattern: ^([0-9]{1,5}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$
                 type: string
               password:
@@ -73,6 +138,7 @@ spec:
                 description: |-
                   A Secret with any of: username and password, or .dockerconfigjson;
                   ca.crt; tls.crt and tls.key. Its login replaces the one above.
+                  For Git it may have token, bearerToken, or identity and known_hosts.
                 properties:
                   name:
                     description: The Secret's name.
@@ -94,6 +160,7 @@ spec:
                 description: |-
                   The address: http(s)://host/path, with or without a final /index.yaml,
                   or oci://host/path, to which a chart's name is added.
+                  With git, it is the address that git clone takes.
                 maxLength: 2048
                 minLength: 1
                 type: string
@@ -164,9 +231,22 @@ spec:
             required:
             - url
             type: object
+            x-kubernetes-validations:
+            - message: insecure does not apply to Git; give the server's CA as ca.crt
+                in secretRef
+              rule: '!has(self.git) || !has(self.insecure) || !self.insecure'
+            - message: verify is for packaged charts; to admit only signed commits,
+                use git.verify
+              rule: '!has(self.git) || !has(self.verify)'
+            - message: with git, url must begin with https://, http://, ssh:// or
+                oci://, or be like git@example.com:team/charts.git
+              rule: '!has(self.git) || self.url.matches(''^ *((https?|ssh|oci)://|[^:/@]+@[^/]+:)'')'
           status:
             description: What wheelhouse found there.
             properties:
+              commit:
+                description: For Git, the commit whose folders are on offer.
+                type: string
               conditions:
                 description: |-
                   Install (false: RepoAddOrUpdate), Sync (false: ErrorCheckHelmRepo,
@@ -264,7 +344,8 @@ spec:
     name: v1beta2
     schema:
       openAPIV3Schema:
-        description: ShturvalRepoConfig is a Helm chart repository or an OCI registry.
+        description: ShturvalRepoConfig is a Helm chart repository, an OCI registry,
+          or a Git repository with charts.
         properties:
           apiVersion:
             description: |-
@@ -286,12 +367,76 @@ spec:
           spec:
             description: Where the charts are, and how to log in.
             properties:
+              git:
+                description: 'Offers the folders of a Git repository: Helm charts,
+                  Kustomizations and plain manifests.'
+                properties:
+                  path:
+                    description: The folder whose folders are the charts, or the folder
+                      of one Helm chart. The default is the root.
+                    maxLength: 1024
+                    type: string
+                    x-kubernetes-validations:
+                    - message: write a path from the repository's root, without ..
+                        or a slash in front
+                      rule: '!self.startsWith(''/'') && !(''/'' + self + ''/'').contains(''/../'')'
+                  ref:
+                    description: What to follow. The default is the remote's HEAD.
+                    properties:
+                      branch:
+                        description: The branch to follow.
+                        maxLength: 255
+                        type: string
+                      commit:
+                        description: A commit's whole hash, or for oci:// a digest.
+                        maxLength: 255
+                        type: string
+                        x-kubernetes-validations:
+                        - message: write all 40 hex digits of the hash, as git rev-parse
+                            prints them
+                          rule: self.matches('^([0-9a-fA-F]{40}|sha256:[0-9a-f]{64})$')
+                      semver:
+                        description: A range of versions, such as 1.x. The highest
+                          tag in it is followed.
+                        maxLength: 255
+                        type: string
+                      tag:
+                        description: The tag to follow.
+                        maxLength: 255
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - message: set only one of branch, tag, semver and commit
+                      rule: '[has(self.branch), has(self.tag), has(self.semver), has(self.commit)].filter(x,
+                        x).size() <= 1'
+                  verify:
+                    description: Admits only signed commits.
+                    properties:
+                      secretRef:
+                        description: A Secret whose values hold OpenPGP or SSH public
+                          keys.
+                        properties:
+                          name:
+                            description: The Secret's name.
+                            minLength: 1
+                            type: string
+                          namespace:
+                            description: The Secret's namespace. The default is wheelhouse's
+                              own.
+                            type: string
+                        required:
+                        - name
+                        type: object
+                    required:
+                    - secretRef
+                    type: object
+                type: object
               insecure:
                 description: Do not verify the server's TLS certificate.
                 type: boolean
               interval:
                 description: How often to look for new versions. The default is 10m,
-                  the least is 5s.
+                  or 1m for Git. The least is 5s.
                 pattern: ^([0-9]{1,5}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$
                 type: string
               password:
@@ -305,6 +450,7 @@ spec:
                 description: |-
                   A Secret with any of: username and password, or .dockerconfigjson;
                   ca.crt; tls.crt and tls.key. Its login replaces the one above.
+                  For Git it may have token, bearerToken, or identity and known_hosts.
                 properties:
                   name:
                     description: The Secret's name.
@@ -326,6 +472,7 @@ spec:
                 description: |-
                   The address: http(s)://host/path, with or without a final /index.yaml,
                   or oci://host/path, to which a chart's name is added.
+                  With git, it is the address that git clone takes.
                 maxLength: 2048
                 minLength: 1
                 type: string
@@ -396,9 +543,22 @@ spec:
             required:
             - url
             type: object
+            x-kubernetes-validations:
+            - message: insecure does not apply to Git; give the server's CA as ca.crt
+                in secretRef
+              rule: '!has(self.git) || !has(self.insecure) || !self.insecure'
+            - message: verify is for packaged charts; to admit only signed commits,
+                use git.verify
+              rule: '!has(self.git) || !has(self.verify)'
+            - message: with git, url must begin with https://, http://, ssh:// or
+                oci://, or be like git@example.com:team/charts.git
+              rule: '!has(self.git) || self.url.matches(''^ *((https?|ssh|oci)://|[^:/@]+@[^/]+:)'')'
           status:
             description: What wheelhouse found there.
             properties:
+              commit:
+                description: For Git, the commit whose folders are on offer.
+                type: string
               conditions:
                 description: |-
                   Install (false: RepoAddOrUpdate), Sync (false: ErrorCheckHelmRepo,

@@ -10,7 +10,7 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
 
-// ShturvalRepoConfig is a Helm chart repository or an OCI registry.
+// ShturvalRepoConfig is a Helm chart repository, an OCI registry, or a Git repository with charts.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster,categories=wheelhouse

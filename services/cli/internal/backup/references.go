@@ -43,6 +43,7 @@ func namedBy(obj Object, systemNamespace string) (refs []kube.Ref) {
 			refs = append(refs, serviceconfig.SourceRef(ssc, source))
 		}
 	case repository:
+		add("Secret", cmp.Or(text(obj, "spec", "git", "verify", "secretRef", "namespace"), systemNamespace), text(obj, "spec", "git", "verify", "secretRef", "name"))
 		add("Secret", cmp.Or(text(obj, "spec", "secretRef", "namespace"), systemNamespace), text(obj, "spec", "secretRef", "name"))
 		add("Secret", cmp.Or(text(obj, "spec", "verify", "secretRef", "namespace"), systemNamespace), text(obj, "spec", "verify", "secretRef", "name"))
 	case notifier:

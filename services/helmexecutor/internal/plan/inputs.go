@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -41,6 +42,15 @@ func (in *inputs) RepoConfig(ctx context.Context, name string) (*api.ShturvalRep
 		return rc, nil
 	}
 	return in.live.RepoConfig(ctx, name)
+}
+
+func (in *inputs) RepoConfigs(ctx context.Context) ([]api.ShturvalRepoConfig, error) {
+	all, err := in.live.RepoConfigs(ctx)
+	all = slices.DeleteFunc(all, func(rc api.ShturvalRepoConfig) bool { return in.repos[rc.Name] != nil })
+	for _, rc := range in.repos {
+		all = append(all, *rc)
+	}
+	return all, err
 }
 
 func (in *inputs) Login(ctx context.Context, namespace, name string) (*corev1.Secret, error) {

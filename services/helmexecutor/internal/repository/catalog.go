@@ -32,6 +32,7 @@ const (
 // Inputs supplies the objects that describe a repository. Each method returns nil for one that does not exist.
 type Inputs interface {
 	RepoConfig(ctx context.Context, name string) (*api.ShturvalRepoConfig, error)
+	RepoConfigs(ctx context.Context) ([]api.ShturvalRepoConfig, error)
 	Login(ctx context.Context, namespace, name string) (*corev1.Secret, error)
 }
 
@@ -144,6 +145,9 @@ func (c *Catalog) open(ctx context.Context, inputs Inputs, rc *api.ShturvalRepoC
 		}
 		source.Interval = max(interval, leastInterval)
 	}
+	if spec.Git != nil {
+		return c.openGit(ctx, inputs, rc, source.Interval)
+	}
 	if spec.SecretRef != nil {
 		key := client.ObjectKey{Namespace: cmp.Or(spec.SecretRef.Namespace, c.namespace), Name: spec.SecretRef.Name}
 		secret, err := inputs.Login(ctx, key.Namespace, key.Name)
@@ -187,6 +191,9 @@ func (c *Catalog) announced(rc *api.ShturvalRepoConfig, repo *chartrepo.Repo) ti
 
 // due is how recent a refresh must be: within the interval, and after the last request to reconcile.
 func (c *Catalog) due(rc *api.ShturvalRepoConfig, repo *chartrepo.Repo) time.Time {
+	if rc.Spec.Git != nil {
+		return time.Now() // any wake-up may be that of a push, and a look costs one listing
+	}
 	request := firstSeen{value: rc.Annotations[api.AnnotationReconcile]}
 	kept, _ := c.reconcileRequests.LoadOrStore(rc.Name, request)
 	seen := kept.(firstSeen)

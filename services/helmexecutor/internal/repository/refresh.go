@@ -11,6 +11,7 @@ import (
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/bus"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/chartrepo"
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/gitcharts"
 	"github.com/wheelhouse-operator/wheelhouse/internal/host"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
@@ -128,7 +129,9 @@ func describe(rc *api.ShturvalRepoConfig, last chartrepo.State, signers *verifie
 		return
 	}
 	message := "The registry answers"
-	if s.Revision = last.Revision; s.Revision != "" {
+	if s.Revision, s.Commit = last.Revision, ""; rc.Spec.Git != nil {
+		s.Commit, message = last.Revision, fmt.Sprintf("Charts at commit %s: %d", gitcharts.Short(last.Revision), last.Charts)
+	} else if s.Revision != "" {
 		message = fmt.Sprintf("Charts in the index: %d", last.Charts)
 	}
 	message += signers.describe()
@@ -149,9 +152,9 @@ func (r *Refresher) Entries(ctx context.Context) (bus.Repositories, error) {
 	return entries, nil
 }
 
-// addEntry leaves registries out, as Helm's own file does.
+// addEntry leaves registries and Git out, as Helm's own file does.
 func addEntry(entries bus.Repositories, rc *api.ShturvalRepoConfig) {
-	if base, err := chartrepo.ParseURL(rc.Spec.URL); err == nil && base.Scheme != "oci" && rc.DeletionTimestamp == nil {
+	if base, err := chartrepo.ParseURL(rc.Spec.URL); err == nil && base.Scheme != "oci" && rc.Spec.Git == nil && rc.DeletionTimestamp == nil {
 		entries[rc.Name] = bus.Repository{URL: chartrepo.Public(base), Insecure: rc.Spec.Insecure}
 	}
 }

@@ -101,7 +101,7 @@ func notOurs(o *Observed) string {
 			o.Name(), o.OtherOwner)
 	}
 	// An upgrade to another chart, or an uninstall, would delete a stranger's objects.
-	if live := o.Release.History.Live(); len(live) > 0 && !o.hasTaken() && live[0].Metadata.ChartName != o.SSC.Spec.ChartName() {
+	if live := o.Release.History.Live(); len(live) > 0 && !o.hasTaken() && !isOfChart(live[0], o.SSC.Spec.ChartName()) {
 		return fmt.Sprintf("The release %s exists, and runs the chart %s, not %s. It was left alone; correct spec.chart, or set another spec.releaseName",
 			o.Name(), live[0].Metadata.ChartName, o.SSC.Spec.ChartName())
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/chartrepo"
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/gitcharts"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/redact"
@@ -67,6 +68,9 @@ func (r *Reader) ReadDesired(ctx context.Context, o *Observed) (*Desired, error)
 		d.Adopted, err = r.compareForeign(ctx, o, d)
 	case deployed.Metadata.APIs != "" && deployed.Metadata.Input.Same(d.Input):
 		d.APIsChanged, err = r.compareAPIs(ctx, o, d)
+	}
+	if deployed != nil && gitcharts.HoldsChangeBack(err, deployed.Metadata.Input.Source) {
+		return d, err // no other status would show it
 	}
 	if err != nil && ctx.Err() == nil && !errors.Is(err, status.ErrStale) && o.AtRest() && !rolledBack(deployed) && deployed.Metadata.Input.Values == d.Input.Values {
 		if refusal := standingRefusal(o, err); refusal != nil {
@@ -132,12 +136,14 @@ func (r *Reader) findChart(ctx context.Context, o *Observed, d *Desired) (err er
 		return status.Failed(api.ConditionInstall, api.ReasonErrConvertParams, err)
 	}
 	var deployed storage.Metadata
-	if record := history.Deployed(); record != nil && record.Metadata.ChartName == query.Chart {
+	if record := history.Deployed(); record != nil && isOfChart(record, query.Chart) {
 		deployed, query.Installed = record.Metadata, record.Metadata.Version
 	}
-	d.Resolved, err = d.repo.Resolve(ctx, query, time.Time{})
-	if err == nil && d.Resolved.Version == query.Installed && d.Resolved.Source != deployed.Input.Source && d.Resolved.KnownAt.Before(deployed.DeployedAt) {
-		// The version was published again, and this replica may know the older archive.
+	if err = d.catchUpWithGit(ctx, deployed.Input); err == nil {
+		d.Resolved, err = d.repo.Resolve(ctx, query, time.Time{})
+	}
+	if err == nil && (d.Resolved.Version == query.Installed || d.repo.FollowsGit()) && d.Resolved.Source != deployed.Input.Source && d.Resolved.KnownAt.Before(deployed.DeployedAt) {
+		// The version was published again, or Git has moved, and this replica may know the older archive.
 		d.Resolved, err = d.repo.Resolve(ctx, query, deployed.DeployedAt)
 	}
 	if err != nil {
@@ -189,7 +195,7 @@ func repositoryError(o *Observed, err error, reason string) error {
 		return status.Waiting(api.ConditionInstall, api.ReasonRepositoryNotUpdated, time.Second, "%w", err)
 	case notVerified(err):
 		return status.Failed(api.ConditionInstall, api.ReasonVerificationFailed, err)
-	case errors.As(err, &missing) || reason == "":
+	case errors.As(err, &missing) || gitcharts.IsFolderError(err) || reason == "":
 		return o.NotDeployed(err, api.ReasonErrorUpdateService)
 	}
 	return status.Failed(api.ConditionInstall, reason, err)
