@@ -68,10 +68,11 @@ func (m *importer) candidateRepos(ctx context.Context) ([]*candidateRepo, error)
 		return nil, err
 	}
 	for i, repo := range all {
-		source := chartrepo.Source{
-			URL: repo.spec.URL, Insecure: repo.spec.Insecure, PlainHTTP: repo.spec.PlainHTTP, Username: repo.spec.Username, Password: repo.spec.Password, Interval: time.Hour,
-			SkipDigestCheck: repo.spec.SkipDigestCheck,
+		if repo.spec.Git != nil {
+			repo.client, repo.trouble = m.openRepo(ctx, m.repos[i]) // the cluster's come first
+			continue
 		}
+		source := sourceOf(repo.spec)
 		if repo.trouble == nil && len(repo.secret) > 0 {
 			repo.trouble = source.UseSecret(repo.secret)
 		}

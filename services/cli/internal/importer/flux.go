@@ -88,7 +88,7 @@ func (m *importer) fromFlux(ctx context.Context, hr *helmRelease) error {
 	if post := c.spec.PostRender; post != nil {
 		post.Hooks = hookPolicy(hr.Spec.PostRenderStrategy, r.Release)
 	}
-	if err := m.fluxSource(ctx, hr, c); err != nil {
+	if err := m.fluxSource(ctx, hr, c, r); err != nil {
 		return err
 	}
 	for _, note := range notes {

@@ -48,7 +48,7 @@ func (m *importer) readSource(ctx context.Context, ref fluxRef, spec any) error 
 }
 
 // fluxSource gives a candidate its repository.
-func (m *importer) fluxSource(ctx context.Context, hr *helmRelease, c *candidate) error {
+func (m *importer) fluxSource(ctx context.Context, hr *helmRelease, c *candidate, r *running) error {
 	chart, ref := hr.Spec.Chart.Spec, hr.Spec.ChartRef
 	ref.Namespace = cmp.Or(ref.Namespace, hr.Metadata.Namespace)
 	if ref.Kind == "HelmChart" {
@@ -59,11 +59,14 @@ func (m *importer) fluxSource(ctx context.Context, hr *helmRelease, c *candidate
 	if ref.Kind != "OCIRepository" {
 		ref = fluxRef{chart.SourceRef.Kind, chart.SourceRef.Name, cmp.Or(chart.SourceRef.Namespace, ref.Namespace)}
 	}
-	if ref.Kind != "OCIRepository" && ref.Kind != "HelmRepository" {
+	if ref.Kind != "OCIRepository" && ref.Kind != "HelmRepository" && ref.Kind != "GitRepository" {
 		return fmt.Errorf("its chart comes from a %s, which has no counterpart; publish it to a Helm repository or a registry", cmp.Or(ref.Kind, hr.Spec.ChartRef.Kind))
 	}
 	if len(chart.ValuesFiles) > 0 {
 		return fmt.Errorf("its chart's valuesFiles have no counterpart; move their content to spec.values")
+	}
+	if ref.Kind == "GitRepository" {
+		return m.fluxGit(ctx, ref, chart.Chart, c, r)
 	}
 	var from fluxRepository
 	if err := m.readSource(ctx, ref, &from); err != nil {

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm"
+	"github.com/wheelhouse-operator/wheelhouse/internal/helm/chartrepo"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/storage"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/values"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
@@ -67,6 +68,8 @@ type importer struct {
 	// names holds, by origin, the service configs that exist or are printed.
 	names map[string]string
 	met   []string
+	// charts is nil until openRepo needs it.
+	charts *chartrepo.Client
 }
 
 func begin(ctx context.Context, c *kube.Client, o Options) (*importer, error) {
