@@ -115,6 +115,9 @@ type ServiceConfigSpec struct {
 	// ask holds a change that would destroy data, such as an upgrade that drops
 	// a claim, until it is approved; allow does not. The default is the --data-loss flag.
 	DataLoss DataLossPolicy `json:"dataLoss,omitempty"`
+	// run runs the chart's test hooks once for each revision, when it is healthy. Until they
+	// have passed, the release is not ready. skip (the default) leaves them to `wheelhouse test`.
+	Tests TestPolicy `json:"tests,omitempty"`
 
 	// Health rules for kinds whose status does not follow the conventions.
 	// +kubebuilder:validation:MaxItems=64

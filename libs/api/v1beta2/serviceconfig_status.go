@@ -16,7 +16,7 @@ type ServiceConfigStatus struct {
 	Ready bool `json:"ready"`
 	// The generation that ready describes.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-	// Ready sums up the others: Patch, UpdateNamespace, Install, Sync, Healthy and Uninstall.
+	// Ready sums up the others: Patch, UpdateNamespace, Install, Sync, Healthy, Tested and Uninstall.
 	// +listType=map
 	// +listMapKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
@@ -78,6 +78,12 @@ type ServiceConfigStatus struct {
 	Warnings []ServerWarning `json:"warnings,omitempty"`
 	// The id of the plan that waits for approval.
 	PendingPlan string `json:"pendingPlan,omitempty"`
+	// The change windows that select this object.
+	ChangeWindows []string `json:"changeWindows,omitempty"`
+	// Set while an upgrade or a removal waits for a change window. Approving pendingPlan ends the wait.
+	WindowWait *WindowWait `json:"windowWait,omitempty"`
+	// The last run of the deployed revision's tests.
+	Tests *TestRun `json:"tests,omitempty"`
 	// Identifies the input and the annotations for which Install or Uninstall was last made false.
 	BlockedInput string `json:"blockedInput,omitempty"`
 	// Identifies a rollback that has been asked for and has not succeeded, and the input at that time.
