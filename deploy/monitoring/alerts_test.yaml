@@ -39,13 +39,14 @@ tests:
           - {labels: '{alertname="WheelhouseBacklog"}', value: 1}
           - {labels: '{alertname="WheelhouseRepeatedDrift"}', value: 1}
           - {labels: '{alertname="WheelhouseSlowLocks"}', value: 1}
-  - name: a wait for a person is no outage
+  - name: a wait for a person is no outage, and one for a window raises nothing
     interval: 1m
     input_series:
       - {series: 'wheelhouse_service_active{component="watcher"}', values: 1x90}
       - {series: 'wheelhouse_release_ready{ssc="db",target_namespace="data"}', values: 0x90}
       - {series: 'wheelhouse_release_state{ssc="db",target_namespace="data",state="waiting_approval"}', values: 1x90}
       - {series: 'wheelhouse_release_state{ssc="web",target_namespace="shop",state="suspended"}', values: 1x90}
+      - {series: 'wheelhouse_release_state{ssc="dns",target_namespace="dns",state="waiting_window"}', values: 1x90}
       - {series: 'wheelhouse_release_state{ssc="api",target_namespace="shop",state="held"}', values: 1x90}
     promql_expr_test:
       - {expr: 'ALERTS{alertstate="firing"}', eval_time: 50m, exp_samples: []}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/ssmdef"
 	"github.com/wheelhouse-operator/wheelhouse/internal/manifestfile"
@@ -83,6 +84,7 @@ func Check(objects []manifestfile.Object, allowed ssmdef.Kinds, byName bool) []F
 	}
 	checkReleases(ours)
 	checkNotifiers(ours, objects)
+	checkWindows(ours, time.Now())
 	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line) })
 	return findings
 }

@@ -156,6 +156,9 @@ func (s subject) checkConfig(ssc *api.ShturvalServiceConfig, patches []api.Shtur
 func (s subject) checkRequests() {
 	annotated := api.ShturvalServiceConfig{ObjectMeta: decode[metav1.PartialObjectMetadata](s).ObjectMeta}
 	request := serviceconfig.RequestsOf(&annotated)
+	if _, there := annotated.Annotations[api.AnnotationTest]; there {
+		s.report(Warning, path{"metadata", "annotations", api.AnnotationTest}, "comes back with each apply of this file; remove it, and set spec.tests to run")
+	}
 	for _, key := range []string{api.AnnotationSuspend, api.AnnotationRollback, api.AnnotationAbort} {
 		_, there := annotated.Annotations[key]
 		_, malformed := request.RollbackTarget()

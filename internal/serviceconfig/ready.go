@@ -66,13 +66,17 @@ func Readiness(ssc *api.ShturvalServiceConfig) Verdict {
 		!meta.IsStatusConditionTrue(s.Conditions, api.ConditionHealthy) {
 		return progressing("The release's health is being checked")
 	}
+	if v, untested := Untested(ssc); untested {
+		return v
+	}
 	return Verdict{Ready: true, Reason: api.ReasonReady, Message: "Version " + s.CurrentVersion + " is installed and healthy"}
 }
 
-// suspended goes by health alone, since no input is carried out.
+// suspended goes by health and tests alone, since no input is carried out.
 func suspended(ssc *api.ShturvalServiceConfig, request Requests) Verdict {
 	s := &ssc.Status
 	v := Verdict{Reason: api.ReasonSuspended, Message: request.Suspension()}
+	tests, untested := Untested(ssc)
 	switch healthy := meta.FindStatusCondition(s.Conditions, api.ConditionHealthy); {
 	case meta.IsStatusConditionPresentAndEqual(s.Conditions, api.ConditionInstall, metav1.ConditionUnknown):
 		v.Message += ". The operation under way is being stopped"
@@ -82,6 +86,10 @@ func suspended(ssc *api.ShturvalServiceConfig, request Requests) Verdict {
 		v.Message += ". The release's health is being checked"
 	case healthy.Status != metav1.ConditionTrue:
 		v.Reason, v.Message = healthy.Reason, healthy.Message
+	case untested && tests.Reason == api.ReasonTesting:
+		v.Message += ". The release has yet to be tested"
+	case untested:
+		v = tests
 	default:
 		v.Ready, v.Message = true, v.Message+". Version "+s.CurrentVersion+" is healthy"
 		if ChangeWaits(ssc) {

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -98,6 +99,9 @@ func Target(service *kube.Client, _ *api.ShturvalServiceConfig) kube.Target {
 // A deletion moves the generation, and a patch the applied revision. The
 // annotations by which a person stops a release move neither, nor do those of a Source.
 func SameInput(a, b *api.ShturvalServiceConfig) bool {
+	if !slices.Equal(a.Status.ChangeWindows, b.Status.ChangeWindows) {
+		return false // a change that has passed the windows has not passed these
+	}
 	return a.UID == b.UID && a.Generation == b.Generation && a.Status.AppliedRevision == b.Status.AppliedRevision &&
 		RequestsOf(a) == RequestsOf(b) && CommitState(a) == CommitState(b)
 }

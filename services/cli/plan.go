@@ -102,7 +102,7 @@ func approveCommand() *cobra.Command {
 		Use:   "approve NAME [--plan ID]",
 		Short: "Let a change that waits for approval go ahead",
 		Long: `A change waits under approval: manual, when it would destroy data, and when a release that is
-taken over was made with patches that are missing.
+taken over was made with patches that are missing. An approval also overrides the change windows.
 
 Show the plan that waits, ask, and approve exactly that plan. A later edit needs a new approval.
 With --plan, nothing is shown or asked, and it fails unless that plan is the one that waits.`,
@@ -149,12 +149,15 @@ func (t *target) askApproval(cmd *cobra.Command, name string, out *terminal.Prin
 	switch {
 	case plan.Refusal != "":
 		return "", errors.New("this plan would be refused, so it was not approved; correct what it names")
-	case !plan.NeedsApproval:
+	case !plan.NeedsApproval && plan.ChangeWindow == "":
 		return "", fmt.Errorf("nothing of %s waits for approval", name)
 	}
 	question := "Approve this plan?"
 	if len(plan.DataLoss) > 0 {
 		question = "Approve this plan, and the loss of data that it names?"
+	}
+	if plan.ChangeWindow != "" {
+		question += " It then goes now, outside its change windows."
 	}
 	if !confirm(cmd, question) {
 		return "", errors.New("not approved; in a script, pass --plan ID")

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/changewindow"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/manifestfile"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
@@ -47,6 +48,7 @@ func holdsValues(obj manifestfile.Object) bool {
 // notPlanned says why a plan has no use for an object, or returns "".
 func notPlanned(obj manifestfile.Object) string {
 	switch {
+	case obj.GroupVersionKind() == changewindow.Kind:
 	case holdsValues(obj) && obj.GetNamespace() == "":
 		return "it names no namespace"
 	case !holdsValues(obj) && obj.GroupVersionKind().Group != api.GroupVersion.Group && !strings.HasPrefix(obj.GetKind(), "Shturval"):

@@ -32,6 +32,7 @@ func Run(args []string) int {
 		backupCommand(), restoreCommand(),
 		notifyCommand(),
 		suspendCommand(), resumeCommand(), rollbackCommand(), abortCommand(), historyCommand(),
+		testCommand(),
 	)
 	root.SetArgs(asPlugin(root, os.Args[0], args))
 	if err := root.Execute(); err != nil {

@@ -105,6 +105,12 @@ func printDetail(out *output, d overview.Detail) {
 	if d.Commit.ID != "" {
 		head = append(head, []string{"Commit:", serviceconfig.DescribeCommit(d.Commit) + " of " + sourcesync.Prefix + d.Commit.Source})
 	}
+	if d.ChangeWindows != nil {
+		head = append(head, []string{"Windows:", strings.Join(d.ChangeWindows, ", ")})
+	}
+	if d.Tests != nil && d.Tests.Message != "" {
+		head = append(head, []string{"Tests:", d.Tests.Message})
+	}
 	out.Table("", head)
 	var conditions, warnings, objects, history [][]string
 	for _, c := range d.Conditions {

@@ -26,7 +26,8 @@ func suspendCommand() *cobra.Command {
 		Use:   "suspend NAME... | --all [--reason TEXT]",
 		Short: "Stop every write to releases, drift repair included",
 		Long: `Stop every write to releases until they are resumed. An operation under way stops before its next
-write, and a hook that runs is left running. Health is still judged, and dependents go by it.`,
+write, and a hook that runs is left running, unless it is a test. Health is still judged, and
+dependents go by it.`,
 		Example: `  wheelhouse suspend shop --reason "restoring the database"
   wheelhouse suspend --all
   wheelhouse suspend source/platform      # apply no commit, and undo no edit of its objects`,

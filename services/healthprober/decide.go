@@ -75,7 +75,8 @@ func record(ssc *api.ShturvalServiceConfig, found findings) {
 		// Objects that a later attempt has written say nothing of this revision.
 		if !writing(ssc) && s.AttemptedHelmRevision <= s.HelmRevision {
 			s.HealthyRevision = s.InstalledRevision
-			if !mendedByHand(ssc) {
+			// A rollback is not to return to a revision that has not passed its tests.
+			if _, untested := serviceconfig.Untested(ssc); !untested && !mendedByHand(ssc) {
 				s.HealthyHelmRevision = s.HelmRevision
 			}
 		}

@@ -22,6 +22,7 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/repository"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/selfupdate"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/state"
+	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/windows"
 )
 
 // Service is the helm-executor.
@@ -43,11 +44,13 @@ func run(ctx context.Context, env *host.Env) error {
 	renderers := renderer.NewPool(renderer.Limits{Timeout: settings.RenderTimeout, Memory: settings.RenderMemory.Value()})
 	defer renderers.Close()
 
+	view := windows.NewView(env.Kube)
 	reader := &state.Reader{
 		Kube: env.Kube, Inputs: state.LiveInputs(env.Kube), Catalog: catalog, Renderer: state.NewRenderer(renderers), Log: env.Log,
 		Defaults:       serviceconfig.Options{Timeout: settings.HelmTimeout, MaxHistory: settings.MaxHistory, AllowDataLoss: settings.DataLoss == string(api.DataLossAllow)},
 		HelmVersion:    api.HelmVersion(settings.HelmVersion),
 		PendingTimeout: settings.PendingTimeout,
+		Windows:        view,
 	}
 	selfUpdate := selfupdate.NewLock(env.Bus, env.Kube, env.Log, selfupdate.Timing{
 		Cooldown: settings.SelfUpdateCooldown, PendingTimeout: settings.PendingTimeout, HelmTimeout: settings.HelmTimeout,
@@ -55,6 +58,7 @@ func run(ctx context.Context, env *host.Env) error {
 	repositories := &repository.Refresher{Kube: env.Kube, Bus: env.Bus, Events: env.Events, Catalog: catalog}
 	releases := reconcile.New(env.Kube, reader, selfUpdate, env.Events, env.Log, settings.TakeOverQuiet)
 	repairs := drift.New(env.Kube, reader, selfUpdate, env.Events)
+	reporter := &windows.Reporter{Kube: env.Kube, Events: env.Events, Grace: settings.TakeOverQuiet}
 
 	if address := settings.GRPCAddress; address != "" && address != "0" {
 		server, err := plan.NewServer(*reader)
@@ -77,11 +81,13 @@ func run(ctx context.Context, env *host.Env) error {
 			}
 		})
 	})
+	following.Go(func() { view.Run(ctx) })
 	following.Go(func() { pollWithoutBus(ctx, env, releases.Handle, repairs.Handle) })
 	env.Consume(ctx,
 		bus.Worker{Queue: bus.QueueRepositories, Handle: repositories.Handle},
 		bus.Worker{Queue: bus.QueueReleases, Lock: releaseLock, Handle: releases.Handle},
 		bus.Worker{Queue: bus.QueueDrift, Lock: releaseLock, Handle: repairs.Handle},
+		bus.Worker{Queue: bus.QueueWindows, Handle: reporter.Handle},
 	)
 	return nil
 }

@@ -127,13 +127,13 @@ func observeRelease(s *overview.Snapshot, name string, selector labels.Selector,
 func underWay(ssc *api.ShturvalServiceConfig, reason string) bool {
 	return slices.Contains([]string{
 		api.ReasonProgressing, api.ReasonServiceUninstalling, api.ReasonReleasePending, api.ReasonErrorServiceNotHealthy,
-		api.ReasonWaitingInstallDependency, api.ReasonWaitingSelfUpdate, api.ReasonWaitingTakeOver, api.ReasonWaitingSource, "Testing",
+		api.ReasonWaitingInstallDependency, api.ReasonWaitingSelfUpdate, api.ReasonWaitingTakeOver, api.ReasonWaitingSource, api.ReasonTesting,
 	}, reason) || slices.ContainsFunc(ssc.Status.Conditions, func(c metav1.Condition) bool { return c.Reason == reason && c.Status == metav1.ConditionUnknown })
 }
 
 // isNoFailure reports whether the reason of Ready is a wait, as for a window, or what a person has asked for. Any other is a failure.
 func isNoFailure(reason string) bool {
-	return strings.HasPrefix(reason, "Waiting") || slices.Contains([]string{api.ReasonSuspended, api.ReasonManual, api.ReasonAbsent, api.ReasonReleaseAborted, "TestsAborted"}, reason)
+	return strings.HasPrefix(reason, "Waiting") || slices.Contains([]string{api.ReasonSuspended, api.ReasonManual, api.ReasonAbsent, api.ReasonReleaseAborted, api.ReasonTestsAborted}, reason)
 }
 
 // observeSource takes releases that are not ready for no trouble of the Source's, since each has its own message.

@@ -31,6 +31,9 @@ type config struct {
 		requests          serviceconfig.Requests
 		// passedTrial is the last revision that became healthy under onFailure: rollback.
 		passedTrial int
+		// testsDue is the revision that is healthy and has yet to be tested.
+		testsDue    int
+		testRequest string
 	}
 	forProber struct {
 		revision, generation int64
@@ -48,6 +51,8 @@ type config struct {
 		valuesFrom, class string
 	}
 	forSource forSource
+
+	forWindows forWindows
 
 	node      serviceconfig.Node
 	claims    []api.ReleaseReference
@@ -90,6 +95,10 @@ func summarizeConfig(ssc *api.ShturvalServiceConfig) *config {
 	if options, _ := serviceconfig.ParseOptions(&ssc.Spec, serviceconfig.Options{}); options.Rollback && s.HealthyHelmRevision > 1 {
 		c.forExecutor.passedTrial = s.HealthyHelmRevision
 	}
+	c.forExecutor.testRequest, c.forWindows = serviceconfig.TestRequest(ssc), summarizeForWindows(ssc)
+	if tests, untested := serviceconfig.Untested(ssc); untested && tests.Reason == api.ReasonTesting && serviceconfig.RunsHealthy(ssc) {
+		c.forExecutor.testsDue = s.HelmRevision
+	}
 	if ssc.DeletionTimestamp != nil {
 		c.forExecutor.deletedGeneration = ssc.Generation
 	}
@@ -101,6 +110,8 @@ func summarizeConfig(ssc *api.ShturvalServiceConfig) *config {
 			c.forProber.generation = max(c.forProber.generation, condition.ObservedGeneration)
 			c.forProber.conditions += fmt.Sprint(condition.Type, condition.Status)
 			c.waits = c.waits || condition.Reason == api.ReasonWaitingInstallDependency
+		case api.ConditionTested:
+			c.forProber.conditions += fmt.Sprint(condition.Type, condition.Status)
 		case api.ConditionSuspended:
 			c.forProber.conditions += condition.Type
 		case api.ConditionPatch:
@@ -166,6 +177,7 @@ func (r *releases) configChanged(key types.NamespacedName, was, is *config) {
 	if is.forProber.helmRevision > 0 && (resumed || was.forExecutor.reconcileRequest != is.forExecutor.reconcileRequest) {
 		r.wake(bus.QueueDrift, changed, name)
 	}
+	r.windows.configChanged(name, was, is)
 	r.wakeRelated(name, was, is, cameOrWent)
 	r.sources.configChanged(was.forSource, is.forSource)
 }

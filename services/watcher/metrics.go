@@ -28,6 +28,7 @@ const (
 	stateUnhealthy   releaseState = "unhealthy"
 	stateFailed      releaseState = "failed"
 	stateApproval    releaseState = "waiting_approval"
+	stateWindow      releaseState = "waiting_window"
 	stateSuspended   releaseState = "suspended"
 	stateHeld        releaseState = "held"
 	stateManual      releaseState = "manual"
@@ -38,6 +39,7 @@ const (
 var stateByReason = map[string]releaseState{
 	api.ReasonReady: stateReady, api.ReasonManual: stateManual, api.ReasonAbsent: stateAbsent,
 	api.ReasonWaitingApproval: stateApproval, api.ReasonReleaseRollback: stateHeld, api.ReasonReleaseAborted: stateHeld,
+	api.ReasonTestsAborted: stateHeld, api.ReasonTesting: stateProgressing,
 
 	api.ReasonProgressing: stateProgressing, api.ReasonInstalling: stateProgressing, api.ReasonUpgrading: stateProgressing,
 	api.ReasonRollingBack: stateProgressing, api.ReasonServiceUninstalling: stateProgressing, api.ReasonReleasePending: stateProgressing,
@@ -57,6 +59,8 @@ func stateOf(ssc *api.ShturvalServiceConfig) releaseState {
 		return stateUnhealthy
 	case serviceconfig.RequestsOf(ssc).Suspended:
 		return stateSuspended
+	case reason == api.ReasonWaitingChangeWindow:
+		return stateOfWindowWait(ssc)
 	}
 	return cmp.Or(stateByReason[reason], stateFailed)
 }

@@ -25,6 +25,8 @@ func TestStateOf(t *testing.T) {
 		{install: api.ReasonReleaseRollback, want: stateHeld},
 		{install: api.ReasonReleaseRollback, broken: true, want: stateUnhealthy},
 		{install: api.ReasonWaitingInstallDependency, want: stateProgressing},
+		{install: api.ReasonWaitingChangeWindow, want: stateWindow},
+		{install: api.ReasonWaitingChangeWindow, broken: true, want: stateUnhealthy},
 		{install: api.ReasonErrorUpdateService, want: stateFailed},
 		{mode: api.ModeManual, broken: true, want: stateManual},
 		{mode: api.ModeAbsent, broken: true, want: stateAbsent},

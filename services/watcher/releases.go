@@ -30,6 +30,8 @@ type releases struct {
 	classMembers index[string]
 	// Repositories, by their Secret.
 	logins index[kube.Ref]
+
+	windows *windows
 }
 
 func watchReleases(w *watcher) {
@@ -46,6 +48,7 @@ func watchReleases(w *watcher) {
 	w.watchRequired(w.whole(serviceconfig.Resource), r.configs.handler(typed(w, summarizeConfig), r.configChanged, r.resync))
 	w.watchRequired(w.whole(serviceconfig.PatchResource), r.patches.handler(typed(w, summarizePatch), r.patchChanged, r.resync))
 	w.watchRequired(w.whole(serviceconfig.RepoResource), r.repos.handler(typed(w, r.summarizeRepo), r.repoChanged, r.resync))
+	r.windows = watchWindows(r)
 	r.watchSurroundings()
 	r.offerMetrics()
 }

@@ -140,7 +140,7 @@ spec: {targetNamespace: "@", chartRef: {kind: OCIRepository, name: "@-oci"}, dep
 	}}))
 
 	s.cli(2, "import helm -n @ @-db").shows("installed by Flux")
-	imported := s.cli(2, "import flux").shows("imported: 2", "@/remote: spec.kubeConfig", "no counterpart for spec.test, spec.upgrade.preserveValues", `wait: "false"`, `force: "true"`,
+	imported := s.cli(2, "import flux").shows("imported: 2", "@/remote: spec.kubeConfig", "no counterpart for spec.upgrade.preserveValues", "tests: run", `wait: "false"`, `force: "true"`,
 		`Flux followed "1.x"`, "onFailure: rollback", "dependency: - @-db", "@/umbrella: its chart makes HelmReleases (child)").hides("it will be upgraded")
 	_, err := kube.Decode(imported.out)
 	s.must(err)

@@ -19,6 +19,7 @@ const (
 	keySecrets   = "wheelhouse-secrets"
 	keyCRDs      = "wheelhouse-crds"
 	keyChangelog = "wheelhouse-changelog"
+	keyTests     = "wheelhouse-tests"
 	// headroom is for what the end of an operation adds to a record.
 	headroom = 4 << 10
 	// maxUnpacked bounds what is read of one key.
@@ -41,6 +42,8 @@ type Body struct {
 	CRDs string
 	// Changelog is the release's history up to this revision, as the package changelog encodes it.
 	Changelog []byte
+	// TestResults are those of Metadata.Tests. Their logs may hold secrets, and so are nowhere else.
+	TestResults []TestResult
 }
 
 func (b Body) data() map[string][]byte {
@@ -51,6 +54,7 @@ func (b Body) data() map[string][]byte {
 	data := map[string][]byte{
 		keyRelease: b.Payload, keyAPIs: packLines(b.APIs), keyLeftovers: packLines(b.Leftovers),
 		keySecrets: packLines(secrets), keyCRDs: pack(b.CRDs, gzip.DefaultCompression), keyChangelog: b.Changelog,
+		keyTests: packResults(b.TestResults),
 	}
 	maps.DeleteFunc(data, func(_ string, value []byte) bool { return value == nil })
 	return data
@@ -59,7 +63,7 @@ func (b Body) data() map[string][]byte {
 func bodyOf(data map[string][]byte) Body {
 	b := Body{
 		Payload: data[keyRelease], APIs: unpackLines(data[keyAPIs]), Leftovers: unpackLines(data[keyLeftovers]),
-		CRDs: unpack(data[keyCRDs]), Changelog: data[keyChangelog],
+		CRDs: unpack(data[keyCRDs]), Changelog: data[keyChangelog], TestResults: unpackResults(data[keyTests]),
 	}
 	for _, quoted := range unpackLines(data[keySecrets]) {
 		if secret, err := strconv.Unquote(quoted); err == nil {

@@ -119,6 +119,8 @@ type Metadata struct {
 	KnowsSecrets bool `json:"knowsSecrets,omitempty"`
 	// KnowsCRDs is true when the chart in the record and Body.CRDs have all of the crds/ folders.
 	KnowsCRDs bool `json:"knowsCRDs,omitempty"`
+	// Tests is the last run of the revision's tests.
+	Tests TestRun `json:"tests,omitzero"`
 }
 
 // Hold keeps a release where a person's request put it. Its JSON is stored.
@@ -293,6 +295,12 @@ func (h History) Surplus(limit, judged int) History {
 	spared := History{last, h.Deployed(), h.LastHealthy(judged), h.Find(last.Metadata.Fallback)}
 	if last.Status != Deployed {
 		spared = append(spared, h.Find(last.Metadata.Hold.Target))
+	}
+	// While a rollback holds for failed tests, a person needs their logs.
+	for _, r := range h {
+		if r.Metadata.Tests.Outcome == api.TestsFailed && r.Metadata.Input.Same(last.Metadata.Rejected) {
+			spared = append(spared, r)
+		}
 	}
 	// A revision may fail long after it was healthy, and a person then returns to the one before.
 	if limit > 1 {

@@ -61,6 +61,8 @@ func AbortEffect(ssc *api.ShturvalServiceConfig, newest *storage.Record, hooks [
 	}
 	failed := install.Reason == api.ReasonErrorInstallService || install.Reason == api.ReasonErrorUpdateService
 	switch {
+	case serviceconfig.Testing(ssc):
+		return fmt.Sprintf("This ends the tests of revision %d; `wheelhouse test %s` runs them again", ssc.Status.Tests.HelmRevision, ssc.Name), nil
 	case hooks != nil:
 		return "This ends the hook " + kube.JoinRefs(hooks), nil
 	case newest != nil && newest.Busy() && newest.Foreign:

@@ -101,7 +101,7 @@ func (s Subject) PlanAbort(ctx context.Context) (effect, hold string, _ error) {
 	}
 	newest := release.History.Last()
 	// After a rollback, only the hook of an earlier revision is left to end.
-	if newest == nil || newest.Status != storage.Deployed {
+	if (newest == nil || newest.Status != storage.Deployed) && !serviceconfig.Testing(s.SSC) {
 		hold = fmt.Sprintf("It then holds until the chart or the values change, or until `wheelhouse resume %s`", s.SSC.Name)
 	}
 	effect, err = AbortEffect(s.SSC, newest, release.RunningHooks(ctx))

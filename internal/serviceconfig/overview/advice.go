@@ -46,6 +46,10 @@ var adviceByReason = map[string]string{
 	api.ReasonWaitingSelfUpdate:         "Wait for the self-update and its cool-down. See: wheelhouse status " + api.SelfName,
 	api.ReasonWaitingSource:             "This should pass within seconds. If it does not, run: wheelhouse why source/{source}\nIf that source is gone, and what is written will do: kubectl annotate ssc {name} " + serviceconfig.ApplyingPrefix + "{source}-",
 	api.ReasonWaitingApproval:           "Read the plan, and approve it: wheelhouse approve {name}",
+	api.ReasonWaitingChangeWindow:       "Nothing: it goes by itself when its window opens. To let it go now, run: wheelhouse approve {name}",
+	api.ReasonTesting:                   "Wait for the tests. To end them, run: wheelhouse abort {name}",
+	api.ReasonTestsFailed:               "Read their logs: wheelhouse test {name} --logs. Then correct the version or the values, or test again: wheelhouse test {name}",
+	api.ReasonTestsAborted:              "To run them again: wheelhouse test {name}",
 	api.ReasonServiceIsCritical:         "Set spec.iscritical of {name} to false, if the release is really to go.",
 	api.ReasonSelfUninstallRefused:      "Set the mode to auto in {name} and in its patches. To remove wheelhouse, delete {name} and run: helm -n {namespace} uninstall {release}",
 	api.ReasonServiceUninstalling:       "Wait, or look at the finalizers of what is left: wheelhouse status {name}",
@@ -80,6 +84,8 @@ func advise(ssc *api.ShturvalServiceConfig, reason, message string) string {
 		advice = "Correct what the message names, or choose another revision from: wheelhouse history {name}. To call the rollback off, run: wheelhouse resume {name}"
 	case reason == api.ReasonWaitingApproval && strings.Contains(message, "shows it and asks. "): // a risk follows
 		advice = "If this is not meant, put back the patch, the value or the record that has gone, and the wait ends with no revision. If it is: wheelhouse approve {name}"
+	case reason == api.ReasonWaitingChangeWindow && noOpening(ssc):
+		advice = adviceNoOpening
 	case reason == api.ReasonReleaseRollback: // the Pod that it names is gone
 	case awaited != nil:
 		advice, namespace, hook = adviceHook, awaited[2], strings.ToLower(awaited[1])+"/"+awaited[3]

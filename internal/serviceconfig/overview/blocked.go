@@ -33,6 +33,9 @@ func (s *Snapshot) NeedPerson(names []string) (all []Blocked) {
 		if b == nil && q.suspended(ssc) && serviceconfig.ChangeWaits(ssc) {
 			b = blocked(ssc, api.ReasonSuspended, serviceconfig.RequestsOf(ssc).Suspension()+". A change waits")
 		}
+		if v := serviceconfig.Readiness(ssc); b == nil && v.Reason == api.ReasonWaitingChangeWindow && noOpening(ssc) && q.current(ssc) {
+			b = blocked(ssc, v.Reason, v.Message) // nor does this hold up its dependents
+		}
 		if b != nil {
 			all = append(all, Blocked{name, b.Root, b.Reason, b.Message, b.Advice})
 		}
@@ -75,6 +78,11 @@ func (q *blockers) find(ssc *api.ShturvalServiceConfig) *Blocked {
 		return blocked(ssc, api.ReasonSuspended, serviceconfig.RequestsOf(ssc).Suspension()+". Its deletion waits")
 	case q.suspended(ssc) && ssc.Status.HelmRevision == 0:
 		return blocked(ssc, api.ReasonSuspended, serviceconfig.RequestsOf(ssc).Suspension()+". It holds no release yet")
+	case v.Reason == api.ReasonTestsFailed || v.Reason == api.ReasonTestsAborted:
+		if serviceconfig.TestRequest(ssc) != "" || ssc.Status.AppliedPatchesDigest != serviceconfig.PatchesDigest(patches) {
+			return nil
+		}
+		return blocked(ssc, v.Reason, v.Message)
 	case v.Ready || !q.current(ssc):
 		return nil
 	case v.Reason == api.ReasonWaitingInstallDependency:

@@ -34,6 +34,10 @@ type Detail struct {
 	// HistoryError says why the Helm records, which are Secrets, cannot be listed.
 	HistoryError string `json:"historyError,omitempty"`
 	TraceID      string `json:"traceID,omitempty"`
+	// ChangeWindows are those that select it.
+	ChangeWindows []string `json:"changeWindows,omitempty"`
+	// Tests is the last run of the deployed revision's tests.
+	Tests *api.TestRun `json:"tests,omitempty"`
 }
 
 // Object is one object of a release, as it is now.
@@ -58,6 +62,7 @@ func (s *Snapshot) Detail(ctx context.Context, c *kube.Client, name string) Deta
 	d := Detail{
 		Release: s.Release(name), Commit: ssc.Status.Commit, HelmVersion: ssc.Status.HelmVersion, Conditions: append([]metav1.Condition{}, ssc.Status.Conditions...),
 		Patches: append([]string{}, ssc.Status.AppliedPatches...), Objects: make([]Object, len(refs)), History: []Revision{},
+		ChangeWindows: ssc.Status.ChangeWindows, Tests: ssc.Status.Tests,
 	}
 	d.SignedBy, d.TooYoung = ssc.Status.SignedBy, serviceconfig.TooYoung(ssc, ssc.Status.SeenVersions, kube.Now())
 	for _, w := range ssc.Status.Warnings {

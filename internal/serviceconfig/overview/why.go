@@ -101,6 +101,9 @@ func (q *inquiry) about(name string) Cause {
 		c.Because, c.Advice = healthProblems(ssc), wayBack(ssc, r.State)
 	case slices.Contains(runsMeanwhile, r.State):
 		c.Because, c.Advice = healthProblems(ssc), advise(ssc, r.State, r.Message)
+		if r.State != api.ReasonTestsFailed && r.State != api.ReasonTestsAborted {
+			c.Because = append(c.Because, testProblem(ssc)...)
+		}
 		if back := wayBack(ssc, r.State); back != "" {
 			c.Advice += "\n" + back
 		}
@@ -127,6 +130,7 @@ func (q *inquiry) about(name string) Cause {
 var runsMeanwhile = []string{
 	api.ReasonInstalling, api.ReasonUpgrading, api.ReasonRollingBack,
 	api.ReasonReleaseRollback, api.ReasonReleaseAborted, api.ReasonWaitingApproval, api.ReasonUpgradeLoop,
+	api.ReasonWaitingChangeWindow, api.ReasonTestsFailed, api.ReasonTestsAborted,
 }
 
 // failing returns a condition if it is false.
@@ -169,7 +173,7 @@ func (q *inquiry) dependencies(ssc *api.ShturvalServiceConfig) (awaited []string
 		if q.Configs[name] == nil {
 			missing(name, name+" does not exist", fmt.Sprintf("Create %s, or correct spec.dependency of %s%s", name, ssc.Name,
 				strings.TrimSuffix("; "+spelling.Suggest(name, q.Names(), ""), "; ")))
-		} else if !q.Release(name).Ready {
+		} else if !q.ServesDependents(name) {
 			awaited, causes = append(awaited, name), append(causes, q.about(name))
 		}
 	}
@@ -178,7 +182,7 @@ func (q *inquiry) dependencies(ssc *api.ShturvalServiceConfig) (awaited []string
 		if len(members) == 0 {
 			missing("the class "+class, "No other service config has the class "+class,
 				fmt.Sprintf("Give one serviceclass: %s, or correct spec.dependencyclass of %s.", class, ssc.Name))
-		} else if !slices.ContainsFunc(members, func(name string) bool { return q.Release(name).Ready }) {
+		} else if !slices.ContainsFunc(members, q.ServesDependents) {
 			awaited = append(awaited, "the class "+class)
 			for _, name := range members {
 				causes = append(causes, q.about(name))

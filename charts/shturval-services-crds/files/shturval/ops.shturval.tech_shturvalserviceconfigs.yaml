@@ -365,6 +365,14 @@ spec:
                 maxLength: 63
                 pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
                 type: string
+              tests:
+                description: |-
+                  run runs the chart's test hooks once for each revision, when it is healthy. Until they
+                  have passed, the release is not ready. skip (the default) leaves them to `wheelhouse test`.
+                enum:
+                - skip
+                - run
+                type: string
               timeout:
                 description: |-
                   How long a hook may run, and how long an upgrade has to become healthy
@@ -478,6 +486,11 @@ spec:
                 description: Identifies the input and the annotations for which Install
                   or Uninstall was last made false.
                 type: string
+              changeWindows:
+                description: The change windows that select this object.
+                items:
+                  type: string
+                type: array
               commit:
                 description: The last commit that changed this object, its patches
                   or its values, if a Source applies them.
@@ -501,7 +514,7 @@ spec:
                 type: integer
               conditions:
                 description: 'Ready sums up the others: Patch, UpdateNamespace, Install,
-                  Sync, Healthy and Uninstall.'
+                  Sync, Healthy, Tested and Uninstall.'
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -713,6 +726,26 @@ spec:
                 description: Who has signed that version, if its repository asks for
                   signatures.
                 type: string
+              tests:
+                description: The last run of the deployed revision's tests.
+                properties:
+                  helmRevision:
+                    description: The revision.
+                    type: integer
+                  message:
+                    description: Which test runs, or has failed.
+                    type: string
+                  outcome:
+                    description: Running, Passed, Failed, Aborted or Stopped. It is
+                      empty until the first run.
+                    type: string
+                  request:
+                    description: The last value of the annotation wheelhouse.dev/test
+                      that was taken up.
+                    type: string
+                required:
+                - helmRevision
+                type: object
               traceparent:
                 description: The W3C trace context of the last change.
                 type: string
@@ -825,6 +858,20 @@ spec:
                   - message
                   type: object
                 type: array
+              windowWait:
+                description: Set while an upgrade or a removal waits for a change
+                  window. Approving pendingPlan ends the wait.
+                properties:
+                  needsPerson:
+                    description: True if no opening is in sight, or a window cannot
+                      be understood.
+                    type: boolean
+                  until:
+                    description: When it will go. It is absent if no such time is
+                      known.
+                    format: date-time
+                    type: string
+                type: object
             type: object
         required:
         - spec
@@ -1182,6 +1229,14 @@ spec:
                 maxLength: 63
                 pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
                 type: string
+              tests:
+                description: |-
+                  run runs the chart's test hooks once for each revision, when it is healthy. Until they
+                  have passed, the release is not ready. skip (the default) leaves them to `wheelhouse test`.
+                enum:
+                - skip
+                - run
+                type: string
               timeout:
                 description: |-
                   How long a hook may run, and how long an upgrade has to become healthy
@@ -1295,6 +1350,11 @@ spec:
                 description: Identifies the input and the annotations for which Install
                   or Uninstall was last made false.
                 type: string
+              changeWindows:
+                description: The change windows that select this object.
+                items:
+                  type: string
+                type: array
               commit:
                 description: The last commit that changed this object, its patches
                   or its values, if a Source applies them.
@@ -1318,7 +1378,7 @@ spec:
                 type: integer
               conditions:
                 description: 'Ready sums up the others: Patch, UpdateNamespace, Install,
-                  Sync, Healthy and Uninstall.'
+                  Sync, Healthy, Tested and Uninstall.'
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -1530,6 +1590,26 @@ spec:
                 description: Who has signed that version, if its repository asks for
                   signatures.
                 type: string
+              tests:
+                description: The last run of the deployed revision's tests.
+                properties:
+                  helmRevision:
+                    description: The revision.
+                    type: integer
+                  message:
+                    description: Which test runs, or has failed.
+                    type: string
+                  outcome:
+                    description: Running, Passed, Failed, Aborted or Stopped. It is
+                      empty until the first run.
+                    type: string
+                  request:
+                    description: The last value of the annotation wheelhouse.dev/test
+                      that was taken up.
+                    type: string
+                required:
+                - helmRevision
+                type: object
               traceparent:
                 description: The W3C trace context of the last change.
                 type: string
@@ -1642,6 +1722,20 @@ spec:
                   - message
                   type: object
                 type: array
+              windowWait:
+                description: Set while an upgrade or a removal waits for a change
+                  window. Approving pendingPlan ends the wait.
+                properties:
+                  needsPerson:
+                    description: True if no opening is in sight, or a window cannot
+                      be understood.
+                    type: boolean
+                  until:
+                    description: When it will go. It is absent if no such time is
+                      known.
+                    format: date-time
+                    type: string
+                type: object
             type: object
         required:
         - spec

@@ -254,7 +254,9 @@ type PlanResponse struct {
 	// What the API server warns of, such as unknown fields.
 	Warnings []*ServerWarning `protobuf:"bytes,14,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	// Why the action could not be looked into. That is no refusal: it needs what will only be there once the manifests are applied.
-	Unchecked     string `protobuf:"bytes,15,opt,name=unchecked,proto3" json:"unchecked,omitempty"`
+	Unchecked string `protobuf:"bytes,15,opt,name=unchecked,proto3" json:"unchecked,omitempty"`
+	// Until when a change window would hold the action, and why. An approval of the id overrides it.
+	ChangeWindow  string `protobuf:"bytes,20,opt,name=change_window,json=changeWindow,proto3" json:"change_window,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -390,6 +392,13 @@ func (x *PlanResponse) GetWarnings() []*ServerWarning {
 func (x *PlanResponse) GetUnchecked() string {
 	if x != nil {
 		return x.Unchecked
+	}
+	return ""
+}
+
+func (x *PlanResponse) GetChangeWindow() string {
+	if x != nil {
+		return x.ChangeWindow
 	}
 	return ""
 }
@@ -1039,7 +1048,7 @@ const file_wheelhouse_api_v1_api_proto_rawDesc = "" +
 	"\x06sealed\x18\x05 \x03(\fR\x06sealed\x12\x1e\n" +
 	"\n" +
 	"namespaces\x18\x06 \x03(\tR\n" +
-	"namespaces\"\x91\x04\n" +
+	"namespaces\"\xb6\x04\n" +
 	"\fPlanResponse\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\arelease\x18\x02 \x01(\tR\arelease\x121\n" +
@@ -1057,7 +1066,8 @@ const file_wheelhouse_api_v1_api_proto_rawDesc = "" +
 	"\x05notes\x18\f \x03(\tR\x05notes\x12\x1b\n" +
 	"\tdata_loss\x18\r \x03(\tR\bdataLoss\x12<\n" +
 	"\bwarnings\x18\x0e \x03(\v2 .wheelhouse.api.v1.ServerWarningR\bwarnings\x12\x1c\n" +
-	"\tunchecked\x18\x0f \x01(\tR\tunchecked\"A\n" +
+	"\tunchecked\x18\x0f \x01(\tR\tunchecked\x12#\n" +
+	"\rchange_window\x18\x14 \x01(\tR\fchangeWindow\"A\n" +
 	"\rServerWarning\x12\x16\n" +
 	"\x06object\x18\x01 \x01(\tR\x06object\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\"\xeb\x01\n" +

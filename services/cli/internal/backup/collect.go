@@ -20,6 +20,7 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/libs/api/openvox/v1alpha1"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+	wheelhouse "github.com/wheelhouse-operator/wheelhouse/libs/api/wheelhouse/v1alpha1"
 )
 
 // Backup is what was read from a cluster.
@@ -184,6 +185,9 @@ func (b *collector) shturval(ctx context.Context) error {
 		b.add(obj)
 	}
 	b.configs = slices.Concat(holders, others)
+	if err := each(ctx, b.kube, wheelhouse.GroupVersion.WithKind(wheelhouse.KindChangeWindow), "", "", b.add); err != nil {
+		return err
+	}
 	if err := each(ctx, b.kube, api.GroupVersion.WithKind(api.KindRepoConfig), "", "", b.add); err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/changewindow"
 	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/definition"
 	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/secretdef"
 	"github.com/wheelhouse-operator/wheelhouse/internal/cloudcontrol/ssmdef"
@@ -45,6 +46,7 @@ const (
 	configMap
 	notifierLedger
 	helmRecord
+	changeWindow
 	cloudControlDefinition
 	openVoxInput
 	openVoxConfig
@@ -59,6 +61,7 @@ var roleNames = map[role]string{
 	notifier: "Notifiers", notifierLedger: "Ledgers of Notifiers",
 	configMap: "ConfigMaps", helmRecord: "Helm records", cloudControlDefinition: "Definitions",
 	openVoxInput: "OpenVox inputs", openVoxConfig: "OpenVox Configs", repository: "Repositories", patch: "Patches", serviceConfig: "Service configs",
+	changeWindow: "Change windows",
 }
 
 var (
@@ -80,6 +83,8 @@ func roleOf(obj Object) role {
 		return notifier
 	case group == "" && kind == "ConfigMap" && obj.GetLabels()[notify.LabelLedger] != "":
 		return notifierLedger
+	case obj.GroupVersionKind() == changewindow.Kind:
+		return changeWindow
 	case group == "" && kind == "Namespace":
 		return namespace
 	case group == "" && kind == "Secret":
@@ -159,6 +164,7 @@ func portable(live Object) Object {
 	case serviceConfig:
 		// An approval was given for a step in the cluster as it then was.
 		delete(annotations, api.AnnotationApprove)
+		delete(annotations, api.AnnotationTest)
 		if annotations[api.AnnotationSuspend] == suspendedForRestore {
 			delete(annotations, api.AnnotationSuspend)
 		}

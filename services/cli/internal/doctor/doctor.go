@@ -69,6 +69,7 @@ func Examine(ctx context.Context, c *kube.Client, namespace string) []Finding {
 		{"crds", e.crds}, {"services", e.services}, {"bus", e.bus}, {"webhooks", e.webhooks}, {"rights", e.rights}, {"releases", e.releases},
 		{"signed", e.signatures}, {"openvox", e.openVox}, {"defs", e.definitions},
 		{"notifiers", e.notifiers},
+		{"windows", e.windows},
 	} {
 		e.check = step.name
 		if err := step.run(ctx); apierrors.IsForbidden(err) {
@@ -137,7 +138,7 @@ func (e *exam) releases(ctx context.Context) error {
 	var troubled, suspended []string
 	for _, name := range s.Names() {
 		r := s.Release(name)
-		if !r.Ready && r.State != api.ReasonAbsent {
+		if !r.Ready && r.State != api.ReasonAbsent && !s.ServesDependents(name) {
 			troubled = append(troubled, name)
 		}
 		if r.Suspended {

@@ -29,6 +29,7 @@ type fluxAction struct {
 	Remediation                                           struct {
 		Retries              int
 		RemediateLastFailure bool
+		IgnoreTestFailures   *bool
 		Strategy             string
 	}
 }
@@ -52,6 +53,7 @@ type helmRelease struct {
 		}
 		PostRenderers    []struct{ Kustomize api.PostRender }
 		Install, Upgrade fluxAction
+		Test             fluxTest
 		DriftDetection   struct {
 			Mode   string
 			Ignore []api.DriftIgnore
@@ -65,6 +67,7 @@ type helmRelease struct {
 // understood are the fields of a HelmRelease's spec that are translated, or that always hold here.
 var understood = strings.Fields(`releaseName targetNamespace storageNamespace timeout suspend maxHistory chart chartRef interval
 	dependsOn.name dependsOn.namespace values valuesFrom postRenderers.kustomize.patches postRenderers.kustomize.images postRenderStrategy driftDetection
+	test.enable test.ignoreFailures test.filters
 	install.crds install.skipCRDs install.createNamespace install.disableHooks install.disableSchemaValidation install.remediation.retries
 	upgrade.crds upgrade.disableHooks upgrade.disableSchemaValidation upgrade.remediation
 	install.disableWait install.disableWaitForJobs install.disableOpenAPIValidation
@@ -158,6 +161,8 @@ func (hr *helmRelease) translate() (c *candidate, notes []string, err error) {
 	if from.Upgrade.CleanupOnFail {
 		c.spec.ExtraArgs["cleanup-on-fail"] = "true"
 	}
+	tests, said := hr.testPolicy()
+	c.spec.Tests, notes = tests, append(notes, said...)
 	if from.Suspend {
 		c.spec.Mode, notes = api.ModeManual, append(notes, "it is suspended, so its mode is manual; set auto for wheelhouse to take it over")
 	}

@@ -179,6 +179,9 @@ func row(p *apiv1.PlanResponse) string {
 	if p.Unchecked != "" {
 		attention = append(attention, "unchecked")
 	}
+	if p.ChangeWindow != "" {
+		attention = append(attention, "waits for a window")
+	}
 	if p.NeedsApproval {
 		attention = append(attention, "needs approval")
 	}

@@ -96,6 +96,9 @@ func facts(p *apiv1.PlanResponse) (all []fact) {
 	if p.Refusal != "" {
 		all = append(all, fact{terminal.Red, "Refused", p.Refusal})
 	}
+	if p.ChangeWindow != "" {
+		all = append(all, fact{terminal.Yellow, "Window", fmt.Sprintf("%s. To override that: wheelhouse approve %s --plan %s", p.ChangeWindow, p.Name, p.Id)})
+	}
 	if p.NeedsApproval {
 		all = append(all, fact{terminal.Yellow, "Approval", fmt.Sprintf("wheelhouse approve %s --plan %s", p.Name, p.Id)})
 	}

@@ -179,7 +179,7 @@ func (p planner) deploy(ctx context.Context) error {
 		return errors.New("this input has failed, and onFailure: rollback does not try it again; change the chart or the values")
 	default:
 		show(ctx, p.out, release.Preview{Warnings: o.SSC.Status.Warnings})
-		return p.inSync(ctx, d)
+		return errors.Join(p.inSync(ctx, d), p.showDueTests(ctx))
 	}
 	if from, to := state.HelmSwitch(o, d); from != to && o.Release.History.Deployed() != nil {
 		p.note(fmt.Sprintf("It switches from Helm %d to Helm %d", from, to))
@@ -188,7 +188,7 @@ func (p planner) deploy(ctx context.Context) error {
 		return fmt.Errorf("the dependencies form a cycle: %s; remove one of them", strings.Join(cycle, " -> "))
 	}
 	for _, name := range o.SSC.Spec.Dependency {
-		switch waits := p.proposal.live[name] == nil || !p.proposal.Release(name).Ready; {
+		switch waits := p.proposal.live[name] == nil || !p.proposal.ServesDependents(name); {
 		case waits && p.proposal.touches(name):
 			p.note("It waits for " + name)
 		case waits:
@@ -253,6 +253,7 @@ func (p planner) preview(ctx context.Context, next *state.Next) error {
 	show(ctx, p.out, preview)
 	p.brings.Add(preview.Brings())
 	p.brings.Namespaces[o.SSC.Spec.Namespace] = true
+	p.showTests(ctx, next.Content)
 	p.notePruningOrder(preview.Effects)
 	return err
 }
@@ -271,6 +272,7 @@ func (p planner) identify(ctx context.Context, next *state.Next) error {
 		}
 	}
 	p.out.Id, p.out.NeedsApproval = approval.ID, approval.Needed
+	p.noteWindow(ctx, next)
 	for _, sentence := range risks.DataLoss() {
 		p.out.DataLoss = append(p.out.DataLoss, kube.Printable(redact.Text(ctx, sentence)))
 	}

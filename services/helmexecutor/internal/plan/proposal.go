@@ -11,8 +11,10 @@ import (
 	grpcstatus "google.golang.org/grpc/status"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/changewindow"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/overview"
@@ -110,6 +112,8 @@ func (p *proposal) remove(ref kube.Ref) {
 		ssc := p.Configs[ref.Name].DeepCopy()
 		ssc.DeletionTimestamp = cmp.Or(ssc.DeletionTimestamp, &metav1.Time{Time: kube.Now()})
 		p.Configs[ref.Name], p.deleted[ref.Name], p.touched = ssc, true, append(p.touched, ref.Name)
+	case ref.GroupKind() == changewindow.Kind.GroupKind():
+		p.replaceWindow(changewindow.Void(ref.Name))
 	case ours && ref.Kind == api.KindServicePatch:
 		p.removePatch(ref.Name)
 	case ours && ref.Kind == api.KindRepoConfig:
@@ -121,6 +125,9 @@ func (p *proposal) remove(ref kube.Ref) {
 
 func (p *proposal) add(ctx context.Context, c *kube.Client, obj *unstructured.Unstructured, sealed bool) error {
 	ref := kube.RefOf(obj)
+	if ref.GroupVersionKind == changewindow.Kind && !sealed {
+		return p.addWindow(obj)
+	}
 	if ref.Group == api.GroupVersion.Group && !sealed {
 		ref.Namespace = ""
 	} else if ref.Group != "" || ref.Kind != "Secret" && ref.Kind != "ConfigMap" {
@@ -178,6 +185,7 @@ func admitted(ctx context.Context, c *kube.Client, ref kube.Ref, obj, live *unst
 		if id, approves := obj.GetAnnotations()[api.AnnotationApprove]; approves {
 			_ = unstructured.SetNestedField(next.Object, id, "metadata", "annotations", api.AnnotationApprove) // both are maps
 		}
+		next.SetLabels(labels.Merge(next.GetLabels(), obj.GetLabels())) // change windows select by them
 		next.Object["spec"] = obj.Object["spec"]
 		result, err = objects.Update(ctx, next, metav1.UpdateOptions{DryRun: dryRun, FieldValidation: metav1.FieldValidationStrict})
 		return err

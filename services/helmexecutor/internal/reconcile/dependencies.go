@@ -82,7 +82,7 @@ func (d dependencies) awaitVersions(ctx context.Context, ssc *api.ShturvalServic
 			return status.Waiting(api.ConditionInstall, api.ReasonWaitingInstallDependency, 5*time.Second, "Waiting for %s, which has yet to take its chart's change in Git", name)
 		}
 		query, err := chartrepo.ParseQuery(other.Spec.Chart, serviceconfig.VersionRange(other))
-		if query.Installed = other.Status.CurrentVersion; err != nil || query.Exact() || other.Status.AppliedMode != api.ModeAuto {
+		if query.Installed = other.Status.CurrentVersion; err != nil || query.Exact() || other.Status.AppliedMode != api.ModeAuto || serviceconfig.OnlyWaitsForWindow(other) {
 			continue
 		}
 		// A dependency whose repository is in trouble stays as it is.

@@ -97,12 +97,18 @@ func (r *dependencyReader) ready(ctx context.Context, ssc *api.ShturvalServiceCo
 	if r.runningWillDo && isBack(s) {
 		return true, nil
 	}
-	if !s.Ready || s.ObservedGeneration != ssc.Generation || !serviceconfig.Readiness(ssc).Ready {
+	waits := serviceconfig.OnlyWaitsForWindow(ssc)
+	if !waits && (!s.Ready || s.ObservedGeneration != ssc.Generation || !serviceconfig.Readiness(ssc).Ready) {
 		return false, nil
 	}
 	patches, err := serviceconfig.Patches(ctx, r.kube, ssc.Name)
 	if err != nil || serviceconfig.PatchesDigest(patches) != s.AppliedPatchesDigest {
 		return false, err
+	}
+	if waits {
+		// Its window may have opened this moment, with that of the dependent, and then it goes first.
+		wait := r.reader.WindowWait(ctx, ssc, nil, "")
+		return wait != nil && !wait.Passing, nil
 	}
 	if s.AppliedMode == api.ModeManual || serviceconfig.RequestsOf(ssc).Suspended {
 		return true, nil

@@ -91,10 +91,17 @@ func (dp deployer) run(ctx context.Context, c *change, op *release.Operation) er
 		if c.next.Verb != release.Rollback {
 			watch.sources = c.desired.Sources
 			// Rendering and checking take time, so what allows the write is read once more.
+			if err := dp.before.windowOpen(ctx, c); err != nil {
+				return err
+			}
 			if err := dp.before.dependencies.awaitReady(ctx, o.SSC, false); err != nil {
 				return err
 			}
 		}
+		if err := o.Release.StopTests(ctx, api.TestsStopped, "a new revision began"); err != nil {
+			return c.next.Failed(o, fmt.Errorf("stop the tests of the deployed revision: %w", err))
+		}
+		queueTests(c.status, o.Release.History.Deployed())
 		// What the dry run has shown may be why the operation will wait.
 		c.status.QueueWarnings(ctx, dp.events, op.Warnings(ctx, c.status.Warnings()))
 		if err := markInstalling(ctx, c, verb.reason, watch.doing); err != nil {

@@ -31,6 +31,10 @@ type change struct {
 	findsObjects bool
 	// recorded is true once an operation has run to its end, well or not.
 	recorded bool
+	// plan is the id that an approval would name, once it is known.
+	plan string
+	// windowWait is set once a change window has held the change.
+	windowWait *status.ConditionError
 }
 
 // preconditions are what must allow a change before the release is written.
@@ -43,7 +47,7 @@ type preconditions struct {
 }
 
 func (p preconditions) ofDeploy(ctx context.Context, c *change) error {
-	return firstObjection(ctx, c, p.inputComplete, p.ofEndingAHold, p.dependenciesReady, noLoop, noRetryBesideAHook, p.rendered, noHookRunning, approved, p.noSelfUpdate)
+	return firstObjection(ctx, c, p.inputComplete, p.ofEndingAHold, p.dependenciesReady, noLoop, noRetryBesideAHook, p.rendered, noHookRunning, approved, p.windowOpen, p.noSelfUpdate)
 }
 
 // ofRollback has no more than it must: a rollback is for an incident.
@@ -52,7 +56,7 @@ func (p preconditions) ofRollback(ctx context.Context, c *change) error {
 }
 
 func (p preconditions) ofUninstall(ctx context.Context, c *change) error {
-	return firstObjection(ctx, c, p.inputComplete, approved, p.noDependents)
+	return firstObjection(ctx, c, p.inputComplete, approved, p.windowOpen, p.noDependents)
 }
 
 func firstObjection(ctx context.Context, c *change, checks ...func(context.Context, *change) error) error {
@@ -171,7 +175,7 @@ func approved(ctx context.Context, c *change) error {
 		return status.Failed(api.ConditionUninstall, api.ReasonErrorCheckSscStatus, err)
 	}
 	approval := state.ApprovalOf(o, c.next, risks)
-	if !approval.Needed {
+	if c.plan = approval.ID; !approval.Needed {
 		return nil
 	}
 	c.status.Queue(func(s *api.ServiceConfigStatus) { s.PendingPlan = approval.ID })

@@ -102,6 +102,7 @@ func queueFromRecord(ctx context.Context, w *status.Writer, o *state.Observed) e
 // queueDeployed says which revision is deployed, and with which objects.
 func queueDeployed(w *status.Writer, o *state.Observed, objects []kube.Ref) {
 	deployed, ref := o.Release.History.Deployed(), o.Release.Store.Release
+	queueTests(w, deployed)
 	w.Queue(func(s *api.ServiceConfigStatus) {
 		if s.AttemptedHelmRevision <= deployed.Revision {
 			s.AttemptedHelmRevision = 0

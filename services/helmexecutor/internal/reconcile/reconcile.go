@@ -30,6 +30,7 @@ type Reconciler struct {
 	deployer     deployer
 	remover      remover
 	restorer     restorer
+	tester       tester
 }
 
 // New makes a Reconciler. takeOverQuiet is as the flag --take-over-quiet.
@@ -40,6 +41,7 @@ func New(c *kube.Client, reader *state.Reader, selfUpdate *selfupdate.Lock, even
 		kube: c, reader: reader, events: events, dependencies: order,
 		deployer: deployer{kube: c, reader: reader, before: before, selfUpdate: selfUpdate, events: events, log: log},
 		restorer: restorer{kube: c, reader: reader, dependencies: order, selfUpdate: selfUpdate, events: events},
+		tester:   tester{reader: reader, selfUpdate: selfUpdate, events: events},
 		remover:  remover{kube: c, reader: reader, before: before, selfUpdate: selfUpdate, events: events},
 	}
 }
@@ -54,6 +56,10 @@ func (r *Reconciler) reconcile(ctx context.Context, w *status.Writer) error {
 	if err := awaitStop(ctx, w, r.reader, r.events); err != nil {
 		return err
 	}
+	if err := r.tester.stopIfAsked(ctx, w); err != nil {
+		return err
+	}
+	w.Queue(func(s *api.ServiceConfigStatus) { s.WindowWait = nil })
 	queueSuspension(ctx, w, r.events)
 	switch {
 	case ssc.DeletionTimestamp != nil:
@@ -71,7 +77,8 @@ func (r *Reconciler) reconcile(ctx context.Context, w *status.Writer) error {
 	case api.ModeManual:
 		return w.Patch(ctx, func(s *api.ServiceConfigStatus) {
 			s.CurrentMode, s.InstalledRevision, s.Contested, s.Warnings = api.ModeManual, ssc.Status.AppliedRevision, nil, nil
-			status.RemoveConditions(s, api.ConditionInstall, api.ConditionSync, api.ConditionPrune, api.ConditionUninstall)
+			s.Tests = nil
+			status.RemoveConditions(s, api.ConditionInstall, api.ConditionSync, api.ConditionPrune, api.ConditionUninstall, api.ConditionTested)
 		})
 	case api.ModeAbsent:
 		return r.remover.absent(ctx, w)
@@ -90,7 +97,7 @@ func (r *Reconciler) reconcile(ctx context.Context, w *status.Writer) error {
 	err = r.auto(ctx, c)
 	queueFailure(ctx, c, err)
 	queueReplacement(w, err)
-	return r.deployer.resumePruning(ctx, c, err)
+	return r.tester.advance(ctx, c, r.deployer.resumePruning(ctx, c, err))
 }
 
 // auto checks, reads what is desired, decides and acts.
@@ -130,6 +137,8 @@ func (r *Reconciler) auto(ctx context.Context, c *change) (err error) {
 	case state.Install, state.Upgrade:
 		if err = r.deployer.deploy(ctx, c); err != nil && c.recorded && decide().Step == state.RollBack {
 			err = r.fallBack(ctx, c)
+		} else if c.windowWait != nil {
+			err = r.whileWindowClosed(ctx, c)
 		}
 	case state.RollBack:
 		err = r.fallBack(ctx, c)

@@ -33,6 +33,8 @@ type Facts struct {
 	HealthyRevision int
 	// Unhealthy is true when the prober has found the newest revision not healthy.
 	Unhealthy bool
+	// Tests is the TestVerdict of the newest revision.
+	Tests api.TestOutcome
 	// DeployedAt is when the newest revision's time to become healthy began.
 	DeployedAt time.Time
 	Now        time.Time
@@ -50,6 +52,7 @@ func FactsOf(o *Observed, d *Desired, now time.Time) Facts {
 	}
 	if last := rel.History.Last(); last != nil {
 		f.Found, f.DeployedAt = last.Metadata.OwnerUID != o.SSC.UID, last.DeployedSince()
+		f.Tests = TestVerdict(o.SSC, last)
 	}
 	return f
 }
@@ -116,6 +119,10 @@ func nextStep(f Facts) Step {
 	case m.Healthy || f.HealthyRevision >= last.Revision || f.Found:
 		// A revision is on trial once. After a restore, its Pods only take time to start.
 		return InSync
+	case f.Tests == api.TestsAborted:
+		return InSync // a person has taken over
+	case f.Tests == api.TestsFailed:
+		return RollBack
 	case f.Unhealthy && !f.Now.Before(f.DeployedAt.Add(f.Timeout)):
 		return RollBack
 	}

@@ -96,7 +96,9 @@ func NextFallback(ctx context.Context, o *Observed) (*Next, error) {
 	rejected, why := last.Rejected, last.Failure
 	if rejected.Chart == "" {
 		rejected, why = last.Input, fmt.Sprintf("version %s failed: %s", last.Version, last.Failure)
-		if healthy := meta.FindStatusCondition(o.SSC.Status.Conditions, api.ConditionHealthy); last.Failure == "" && healthy != nil {
+		if record := o.Release.History.Last(); TestVerdict(o.SSC, record) == api.TestsFailed {
+			why = fmt.Sprintf("version %s failed its tests: %s. `wheelhouse test %s --logs %d` shows their logs", last.Version, last.Tests.Why, o.SSC.Name, record.Revision)
+		} else if healthy := meta.FindStatusCondition(o.SSC.Status.Conditions, api.ConditionHealthy); last.Failure == "" && healthy != nil {
 			why = fmt.Sprintf("version %s was not healthy within %s: %s", last.Version, o.Release.Options.Timeout, healthy.Message)
 		}
 	}

@@ -31,6 +31,7 @@ import (
 type Reader struct {
 	Kube     *kube.Client
 	Inputs   Inputs
+	Windows  Windows
 	Catalog  *repository.Catalog
 	Renderer *Renderer
 	Log      *slog.Logger

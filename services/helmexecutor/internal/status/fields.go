@@ -19,7 +19,8 @@ func RemoveConditions(s *api.ServiceConfigStatus, kinds ...string) {
 // ForgetRevision says that nothing is deployed. The inventory stays, for objects that outlived their records.
 func ForgetRevision(s *api.ServiceConfigStatus) {
 	s.HelmRevision, s.HelmVersion, s.CurrentVersion, s.FollowsAPIs, s.Contested = 0, 0, "", false, nil
-	RemoveConditions(s, api.ConditionSync, api.ConditionPrune)
+	s.Tests = nil
+	RemoveConditions(s, api.ConditionSync, api.ConditionPrune, api.ConditionTested)
 }
 
 // ForgetRelease says that the service config holds no release.

@@ -87,4 +87,5 @@ var expected = map[string]bool{
 	api.ReasonWaitingInstallDependency: true, api.ReasonWaitingUninstallDependency: true,
 	api.ReasonServiceUninstalling: true, api.ReasonWaitingSelfUpdate: true, api.ReasonWaitingApproval: true,
 	api.ReasonWaitingVersionAge: true, api.ReasonWaitingTakeOver: true, api.ReasonSuspended: true,
+	api.ReasonWaitingChangeWindow: true,
 }

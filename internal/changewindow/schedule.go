@@ -1,0 +1,66 @@
+package changewindow
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	_ "time/tzdata" // the image has no zone files
+
+	"github.com/robfig/cron/v3"
+)
+
+// schedule is a cron line on the wall clock of one zone.
+type schedule struct {
+	line *cron.SpecSchedule
+	zone *time.Location
+}
+
+func parseSchedule(text string, zone *time.Location) (*schedule, error) {
+	const form = `write minute, hour, day, month and weekday, such as "0 2 * * sat"`
+	text = strings.TrimSpace(text)
+	if strings.Contains(text, "=") { // the parser panics on TZ=UTC with nothing after it
+		return nil, errors.New("a zone belongs in spec.timeZone; here, " + form)
+	}
+	parsed, err := cron.ParseStandard(text)
+	if err != nil {
+		return nil, fmt.Errorf("%w; %s", err, form)
+	}
+	line, fixed := parsed.(*cron.SpecSchedule)
+	if !fixed {
+		return nil, errors.New("@every names no time of day; " + form)
+	}
+	// The library looks five years ahead, and so always meets a 29 February from this date.
+	if line.Minute == 0 || line.Next(time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)).IsZero() {
+		return nil, fmt.Errorf("%q never comes; %s", text, form)
+	}
+	return &schedule{line, zone}, nil
+}
+
+// next returns the first start after a time.
+//
+// The library skips a time that a clock change skips. So it is asked only about
+// stretches with one offset from UTC. A skipped time starts when the clock
+// jumps, and one that the clock shows twice starts twice.
+func (s *schedule) next(after time.Time) time.Time {
+	for stretch := after.In(s.zone); ; {
+		_, offset := stretch.Zone()
+		start := s.line.Next(after.In(time.FixedZone("", offset)))
+		_, end := stretch.ZoneBounds()
+		if start.IsZero() || end.IsZero() || start.Before(end) {
+			return start.In(s.zone)
+		}
+		if !end.After(stretch) {
+			// Past a zone's listed changes, Go ends a leap year's last stretch a day early.
+			stretch = stretch.Add(24 * time.Hour)
+			continue
+		}
+		_, nextOffset := end.Zone()
+		if skipped := time.Duration(nextOffset-offset) * time.Second; start.Before(end.Add(skipped)) {
+			return end
+		}
+		if stretch = end; nextOffset != offset {
+			after = end.Add(-time.Second)
+		}
+	}
+}

@@ -1,0 +1,26 @@
+package overview
+
+import (
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+)
+
+const adviceNoOpening = "Correct or delete the change window. See: kubectl get changewindows. To let this change go now, run: wheelhouse approve {name}"
+
+// ServesDependents reports whether the dependents of a service config that exists may go on.
+func (s *Snapshot) ServesDependents(name string) bool {
+	return s.Release(name).Ready || serviceconfig.OnlyWaitsForWindow(s.Configs[name])
+}
+
+// noOpening reports whether a change waits for a window that will not open unless a person acts.
+func noOpening(ssc *api.ShturvalServiceConfig) bool {
+	return ssc.Status.WindowWait != nil && ssc.Status.WindowWait.NeedsPerson
+}
+
+// testProblem has a cause if the deployed revision has not passed its tests, for a state that does not say so.
+func testProblem(ssc *api.ShturvalServiceConfig) []Cause {
+	if c := failing(ssc, api.ConditionTested); c != nil {
+		return []Cause{{Release: ssc.Name, Reason: c.Reason, Message: c.Message, Advice: advise(ssc, c.Reason, "")}}
+	}
+	return nil
+}
