@@ -44,7 +44,7 @@ func (c *Cluster) Done(ctx context.Context, name string) (*api.ShturvalServiceCo
 		return nil, fmt.Errorf("%s cannot be read: %w", name, cmp.Or(err, os.ErrNotExist))
 	}
 	s := &ssc.Status
-	if s.Ready && s.ObservedGeneration == ssc.Generation && s.AppliedPatchesDigest == serviceconfig.PatchesDigest(patches) {
+	if s.Ready && s.ObservedGeneration == ssc.Generation && s.Commit == serviceconfig.CommitOf(ssc) && s.AppliedPatchesDigest == serviceconfig.PatchesDigest(patches) {
 		return ssc, nil
 	}
 	if ready := meta.FindStatusCondition(s.Conditions, api.ConditionReady); ready != nil {

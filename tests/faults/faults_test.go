@@ -22,6 +22,7 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/tests/chartserver"
 	"github.com/wheelhouse-operator/wheelhouse/tests/cluster"
+	"github.com/wheelhouse-operator/wheelhouse/tests/gitserver"
 )
 
 var (
@@ -43,6 +44,7 @@ type run struct {
 	plane      *cluster.Cluster
 	wheelhouse *cluster.Wheelhouse
 	repo       *chartserver.Server
+	git        *gitserver.Server
 	recorder   *recorder
 }
 
@@ -76,6 +78,9 @@ func start(t *testing.T) *run {
 	}
 	r.repo.Start()
 	t.Cleanup(func() { r.repo.CloseClientConnections(); r.repo.Close() })
+	r.git, err = gitserver.Start(t.TempDir())
+	r.must(err)
+	t.Cleanup(r.git.Close)
 	r.wheelhouse, err = r.plane.StartWheelhouse(t.Context(), cluster.Layout{
 		Serve: slices.Concat(cluster.Services, cluster.Services), NATSNodes: 3,
 		Flags: []string{"--pending-timeout", pendingTimeout.String(), "--ack-wait", "6s", "--log-level", "debug"},
@@ -91,11 +96,11 @@ func (r *run) suffer(seed uint64) {
 	r.must(work.create(ctx, r.repo.URL))
 	// A release that is not installed has nothing to lose. The last third is installed under faults.
 	r.must(cluster.Eventually(ctx, convergeWithin, func() error { return r.installed(2 * releases / 3) }))
-	finishModules := r.meddleWithModules(seed)
+	finishModules, finishCommits := r.meddleWithModules(seed), r.pushCommits(seed)
 
 	person := &person{workload: work, random: rand.New(rand.NewPCG(seed, 4))}
 	go person.approve(ctx)
-	faults := &injector{plane: r.plane, wheelhouse: r.wheelhouse, repo: r.repo, person: person, random: rand.New(rand.NewPCG(seed, 2))}
+	faults := &injector{plane: r.plane, wheelhouse: r.wheelhouse, repo: r.repo, git: r.git, person: person, random: rand.New(rand.NewPCG(seed, 2))}
 	stop, edited := make(chan struct{}), make(chan error, 1)
 	go func() { edited <- work.edit(ctx, stop) }()
 	began := time.Now()
@@ -105,7 +110,7 @@ func (r *run) suffer(seed uint64) {
 	r.must(<-edited)
 
 	h := history{calm: time.Now(), texts: map[string]string{}}
-	if err := errors.Join(finishModules(), r.awaitCalm(ctx, work)); err != nil {
+	if err := errors.Join(finishCommits(), finishModules(), r.awaitCalm(ctx, work)); err != nil {
 		r.Error(err)
 	}
 	took := time.Since(h.calm)
@@ -130,6 +135,7 @@ func (r *run) suffer(seed uint64) {
 	}
 	r.Logf("%d faults in %s %v; %d edits; %d revisions, %d of them during the faults; %d recoveries; %d writes checked; calm after %s",
 		*faultsPerSeed, h.calm.Sub(began).Round(time.Second), faults.counts, work.edits, total, during, strings.Count(r.wheelhouse.Logs(), `"reason":"Recovered"`), len(h.writes), took.Round(100*time.Millisecond))
+	r.Logf("%d commits were applied, and the releases from Git had %d writes of a record", strings.Count(r.wheelhouse.Logs(), "Applied the commit"), len(h.gitRecords()))
 	effects := h.effects()
 	r.Logf("the faults of single releases led to %v", effects)
 	for effect, count := range effects {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/wheelhouse-operator/wheelhouse/tests/chartserver"
 	"github.com/wheelhouse-operator/wheelhouse/tests/cluster"
+	"github.com/wheelhouse-operator/wheelhouse/tests/gitserver"
 )
 
 // Faults come in two streams. Those of single releases never stop. Those of the
@@ -40,6 +41,7 @@ type injector struct {
 	plane      *cluster.Cluster
 	wheelhouse *cluster.Wheelhouse
 	repo       *chartserver.Server
+	git        *gitserver.Server
 	person     *person
 	random     *rand.Rand
 
@@ -49,10 +51,13 @@ type injector struct {
 
 func (in *injector) draw(ctx context.Context) fault {
 	upTo := func(d time.Duration) time.Duration { return time.Duration(in.random.Int64N(int64(d))) }
-	// An executor is struck as often as all other services together.
+	// The services that make many writes for one change are struck most.
 	replicas := in.wheelhouse.Replicas
-	if in.random.IntN(2) == 0 {
+	switch in.random.IntN(6) {
+	case 0, 1, 2:
 		replicas = in.wheelhouse.Serving("helm-executor")
+	case 3:
+		replicas = in.wheelhouse.Serving("source-syncer")
 	}
 	replica := replicas[in.random.IntN(len(replicas))]
 	bus := in.wheelhouse.NATS
@@ -82,7 +87,9 @@ func (in *injector) draw(ctx context.Context) fault {
 		return fault{"wipe all of NATS", "bus", upTo(time.Second), bus.Wipe, func() error { return bus.Start(ctx) }}
 	case roll < 81:
 		return fault{"restart the API server", "api", 0, func() error { return in.plane.RestartAPIServer(ctx) }, func() error { return nil }}
-	case roll < 90:
+	case roll < 85:
+		return fault{"take Git down", "git", upTo(4 * time.Second), func() error { in.git.Down(); return nil }, func() error { in.git.Up(); return nil }}
+	case roll < 92:
 		return serve("slow the repository", func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 			select {
 			case <-time.After(7 * time.Second):

@@ -39,7 +39,7 @@ func (d *demo) installDNS(ctx context.Context) error {
 	if err := d.publishExample("cloud-control"); err != nil {
 		return err
 	}
-	if err := d.follow(ctx, func() error { return d.applyExample(ctx, "dns.yaml") }, "dns"); err != nil {
+	if err := d.follow(ctx, func() error { return d.commitExample(ctx, "Add DNS", "dns.yaml") }, "dns"); err != nil {
 		return err
 	}
 	apiKey, tickets := &corev1.Secret{ObjectMeta: inDNS("auth-dns-ccsm")}, &corev1.Secret{ObjectMeta: inDNS("dnsdist-dns-stek")}

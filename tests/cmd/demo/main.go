@@ -13,6 +13,7 @@ import (
 
 	"github.com/wheelhouse-operator/wheelhouse/tests/chartserver"
 	"github.com/wheelhouse-operator/wheelhouse/tests/cluster"
+	"github.com/wheelhouse-operator/wheelhouse/tests/gitserver"
 	"github.com/wheelhouse-operator/wheelhouse/tests/parts"
 )
 
@@ -20,6 +21,7 @@ import (
 type demo struct {
 	plane *cluster.Cluster
 	repo  *chartserver.Server
+	git   *gitserver.Repo
 	// examples is the folder deploy/examples.
 	examples string
 	began    time.Time
@@ -32,13 +34,14 @@ type scene struct {
 }
 
 var scenes = []scene{
-	{"Apply a repository and three services. They come up in order.", (*demo).install},
-	{"See what a patch would do, before it is applied.", (*demo).plan},
-	{"Patch the shop: 3 replicas and a new greeting.", (*demo).patch},
+	{"Commit a chart repository and three services. They come up in order.", (*demo).install},
+	{"See what a patch would do, before it is committed.", (*demo).plan},
+	{"Commit the patch: 3 replicas and a new greeting.", (*demo).patch},
+	{"Push a typing error. Nothing changes.", (*demo).mistake},
 	{"Scale the shop to 0 and delete its Service by hand.", (*demo).heal},
-	{"Install a DNS chart that leaves its secrets, ticket keys, primary and endpoints to wheelhouse.", (*demo).installDNS},
+	{"Commit a DNS chart that leaves its secrets, ticket keys, primary and endpoints to wheelhouse.", (*demo).installDNS},
 	{"Turn its primary Pod unready, and delete its API key.", (*demo).failOver},
-	{"Give the database an image that does not exist, and upgrade the shop.", (*demo).why},
+	{"In one commit, give the database an image that does not exist, and upgrade the shop.", (*demo).why},
 }
 
 func main() {
@@ -58,8 +61,8 @@ func run(ctx context.Context, keep bool) error {
 	if err != nil {
 		return err
 	}
-	fmt.Println("Starting a real control plane (etcd, kube-apiserver, kube-controller-manager), a chart")
-	fmt.Println("repository and wheelhouse, all on loopback. Pods are simulated: no container runs.")
+	fmt.Println("Starting a real control plane (etcd, kube-apiserver, kube-controller-manager), a Git server,")
+	fmt.Println("a chart repository and wheelhouse, all on loopback. Pods are simulated: no container runs.")
 	d := &demo{repo: chartserver.New(), examples: filepath.Join(root, "deploy", "examples")}
 	if d.plane, err = cluster.Start(ctx); err != nil {
 		return err
@@ -76,6 +79,11 @@ func run(ctx context.Context, keep bool) error {
 		return err
 	}
 	defer stop()
+	stopGit, err := d.startGit(ctx)
+	if err != nil {
+		return err
+	}
+	defer stopGit()
 
 	for i, s := range scenes {
 		fmt.Printf("\n%d. %s\n", i+1, s.title)
@@ -93,6 +101,7 @@ func run(ctx context.Context, keep bool) error {
 		}
 		fmt.Printf("\nThe cluster stays up until Ctrl-C. In another terminal:\n\n  export KUBECONFIG=%s PATH=%s:$PATH\n  kubectl describe ssc shop\n\n",
 			d.plane.Kubeconfig, filepath.Join(root, ".tools", "bin"))
+		fmt.Printf("To change the platform, edit, commit and run `git push origin main` in %s\n", d.git.Dir)
 		fmt.Println("An image tag of crashes, cannot-pull or unschedulable gives a Pod that fate. The log is", wheelhouse.Replicas[0].Log)
 		<-ctx.Done()
 	}

@@ -3,9 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -19,15 +16,6 @@ import (
 )
 
 var shop = metav1.ObjectMeta{Namespace: "shop", Name: "shop"}
-
-// applyExample applies a file of deploy/examples/platform, with the demo's own repository in it.
-func (d *demo) applyExample(ctx context.Context, name string) error {
-	manifest, err := os.ReadFile(filepath.Join(d.examples, "platform", name))
-	if err != nil {
-		return err
-	}
-	return d.plane.Apply(ctx, strings.ReplaceAll(string(manifest), "https://charts.example.com", d.repo.URL))
-}
 
 // follow tells what the service configs go through, until all of them are ready.
 func (d *demo) follow(ctx context.Context, start func() error, names ...string) error {
@@ -79,11 +67,11 @@ func (d *demo) install(ctx context.Context) error {
 		chart.Name = name
 		d.repo.Publish(chart)
 	}
-	return d.follow(ctx, func() error { return d.applyExample(ctx, "platform.yaml") }, "database", "cache", "shop")
+	return d.follow(ctx, func() error { return d.commitExample(ctx, "Add the database, the cache and the shop", "platform.yaml") }, "database", "cache", "shop")
 }
 
 func (d *demo) patch(ctx context.Context) error {
-	if err := d.follow(ctx, func() error { return d.applyExample(ctx, "patch.yaml") }, "shop"); err != nil {
+	if err := d.follow(ctx, func() error { return d.commitExample(ctx, "Start the sale", "patch.yaml") }, "shop"); err != nil {
 		return err
 	}
 	deployment, config := &appsv1.Deployment{ObjectMeta: shop}, &corev1.ConfigMap{ObjectMeta: shop}
