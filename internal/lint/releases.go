@@ -56,7 +56,7 @@ func checkReleases(all []subject) {
 	}
 
 	snapshot := overview.New(configs, patches)
-	names, order, classes := snapshot.Names(), snapshot.Order(), slices.Sorted(maps.Keys(snapshot.Classes()))
+	names, cycleOf, classes := snapshot.Names(), snapshot.Order().Cycles(), slices.Sorted(maps.Keys(snapshot.Classes()))
 	for _, p := range patches {
 		s := subjects[api.KindServicePatch+"/"+p.Name]
 		s.needs(path{"spec", "shturvalServiceConfigName"}, "service config", p.Spec.ShturvalServiceConfigName, names)
@@ -81,7 +81,7 @@ func checkReleases(all []subject) {
 			s.report(Error, path{"spec", "releaseName"}, "%s has the same release; set another releaseName or namespace", other)
 		}
 		claims[release] = name
-		if cycle := order.Cycle(name); cycle != nil && !cyclic[name] {
+		if cycle := cycleOf(name); cycle != nil && !cyclic[name] {
 			at := path{"spec", "dependencyclass"}
 			if i := slices.Index(ssc.Spec.Dependency, cycle[1]); i >= 0 {
 				at = path{"spec", "dependency", i}

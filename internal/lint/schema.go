@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	apiextensions "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -140,9 +141,22 @@ func (s subject) checkChoice(at path, text string, want *schema) {
 
 func (s subject) checkText(at path, text string, want *schema) {
 	s.checkChoice(at, text, want)
-	if matches, err := regexp.MatchString(want.Pattern, text); err == nil && !matches {
+	if pattern := compiled(want.Pattern); pattern != nil && !pattern.MatchString(text) {
 		s.report(Error, at, "must match %s", want.Pattern)
 	}
+}
+
+// patterns are those of the CRDs, so they are few.
+var patterns sync.Map
+
+// compiled returns nil for a pattern that Go cannot read.
+func compiled(pattern string) *regexp.Regexp {
+	known, ok := patterns.Load(pattern)
+	if !ok {
+		known, _ = regexp.Compile(pattern)
+		patterns.Store(pattern, known)
+	}
+	return known.(*regexp.Regexp)
 }
 
 func (s subject) checkFields(at path, fields map[string]any, want *schema) {

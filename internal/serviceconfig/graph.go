@@ -78,8 +78,29 @@ func reach(edges map[string][]string, start string) map[string]string {
 }
 
 // Cycle returns a shortest chain of dependencies from name back to itself, or nil.
-func (g Graph) Cycle(name string) []string {
-	from := reach(g.edges(), name)
+func (g Graph) Cycle(name string) []string { return cycle(g.edges(), name) }
+
+// Cycles returns Cycle for a caller that asks about many. Where there is none, all of that takes linear time.
+func (g Graph) Cycles() func(name string) []string {
+	edges, leadsToOne := g.edges(), map[string]bool{}
+	var visit func(name string) bool
+	visit = func(name string) bool {
+		if _, asked := leadsToOne[name]; !asked {
+			leadsToOne[name] = true // to meet it again before the answer is known is to go round
+			leadsToOne[name] = slices.ContainsFunc(edges[name], visit)
+		}
+		return leadsToOne[name]
+	}
+	return func(name string) []string {
+		if !visit(name) {
+			return nil
+		}
+		return cycle(edges, name)
+	}
+}
+
+func cycle(edges map[string][]string, name string) []string {
+	from := reach(edges, name)
 	if _, cyclic := from[name]; !cyclic {
 		return nil
 	}
