@@ -60,7 +60,7 @@ func (p Plan) Load(ctx context.Context, c *kube.Client, done func(Step)) error {
 			}
 		}
 		if roleOf(s.saved) != serviceConfig && err != nil {
-			return err
+			return errors.Join(append(failures, err)...)
 		}
 		if roleOf(s.saved) == serviceConfig && err == nil {
 			err = setSuspension(ctx, c, s.Ref.Name, false)

@@ -54,11 +54,12 @@ const (
 	repository
 	patch
 	serviceConfig
+	source
 )
 
 var roleNames = map[role]string{
 	namespace: "Namespaces", secret: "Secrets", generatedSecret: "Generated Secrets", ticketKeys: "Ticket keys", keptCopy: "Kept copies",
-	notifier: "Notifiers", notifierLedger: "Ledgers of Notifiers",
+	source: "Sources", notifier: "Notifiers", notifierLedger: "Ledgers of Notifiers",
 	configMap: "ConfigMaps", helmRecord: "Helm records", cloudControlDefinition: "Definitions",
 	openVoxInput: "OpenVox inputs", openVoxConfig: "OpenVox Configs", repository: "Repositories", patch: "Patches", serviceConfig: "Service configs",
 	changeWindow: "Change windows",
@@ -79,6 +80,8 @@ func roleOf(obj Object) role {
 		return openVoxConfig
 	case group == v1alpha1.GroupVersion.Group && slices.Contains(openVoxInputs, kind):
 		return openVoxInput
+	case obj.GroupVersionKind() == sourceKind:
+		return source
 	case obj.GroupVersionKind() == notify.GroupVersionKind:
 		return notifier
 	case group == "" && kind == "ConfigMap" && obj.GetLabels()[notify.LabelLedger] != "":
@@ -161,7 +164,7 @@ func portable(live Object) Object {
 	switch roleOf(live) {
 	case namespace:
 		delete(obj.Object, "spec") // it holds only finalizers
-	case serviceConfig:
+	case serviceConfig, source:
 		// An approval was given for a step in the cluster as it then was.
 		delete(annotations, api.AnnotationApprove)
 		delete(annotations, api.AnnotationTest)

@@ -46,6 +46,8 @@ func namedBy(obj Object, systemNamespace string) (refs []kube.Ref) {
 		add("Secret", cmp.Or(text(obj, "spec", "git", "verify", "secretRef", "namespace"), systemNamespace), text(obj, "spec", "git", "verify", "secretRef", "name"))
 		add("Secret", cmp.Or(text(obj, "spec", "secretRef", "namespace"), systemNamespace), text(obj, "spec", "secretRef", "name"))
 		add("Secret", cmp.Or(text(obj, "spec", "verify", "secretRef", "namespace"), systemNamespace), text(obj, "spec", "verify", "secretRef", "name"))
+	case source:
+		return secretsOfSource(obj, systemNamespace)
 	case notifier:
 		add("Secret", cmp.Or(text(obj, "spec", "secretRef", "namespace"), systemNamespace), text(obj, "spec", "secretRef", "name"))
 	case openVoxConfig, openVoxInput:
