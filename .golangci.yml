@@ -44,8 +44,8 @@ linters:
             - {pkg: k8s.io/client-go/dynamic/dynamicinformer, desc: only the watcher follows the cluster}
             - {pkg: sigs.k8s.io/controller-runtime/pkg/cache, desc: only the watcher follows the cluster}
         services:
-          # Go itself keeps a service's internal/ folder from the others. Three commands run a service's code.
-          files: ["$all", "!**/services/cmd/**", "!**/services/cli/serve.go", "!**/services/cli/install.go", "!**/services/cli/ui.go"]
+          # Go itself keeps a service's internal/ folder from the others. A few commands run a service's code.
+          files: ["$all", "!**/services/cmd/**", "!**/services/cli/serve.go", "!**/services/cli/install.go", "!**/services/cli/local.go", "!**/services/cli/ui.go"]
           list-mode: lax
           allow:
             - github.com/wheelhouse-operator/wheelhouse/services/cli/internal

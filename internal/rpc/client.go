@@ -41,6 +41,16 @@ const (
 type Client struct {
 	apiv1.ReleaseServiceClient
 	*grpc.ClientConn
+	// end is set for a server in this process.
+	end func()
+}
+
+// Close ends the connection.
+func (c *Client) Close() error {
+	if c.end != nil {
+		defer c.end()
+	}
+	return c.ClientConn.Close()
 }
 
 // Dial reaches the executor in a namespace, or at a loopback address if one is
@@ -81,7 +91,7 @@ func requestToken(ctx context.Context, c *kube.Client, namespace string, account
 	var accounts corev1.ServiceAccountList
 	err := c.List(ctx, &accounts, client.InNamespace(namespace), client.MatchingLabels{labelChart: chart, "app.kubernetes.io/component": string(account)})
 	if err == nil && len(accounts.Items) == 0 {
-		return "", fmt.Errorf("the namespace %s has no %s account of wheelhouse's; install the chart %s, or pass --system-namespace", namespace, account, chart)
+		return "", fmt.Errorf("the namespace %s has no %s account of wheelhouse's; install the chart %s, or pass --system-namespace, or --local", namespace, account, chart)
 	}
 	request := &authentication.TokenRequest{Spec: authentication.TokenRequestSpec{Audiences: []string{Audience}, ExpirationSeconds: ptr.To[int64](600)}}
 	if err == nil {
@@ -114,7 +124,7 @@ func connect(ctx context.Context, token bearer, dial func(context.Context) (net.
 		_ = conn.Close()
 		return nil, Plain(err)
 	}
-	return &Client{apiv1.NewReleaseServiceClient(conn), conn}, nil
+	return &Client{apiv1.NewReleaseServiceClient(conn), conn, nil}, nil
 }
 
 // Plans returns the plans that arrived, also with an error.

@@ -20,12 +20,18 @@ import (
 
 func (t *target) bindAPI(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&t.apiAddress, "api-address", "", "the loopback `HOST:PORT` of an executor that runs outside the cluster")
+	cmd.Flags().BoolVar(&t.local, "local", false, "do the executor's part in this process, with your own rights")
+	cmd.MarkFlagsMutuallyExclusive("api-address", "local")
 }
 
 func (t *target) dial(ctx context.Context, account rpc.Account) (*kube.Client, *rpc.Client, error) {
 	c, err := t.connect()
 	if err != nil {
 		return nil, nil, err
+	}
+	if t.local {
+		api, err := planLocally(c, t.system)
+		return c, api, err
 	}
 	api, err := rpc.Dial(ctx, c, t.system, t.apiAddress, account)
 	return c, api, err

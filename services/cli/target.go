@@ -30,6 +30,8 @@ type target struct {
 	system string
 	// apiAddress, if set, is used in place of a forwarded port.
 	apiAddress string
+	// local does without an executor.
+	local bool
 }
 
 func bindTarget(cmd *cobra.Command) *target {

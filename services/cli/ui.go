@@ -10,6 +10,7 @@ import (
 	"github.com/pkg/browser"
 	"github.com/spf13/cobra"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/rpc"
 	"github.com/wheelhouse-operator/wheelhouse/services/cli/internal/terminal"
 	"github.com/wheelhouse-operator/wheelhouse/services/web"
 )
@@ -36,6 +37,9 @@ with your kubeconfig. Only plans and the origins of values need wheelhouse to be
 		raw, _ := t.flags.ToRawKubeConfigLoader().RawConfig() // it has just been loaded
 		page.Cluster = cmp.Or(*t.flags.APIServer, *t.flags.ClusterName, *t.flags.Context, raw.CurrentContext, page.Kube.Config.Host)
 		page.Namespace, page.APIAddress = t.system, t.apiAddress
+		if t.local {
+			page.Planner = func() (*rpc.Client, error) { return planLocally(page.Kube, t.system) }
+		}
 		ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGTERM, os.Interrupt)
 		defer stop()
 		return page.Serve(ctx, func(url string) {

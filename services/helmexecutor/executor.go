@@ -8,11 +8,13 @@ package helmexecutor
 import (
 	"cmp"
 	"context"
+	"log/slog"
 	"sync"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/bus"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/renderer"
 	"github.com/wheelhouse-operator/wheelhouse/internal/host"
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/rpc"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
@@ -33,29 +35,20 @@ func Service() host.Service {
 // run gives each part of the executor what it depends on, and runs them until ctx ends.
 func run(ctx context.Context, env *host.Env) error {
 	settings := env.Settings
-	catalog, err := repository.NewCatalog(settings.RepoCache, settings.Namespace)
+	view := windows.NewView(env.Kube)
+	reader, closeReader, err := newReader(env.Kube, settings, view, env.Log)
 	if err != nil {
 		return err
 	}
+	defer closeReader()
 	file, err := repository.NewFile(settings.RepoConfig)
 	if err != nil {
 		return err
 	}
-	renderers := renderer.NewPool(renderer.Limits{Timeout: settings.RenderTimeout, Memory: settings.RenderMemory.Value()})
-	defer renderers.Close()
-
-	view := windows.NewView(env.Kube)
-	reader := &state.Reader{
-		Kube: env.Kube, Inputs: state.LiveInputs(env.Kube), Catalog: catalog, Renderer: state.NewRenderer(renderers), Log: env.Log,
-		Defaults:       serviceconfig.Options{Timeout: settings.HelmTimeout, MaxHistory: settings.MaxHistory, AllowDataLoss: settings.DataLoss == string(api.DataLossAllow)},
-		HelmVersion:    api.HelmVersion(settings.HelmVersion),
-		PendingTimeout: settings.PendingTimeout,
-		Windows:        view,
-	}
 	selfUpdate := selfupdate.NewLock(env.Bus, env.Kube, env.Log, selfupdate.Timing{
 		Cooldown: settings.SelfUpdateCooldown, PendingTimeout: settings.PendingTimeout, HelmTimeout: settings.HelmTimeout,
 	})
-	repositories := &repository.Refresher{Kube: env.Kube, Bus: env.Bus, Events: env.Events, Catalog: catalog}
+	repositories := &repository.Refresher{Kube: env.Kube, Bus: env.Bus, Events: env.Events, Catalog: reader.Catalog}
 	releases := reconcile.New(env.Kube, reader, selfUpdate, env.Events, env.Log, settings.TakeOverQuiet)
 	repairs := drift.New(env.Kube, reader, selfUpdate, env.Events)
 	reporter := &windows.Reporter{Kube: env.Kube, Events: env.Events, Grace: settings.TakeOverQuiet}
@@ -90,6 +83,22 @@ func run(ctx context.Context, env *host.Env) error {
 		bus.Worker{Queue: bus.QueueWindows, Handle: reporter.Handle},
 	)
 	return nil
+}
+
+// newReader makes what reads and renders. end stops the children that render.
+func newReader(c *kube.Client, settings *host.Settings, view *windows.View, log *slog.Logger) (_ *state.Reader, end func(), _ error) {
+	catalog, err := repository.NewCatalog(settings.RepoCache, settings.Namespace)
+	if err != nil {
+		return nil, nil, err
+	}
+	renderers := renderer.NewPool(renderer.Limits{Timeout: settings.RenderTimeout, Memory: settings.RenderMemory.Value()})
+	return &state.Reader{
+		Kube: c, Inputs: state.LiveInputs(c), Catalog: catalog, Renderer: state.NewRenderer(renderers), Log: log,
+		Defaults:       serviceconfig.Options{Timeout: settings.HelmTimeout, MaxHistory: settings.MaxHistory, AllowDataLoss: settings.DataLoss == string(api.DataLossAllow)},
+		HelmVersion:    api.HelmVersion(settings.HelmVersion),
+		PendingTimeout: settings.PendingTimeout,
+		Windows:        view,
+	}, renderers.Close, nil
 }
 
 // releaseLock is shared by a service config and the objects that it holds.

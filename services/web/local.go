@@ -11,6 +11,7 @@ import (
 	"go.opentelemetry.io/otel/trace/noop"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/rpc"
 	"github.com/wheelhouse-operator/wheelhouse/services/web/internal/answer"
 	"github.com/wheelhouse-operator/wheelhouse/services/web/internal/live"
 	"github.com/wheelhouse-operator/wheelhouse/services/web/internal/login"
@@ -25,6 +26,8 @@ type Local struct {
 	Cluster string
 	// Namespace is wheelhouse's own, and APIAddress is as for the command line.
 	Namespace, APIAddress string
+	// Planner, if set, stands in for the executor.
+	Planner func() (*rpc.Client, error)
 	// TraceURL has "{id}" where a trace's goes. It may be empty.
 	TraceURL string
 }
@@ -45,7 +48,7 @@ func (l Local) Serve(ctx context.Context, listening func(url string)) error {
 	link, mirror := login.NewLink(l.Kube), live.NewMirror()
 	s := site{
 		hosts: []string{socket.Addr().String(), "localhost:" + port}, identify: link.Identify, logins: link, tracer: noop.Tracer{},
-		answers: &answer.Server{Mirror: mirror, Cluster: l.Cluster, Namespace: l.Namespace, APIAddress: l.APIAddress, TraceURL: l.TraceURL},
+		answers: &answer.Server{Mirror: mirror, Cluster: l.Cluster, Namespace: l.Namespace, APIAddress: l.APIAddress, Planner: l.Planner, TraceURL: l.TraceURL},
 	}
 	server := &http.Server{Handler: s.guard(s.routes()), ReadHeaderTimeout: 10 * time.Second}
 	defer server.Close()

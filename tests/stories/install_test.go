@@ -89,6 +89,8 @@ func TestTheCRDsAreEnoughForALaptopAndASelfUpdateTakesOver(t *testing.T) {
 	cache := s.serveAsUser()
 	s.cli(0, "wait source/platform --commit "+head)
 	s.ready("@-web")
+	s.cli(1, "plan -f - --system-namespace @", configFile("@-web", ``)).shows("--local")
+	s.cli(2, "plan -f - --local", configFile("@-web", `customvalues: {replicas: 3}`)).shows("+ replicas: 3")
 	_, err := os.Stat(filepath.Join(cache, "wheelhouse", "repositories.yaml"))
 	s.must(err)
 

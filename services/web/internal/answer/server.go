@@ -27,6 +27,8 @@ type Server struct {
 	Cluster string
 	// Namespace is wheelhouse's own. APIAddress, if set, is used in place of a port that is forwarded to the executor there.
 	Namespace, APIAddress string
+	// Planner, if set, stands in for the executor.
+	Planner func() (*rpc.Client, error)
 	// TraceURL has "{id}" where a trace's goes. It may be empty.
 	TraceURL string
 	// Record notes an action that has been taken. It may be nil.
@@ -58,5 +60,8 @@ func subject(ctx context.Context, name string) (actions.Subject, error) {
 
 // executor is reached as by the command line, so the person needs the same Role.
 func (s *Server) executor(ctx context.Context, account rpc.Account) (*rpc.Client, error) {
+	if s.Planner != nil {
+		return s.Planner()
+	}
 	return rpc.Dial(ctx, login.Of(ctx).Kube, s.Namespace, s.APIAddress, account)
 }
