@@ -161,10 +161,10 @@ func (r *reader) walk(units []*unit, dir string, depth int) ([]*unit, error) {
 		name, isDir := path.Join(dir, entry.Name()), entry.IsDir()
 		if entry.Type()&fs.ModeSymlink != 0 {
 			info, err := fs.Stat(r.fsys, name)
-			if err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return nil, fileError{name, err}
+			if err != nil {
+				return nil, fileError{name, err} // it may have led to a folder, which must not read as empty
 			}
-			isDir = err == nil && info.IsDir()
+			isDir = info.IsDir()
 		}
 		if isDir {
 			if units, err = r.walk(units, name, depth+1); err != nil {

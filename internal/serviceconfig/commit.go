@@ -33,6 +33,12 @@ func Applying(obj metav1.Object) (source, commit string) {
 	return source, commit
 }
 
+// Marked reports whether a Source is writing a service config's input.
+func Marked(obj metav1.Object) bool {
+	source, _ := Applying(obj)
+	return source != ""
+}
+
 // CommitOf is the last commit that changed a service config's input. It is zero if no Source has.
 func CommitOf(obj metav1.Object) (c api.Commit) {
 	if text := obj.GetAnnotations()[AnnotationCommit]; text == "" || json.Unmarshal([]byte(text), &c) != nil {

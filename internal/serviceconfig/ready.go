@@ -102,8 +102,7 @@ func suspended(ssc *api.ShturvalServiceConfig, request Requests) Verdict {
 // ChangeWaits reports whether a service config has input that has not been carried out, as far as its status shows.
 func ChangeWaits(ssc *api.ShturvalServiceConfig) bool {
 	s := &ssc.Status
-	applying, _ := Applying(ssc)
-	return applying != "" || s.Commit != CommitOf(ssc) ||
+	return Marked(ssc) || s.Commit != CommitOf(ssc) ||
 		s.AppliedGeneration != ssc.Generation || s.InstalledRevision != s.AppliedRevision || !meta.IsStatusConditionTrue(s.Conditions, api.ConditionInstall)
 }
 
@@ -129,8 +128,7 @@ func SetCondition(ssc *api.ShturvalServiceConfig, kind string, holds bool, reaso
 
 // Merged reports whether the status holds the merge of the current spec, and of a whole commit.
 func Merged(ssc *api.ShturvalServiceConfig) bool {
-	applying, _ := Applying(ssc)
-	return applying == "" && ssc.Status.Commit == CommitOf(ssc) &&
+	return !Marked(ssc) && ssc.Status.Commit == CommitOf(ssc) &&
 		ssc.Status.AppliedGeneration == ssc.Generation && meta.IsStatusConditionTrue(ssc.Status.Conditions, api.ConditionPatch)
 }
 

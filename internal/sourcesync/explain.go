@@ -68,10 +68,11 @@ func Summarize(src *v1alpha1.Source) Summary {
 	return summary
 }
 
-// PublicURL is an address without a login that it may hold.
+// PublicURL is an address without a login that it may hold. SSH's user name is no secret.
 func PublicURL(url string) string {
 	scheme, rest, _ := strings.Cut(url, "://")
-	if at := strings.LastIndex(rest, "@"); at >= 0 && strings.HasPrefix(scheme, "http") {
+	host, _, _ := strings.Cut(rest, "/")
+	if at := strings.LastIndex(host, "@"); at >= 0 && (scheme != "ssh" || strings.Contains(host[:at], ":")) {
 		return scheme + "://" + rest[at+1:]
 	}
 	return url

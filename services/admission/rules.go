@@ -27,10 +27,9 @@ func validate(old, ssc *api.ShturvalServiceConfig, around surroundings) (said an
 	if old != nil {
 		before = faults(old, around.others)
 	}
-	// A Source has linted its commit whole. Half of it may well have a cycle, or two claims on a release.
-	applying, _ := serviceconfig.Applying(ssc)
+	// A Source has checked its commit whole. Half of it may well have a cycle, or two claims on a release.
 	for _, fault := range faults(ssc, around.others) {
-		if slices.Contains(before, fault) || applying != "" {
+		if slices.Contains(before, fault) || serviceconfig.Marked(ssc) {
 			said.warnings = append(said.warnings, fault)
 		} else {
 			said.refusals = append(said.refusals, fault)

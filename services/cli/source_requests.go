@@ -137,13 +137,16 @@ func awaitSource(timeout *time.Duration, commit *string) sourceAction {
 			ctx, cancel = context.WithTimeout(ctx, *timeout)
 			defer cancel()
 		}
+		// Trouble with the remote may be from before the push, unless the Source has been asked since.
+		asked := strings.HasPrefix(src.Status.LatestCommit, wanted) || actions.Annotate(ctx, c, sourcesync.Resource, src.Name, actions.Reconcile(time.Now())) == nil
 		var blocked []overview.Blocked
 		for ctx.Err() == nil {
 			// What holds up a release is not in the Source's status, so that is read now and then.
 			round, end := context.WithTimeout(ctx, 2*inputDelay)
 			over := followSource(round, c, src.Name, func(now *v1alpha1.Source) bool {
 				src = cmp.Or(now, &v1alpha1.Source{ObjectMeta: src.ObjectMeta})
-				current := strings.HasPrefix(src.Status.LatestCommit, wanted) || !meta.IsStatusConditionTrue(src.Status.Conditions, v1alpha1.ConditionFetched)
+				current := strings.HasPrefix(src.Status.LatestCommit, wanted) || sourcesync.Requests(src).Suspended ||
+					asked && !meta.IsStatusConditionTrue(src.Status.Conditions, v1alpha1.ConditionFetched)
 				return current && (sourcesync.Readiness(src).Ready || sourcesync.NeedsPerson(src))
 			}) == nil
 			end()

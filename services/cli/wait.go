@@ -64,7 +64,7 @@ timeout when one of them needs a person: an approval, a hold or a suspension, fo
 	t := bindReleases(cmd)
 	all := cmd.Flags().Bool("all", false, "wait for every release that is not absent or being deleted")
 	timeout := cmd.Flags().Duration("timeout", 5*time.Minute, "when to give up; 0 is never")
-	commit := cmd.Flags().String("commit", "", "for source/NAME: also wait until it has the commit that begins with this `HASH`")
+	commit := cmd.Flags().String("commit", "", "for source/NAME: wait for the commit that begins with this `HASH`, and have the source look for it now")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		if *all == (len(names) > 0) {
 			return fmt.Errorf("usage: %s", cmd.UseLine())

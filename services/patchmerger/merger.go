@@ -81,7 +81,7 @@ func (m merger) link(ctx context.Context, patch *api.ShturvalServicePatch, ssc *
 
 // merge writes the class label and the merged input, and returns the service config as written.
 func (m merger) merge(ctx context.Context, ssc *api.ShturvalServiceConfig, patches []api.ShturvalServicePatch) (*api.ShturvalServiceConfig, error) {
-	if source, _ := serviceconfig.Applying(ssc); source != "" {
+	if serviceconfig.Marked(ssc) {
 		waiting := ssc.DeepCopy()
 		serviceconfig.ClearReady(waiting)
 		return waiting, m.Kube.WriteStatus(ctx, ssc, waiting)

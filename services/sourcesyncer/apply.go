@@ -15,12 +15,12 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube/fence"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/actions"
 	"github.com/wheelhouse-operator/wheelhouse/internal/sourcesync"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	"github.com/wheelhouse-operator/wheelhouse/libs/api/wheelhouse/v1alpha1"
@@ -71,7 +71,7 @@ func (a applier) dryRun(ctx context.Context, p *plan) error {
 	})
 	if err == nil {
 		err = each(ctx, p.deletes, func(ctx context.Context, live object) error {
-			return judge(client.IgnoreNotFound(a.kube.Delete(ctx, live, client.DryRunAll)), func(message string) v1alpha1.SourceError {
+			return judge(client.IgnoreNotFound(a.kube.Delete(ctx, live.DeepCopy(), client.DryRunAll)), func(message string) v1alpha1.SourceError {
 				return v1alpha1.SourceError{Object: kube.RefOf(live).String(), Message: "cannot be deleted: " + message}
 			})
 		})
@@ -131,18 +131,24 @@ func (a applier) apply(ctx context.Context, p *plan, about api.Commit, affected 
 		written[w.ref.Name] = true // its write carries its mark
 	}
 	commit, _ := json.Marshal(about) // plain fields always encode
-	annotate := func(names []string, values map[string]*string) func() error {
-		patch, _ := json.Marshal(map[string]map[string]map[string]*string{"metadata": {"annotations": values}})
+	annotate := func(names []string, values func(name string) actions.Annotations) func() error {
 		return func() error {
 			return each(ctx, names, func(ctx context.Context, name string) error {
-				_, err := a.kube.Metadata.Resource(serviceconfig.Resource).Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
-				return client.IgnoreNotFound(err)
+				return client.IgnoreNotFound(actions.Annotate(ctx, a.kube, serviceconfig.Resource, name, values(name)))
 			})
 		}
 	}
+	marked := func(string) actions.Annotations { return actions.Annotations{mark: &about.ID} }
+	committed := func(name string) actions.Annotations {
+		values := actions.Annotations{serviceconfig.AnnotationCommit: new(string(commit))}
+		for _, key := range p.marksOf(name) {
+			values[key] = nil
+		}
+		return values
+	}
 	isConfig := func(live object) bool { return kube.RefOf(live).GroupKind() == configKind }
 	for _, step := range []func() error{
-		annotate(slices.DeleteFunc(slices.Clone(affected), func(name string) bool { return written[name] }), map[string]*string{mark: &about.ID}),
+		annotate(slices.DeleteFunc(slices.Clone(affected), func(name string) bool { return written[name] }), marked),
 		func() error { return each(ctx, configs, save) },
 		func() error {
 			return each(ctx, writesOf(func(ref kube.Ref) bool { return ref.GroupKind() == kube.NamespaceKind }), save)
@@ -158,7 +164,7 @@ func (a applier) apply(ctx context.Context, p *plan, about api.Commit, affected 
 		func() error {
 			return each(ctx, p.disowns, func(ctx context.Context, live object) error { return a.kube.Save(ctx, disowned(live)) })
 		},
-		annotate(affected, map[string]*string{mark: nil, serviceconfig.AnnotationCommit: new(string(commit))}),
+		annotate(affected, committed),
 	} {
 		if err := step(); err != nil {
 			return err
@@ -214,7 +220,7 @@ func (a applier) save(ctx context.Context, source string, w *write, commit strin
 }
 
 func (a applier) delete(ctx context.Context, live object) error {
-	err := a.kube.DeleteAsRead(ctx, live)
+	err := a.kube.DeleteAsRead(ctx, live.DeepCopy()) // the client writes the answer into it
 	for attempt := 0; attempt < 8 && apierrors.IsConflict(err); attempt++ {
 		now, failure := a.reread(ctx, live)
 		if failure != nil {

@@ -2,17 +2,12 @@ package sourcesyncer
 
 import (
 	"context"
-	"fmt"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/tools/pager"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/overview"
 	"github.com/wheelhouse-operator/wheelhouse/internal/sourcesync"
 	"github.com/wheelhouse-operator/wheelhouse/internal/stateful"
@@ -23,58 +18,50 @@ import (
 // parallel is how many requests of one Source are under way at once.
 const parallel = 8
 
-// cluster is what the cluster holds that bears on a commit.
+// cluster is what the cluster holds that bears on a commit. Other looks share its objects, so none may be changed.
 type cluster struct {
 	// objects are those that the commit declares, and those that the Source has applied.
 	objects map[kube.Ref]object
+	// otherPatches are the undeclared ones of other Sources, by their target.
+	otherPatches map[string][]object
 	// releases and sources are all of the cluster's.
 	releases *overview.Snapshot
 	sources  map[string]*v1alpha1.Source
 }
 
-func readCluster(ctx context.Context, c *kube.Client, source string, declared map[kube.Ref]bool) (*cluster, error) {
-	var (
-		mu      sync.Mutex
-		found   = &cluster{objects: map[kube.Ref]object{}, sources: map[string]*v1alpha1.Source{}}
-		configs []api.ShturvalServiceConfig
-		patches []api.ShturvalServicePatch
-	)
-	add := func(obj object) {
+// cluster reads what bears on a Source's commit.
+func (m *mirror) cluster(ctx context.Context, source string, declared map[kube.Ref]bool) (*cluster, error) {
+	var mu sync.Mutex
+	var patches []api.ShturvalServicePatch
+	found, configs := &cluster{objects: map[kube.Ref]object{}, otherPatches: map[string][]object{}, sources: map[string]*v1alpha1.Source{}}, map[string]*api.ShturvalServiceConfig{}
+	add := func(s *seen) {
 		mu.Lock()
 		defer mu.Unlock()
-		unstructured.RemoveNestedField(obj.Object, "metadata", "managedFields") // an update without them keeps them
-		switch ref := kube.RefOf(obj); ref.GroupKind() {
-		case configKind:
-			configs = append(configs, *decode[api.ShturvalServiceConfig](obj.Object))
-		case patchKind:
-			patches = append(patches, *decode[api.ShturvalServicePatch](obj.Object))
-		case sourceKind:
-			found.sources[ref.Name] = decode[v1alpha1.Source](obj.Object)
+		ref := kube.RefOf(s.object)
+		switch {
+		case s.config != nil:
+			configs[ref.Name] = s.config
+		case s.patch != nil:
+			patches = append(patches, *s.patch)
+		case s.source != nil:
+			found.sources[ref.Name] = s.source
 		}
-		if ref := kube.RefOf(obj); declared[ref] || ownerOf(obj) == source {
-			delete(obj.Object, "status") // an update cannot change it
-			found.objects[ref] = obj
+		if declared[ref] || s.owner == source {
+			found.objects[ref] = s.object
+		} else if s.patch != nil && s.owner != "" {
+			target := s.patch.Spec.ShturvalServiceConfigName
+			found.otherPatches[target] = append(found.otherPatches[target], s.object)
 		}
 	}
-
 	err := each(ctx, sourcesync.Kinds(), func(ctx context.Context, kind sourcesync.Kind) error {
-		options := metav1.ListOptions{}
 		if !listedWhole(kind) {
-			options.LabelSelector = v1alpha1.LabelSource + "=" + source
+			return list(ctx, m.kube, kind, v1alpha1.LabelSource+"="+source, add)
 		}
-		pages := pager.New(func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) {
-			return c.Dynamic.Resource(kind.Resource).List(ctx, o)
-		})
-		pages.PageSize, pages.PageBufferSize = 250, 1
-		err := pages.EachListItemWithAlloc(ctx, options, func(item runtime.Object) error {
-			add(item.(object))
-			return nil
-		})
-		// A kind without its CRD has no objects. The dry run refuses a commit that declares one.
-		if err != nil && !apierrors.IsNotFound(err) {
-			return fmt.Errorf("list the %s: %w", kind.Resource.Resource, err)
+		all, err := m.all(ctx, kind)
+		for _, s := range all {
+			add(s)
 		}
-		return nil
+		return err
 	})
 	if err != nil {
 		return nil, err
@@ -86,13 +73,14 @@ func readCluster(ctx context.Context, c *kube.Client, source string, declared ma
 		}
 	}
 	err = each(ctx, unlabelled, func(ctx context.Context, ref kube.Ref) error {
-		obj, err := c.Read(ctx, ref)
+		obj, err := m.kube.Read(ctx, ref)
 		if obj != nil {
-			add(obj)
+			add(seenOf(obj))
 		}
 		return err
 	})
-	found.releases = overview.New(configs, patches)
+	found.releases = overview.New(nil, patches)
+	found.releases.Configs = configs
 	return found, err
 }
 
@@ -100,7 +88,14 @@ func readCluster(ctx context.Context, c *kube.Client, source string, declared ma
 func listedWhole(kind sourcesync.Kind) bool { return kind.Custom() && !kind.Namespaced }
 
 // readData names the objects of a release that hold data. One that cannot be read counts as such.
-func readData(ctx context.Context, c *kube.Client, ssc *api.ShturvalServiceConfig) (data []string) {
+func readData(ctx context.Context, c *kube.Client, name string) (data []string, _ error) {
+	ssc, err := serviceconfig.Get(ctx, c, name)
+	if ssc == nil {
+		return nil, err
+	}
+	if ssc.Status.Release == nil {
+		return []string{"objects that wheelhouse has not seen yet"}, nil
+	}
 	for _, ref := range kube.ParseInventory(ssc.Status.Inventory) {
 		if stateful.IsStorage(ref.GroupKind()) {
 			data = append(data, ref.String())
@@ -112,7 +107,7 @@ func readData(ctx context.Context, c *kube.Client, ssc *api.ShturvalServiceConfi
 			}
 		}
 	}
-	return data
+	return data, nil
 }
 
 // each stops at the first error.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
 	"slices"
 	"sync"
 	"time"
@@ -223,6 +224,7 @@ func (c *commits) read(a access, snapshot *checkout.Snapshot, ref string) *commi
 			mistakeIn(objects[i], "is encrypted with SOPS; name a Secret with its age key in spec.decryption.secretRef")})
 		return found
 	}
+	noteCopiedSecrets(objects, snapshot, a.spec.Paths)
 	findings := append(lint.Check(objects, c.definitions.ServerSideKinds, c.definitions.DefinitionsByName), sourcesync.Check(objects)...)
 	if found.trouble = lintProblem(findings); found.trouble != nil {
 		return found
@@ -232,4 +234,16 @@ func (c *commits) read(a access, snapshot *checkout.Snapshot, ref string) *commi
 	}
 	pinCharts(found, a.spec, snapshot)
 	return found
+}
+
+// noteCopiedSecrets marks the objects into which Kustomize has copied a decrypted value.
+// Only a read without the key shows that, by the placeholders that turn up in them.
+func noteCopiedSecrets(objects []manifestfile.Object, files fs.FS, paths []string) {
+	if !slices.ContainsFunc(objects, func(obj manifestfile.Object) bool { return obj.Encrypted && obj.Kustomization != "" }) {
+		return
+	}
+	sealed, _ := manifestfile.ReadFS(files, paths, manifestfile.Options{}) // with the key, the same files were read
+	for i := range min(len(sealed), len(objects)) {
+		objects[i].Encrypted = objects[i].Encrypted || sealed[i].Encrypted
+	}
 }

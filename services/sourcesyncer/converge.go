@@ -1,18 +1,11 @@
 package sourcesyncer
 
 import (
-	"cmp"
 	"context"
-	"maps"
-	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"go.opentelemetry.io/otel/trace"
-	"k8s.io/apimachinery/pkg/api/meta"
 
-	"github.com/wheelhouse-operator/wheelhouse/internal/checkout"
 	"github.com/wheelhouse-operator/wheelhouse/internal/redact"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/internal/sourcesync"
@@ -21,37 +14,35 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/libs/api/wheelhouse/v1alpha1"
 )
 
-// claimsWithin bounds the wait for another Source's remote.
-const claimsWithin = 20 * time.Second
-
 // converge brings the cluster to a commit. It returns a *problem if it has written nothing
 // and a person is needed. A commit that is not the latest takes nothing over, and prunes
 // only to finish what it has begun: the latest may well have what it lacks.
 func (s *syncer) converge(ctx context.Context, r *report, c *commit, latest bool) error {
 	src := r.source
-	now, err := readCluster(ctx, s.kube, src.Name, c.declared)
+	var found *plan
+	err := telemetry.Step(ctx, "compare", func(ctx context.Context) error {
+		now, err := s.mirror.cluster(ctx, src.Name, c.declared)
+		if err == nil {
+			found = compare(src.Name, c, now)
+		}
+		return err
+	})
 	if err != nil {
 		return err
 	}
-	p := compare(src.Name, c, now)
-	begun := r.status.ApplyingCommit == c.id && r.status.AppliedPaths == c.paths
-	if !latest && !begun {
-		p.strays = nil
-	}
 	if !latest {
-		p.contested = nil
-	}
-	others := s.readClaims(ctx, src, p)
-	if conflicts := p.takeOver(others); conflicts != nil {
-		return mistakes(v1alpha1.ReasonSourceConflict, conflicts)
-	}
-	p.prune(others)
-
-	at := stakes{uninstalls: p.uninstalls(), data: map[string][]string{}, first: r.status.AppliedCommit == ""}
-	for _, name := range slices.Sorted(maps.Keys(others)) {
-		if others[name] == nil {
-			at.unread = append(at.unread, name)
+		if found.contested = nil; r.status.ApplyingCommit != c.id {
+			found.strays = nil
 		}
+	}
+
+	// What is remembered of the other Sources will do for a look that changes nothing about who has what.
+	p, wait, err := s.decide(ctx, r, c, *found, r.poll)
+	if !r.poll && (err != nil || wait != nil && wait.plan != r.status.PendingPlan || wait == nil && len(p.deletes)+len(p.contested) > 0) {
+		p, wait, err = s.decide(ctx, r, c, *found, true)
+	}
+	if err != nil {
+		return err
 	}
 	for _, w := range p.writes {
 		if w.ref.Kind == "Secret" {
@@ -61,20 +52,14 @@ func (s *syncer) converge(ctx context.Context, r *report, c *commit, latest bool
 	if err := s.applier.dryRun(ctx, p); err != nil {
 		return err
 	}
-	if !begun {
-		for _, ssc := range at.uninstalls {
-			at.data[ssc.Name] = readData(ctx, s.kube, ssc)
-		}
-		if wait := p.approval(c, at); wait != nil && wait.plan != strings.TrimSpace(src.Annotations[api.AnnotationApprove]) {
-			return wait
-		}
+	if wait != nil {
+		return wait
 	}
-	p.postpone(len(at.uninstalls) > 0 || p.leaving())
 
 	affected, about := p.affected(), sourcesync.CommitOf(src.Name, c.id, c.details)
+	s.commits.keep(src.Name, func(k *kept) { k.written = c })
 	if !p.empty() || len(affected) > 0 {
 		trace.SpanFromContext(ctx).SetAttributes(serviceconfig.CommitAttributes(about)...)
-		s.commits.keep(src.Name, func(k *kept) { k.written = c })
 		if err := r.applying(ctx, c, latest); err != nil {
 			return err
 		}
@@ -82,41 +67,35 @@ func (s *syncer) converge(ctx context.Context, r *report, c *commit, latest bool
 			return err
 		}
 	}
-	s.commits.keep(src.Name, func(k *kept) { k.written = c })
 	r.applied(ctx, c, p, affected, latest)
 	return nil
 }
 
-// readClaims reads the other Sources at their remotes, since their own next look may be a minute away.
-func (s *syncer) readClaims(ctx context.Context, src *v1alpha1.Source, p *plan) claims {
-	var asked []*v1alpha1.Source
-	concerned := map[string]bool{}
-	for name, other := range p.cluster.sources {
-		concerned[name] = mayShare(src, other) || slices.ContainsFunc(p.contested, func(w *write) bool { return ownerOf(w.live) == name })
-		answers := meta.IsStatusConditionTrue(other.Status.Conditions, v1alpha1.ConditionFetched) || !sourcesync.Answered(other)
-		if name != src.Name && len(p.strays)+len(p.contested) > 0 && (concerned[name] || len(p.strays) > 0 && answers) {
-			asked = append(asked, other)
+// decide settles what is taken over and what is deleted, and returns the wait for a person
+// if there is one. fresh has the other Sources read at their remotes.
+func (s *syncer) decide(ctx context.Context, r *report, c *commit, p plan, fresh bool) (_ *plan, wait *problem, err error) {
+	others := s.readClaims(ctx, r.source, c, &p, fresh)
+	if conflicts := p.takeOver(others); conflicts != nil {
+		return nil, nil, mistakes(v1alpha1.ReasonSourceConflict, conflicts)
+	}
+	p.prune(others)
+	if faults := p.faults(); faults != nil {
+		return nil, nil, mistakes(v1alpha1.ReasonDryRunFailed, faults)
+	}
+	at := stakes{uninstalls: p.uninstalls(), data: map[string][]string{}, first: r.status.AppliedCommit == "", unread: others.unread()}
+	for _, ssc := range at.uninstalls {
+		if at.data[ssc.Name], err = readData(ctx, s.kube, ssc.Name); err != nil {
+			return nil, nil, err
 		}
 	}
-	var mu sync.Mutex
-	others := claims{}
-	_ = each(ctx, asked, func(ctx context.Context, other *v1alpha1.Source) error { // none fails
-		ctx, cancel := context.WithTimeout(ctx, claimsWithin)
-		defer cancel()
-		latest, _, _ := s.commits.latest(ctx, other, true)
-		mu.Lock()
-		defer mu.Unlock()
-		if declared := cmp.Or(latest, &commit{}).declared; declared != nil || concerned[other.Name] {
-			others[other.Name] = declared
-		}
-		return nil
-	})
-	return others
-}
-
-// mayShare reports whether an object may be on its way to another Source. Within a repository, one commit moves
-// it. Across two, it is added before it is removed, which shows as a conflict. Any other Source's trouble holds up no pruning.
-func mayShare(src, other *v1alpha1.Source) bool {
-	applied := meta.FindStatusCondition(other.Status.Conditions, v1alpha1.ConditionApplied)
-	return checkout.Identity(src.Spec.URL) == checkout.Identity(other.Spec.URL) || applied != nil && applied.Reason == v1alpha1.ReasonSourceConflict
+	if r.status.AppliedCommit == c.id && r.status.AppliedPaths == c.paths {
+		// What this commit leaves to delete has passed already.
+		p.postpone(p.leaving())
+		at.again = true
+	}
+	if wait = p.approval(c, at); wait != nil && wait.plan != strings.TrimSpace(r.source.Annotations[api.AnnotationApprove]) {
+		return &p, wait, nil
+	}
+	p.postpone(len(at.uninstalls) > 0 || p.leaving())
+	return &p, nil, nil
 }

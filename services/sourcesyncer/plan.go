@@ -1,7 +1,6 @@
 package sourcesyncer
 
 import (
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -57,7 +56,7 @@ type plan struct {
 	// going are declared objects that are being deleted. They are created again once they have gone.
 	going []kube.Ref
 
-	// deletes are in order. disowns are Namespaces, which are never deleted.
+	// disowns are Namespaces, which are never deleted.
 	deletes, disowns []object
 }
 
@@ -101,45 +100,6 @@ func holdsAll(live, declared map[string]string) bool {
 func targetOf(patch map[string]any) string {
 	name, _, _ := unstructured.NestedString(patch, "spec", "shturvalServiceConfigName")
 	return name
-}
-
-// claims are the objects that each other Source declares now. They are nil for a Source that cannot be read.
-type claims map[string]map[kube.Ref]bool
-
-// takeOver turns the contested objects that their Source has let go of into writes, and returns an error for each other.
-func (p *plan) takeOver(others claims) (conflicts []v1alpha1.SourceError) {
-	for _, w := range p.contested {
-		owner := ownerOf(w.live)
-		switch declared := others[owner]; {
-		case sourcesync.Requests(p.cluster.sources[owner]).Suspended:
-			conflicts = append(conflicts, mistakeIn(w.origin, fmt.Sprintf("belongs to the source %s, which is suspended; resume that, or remove the object here", owner)))
-		case declared == nil:
-			conflicts = append(conflicts, mistakeIn(w.origin, fmt.Sprintf("belongs to the source %s, which cannot be read now; mend that, or remove the object here", owner)))
-		case declared[w.ref]:
-			conflicts = append(conflicts, mistakeIn(w.origin, fmt.Sprintf("is also in the source %s; remove it from one of the two", owner)))
-		default:
-			p.writes = append(p.writes, w)
-		}
-	}
-	return conflicts
-}
-
-// prune decides on the strays. One that another Source declares is left for that one to take.
-func (p *plan) prune(others claims) {
-	var inputs []object
-	for _, live := range p.strays {
-		ref := kube.RefOf(live)
-		switch moved := slices.ContainsFunc(slices.Collect(maps.Values(others)), func(declared map[kube.Ref]bool) bool { return declared[ref] }); {
-		case ref.GroupKind() == kube.NamespaceKind:
-			p.disowns = append(p.disowns, live)
-		case moved:
-		case ref.GroupKind() == configKind:
-			p.deletes = append(p.deletes, live)
-		default:
-			inputs = append(inputs, live)
-		}
-	}
-	p.deletes = append(p.deletes, inputs...)
 }
 
 // postpone keeps back what a release that is on its way out may still need, such as a Secret
@@ -186,7 +146,7 @@ func (p *plan) affected() []string {
 		note(kube.RefOf(live), live.Object)
 	}
 	for name, ssc := range p.cluster.releases.Configs {
-		_, marked := ssc.Annotations[serviceconfig.ApplyingPrefix+p.source]
+		marked := len(p.marksOf(name)) > 1 || metav1.HasAnnotation(ssc.ObjectMeta, serviceconfig.ApplyingPrefix+p.source)
 		repo := kube.Ref{GroupVersionKind: api.GroupVersion.WithKind(api.KindRepoConfig), Name: ssc.Spec.RepoName}
 		names[name] = marked || ssc.DeletionTimestamp == nil && (names[name] || changed[repo] || readsAny(ssc, changed))
 	}
@@ -194,6 +154,19 @@ func (p *plan) affected() []string {
 		return !affected || p.cluster.releases.Configs[name] == nil && !changed[configRef(name)]
 	})
 	return slices.Sorted(maps.Keys(names))
+}
+
+// marksOf are the annotations to take from a service config: this Source's mark and, if it is this Source's now, those of Sources that are gone.
+func (p *plan) marksOf(name string) []string {
+	marks := []string{serviceconfig.ApplyingPrefix + p.source}
+	if p.cluster.objects[configRef(name)] != nil {
+		for key := range p.cluster.releases.Configs[name].Annotations {
+			if source, isMark := strings.CutPrefix(key, serviceconfig.ApplyingPrefix); isMark && source != p.source && p.cluster.sources[source] == nil {
+				marks = append(marks, key)
+			}
+		}
+	}
+	return marks
 }
 
 func configRef(name string) kube.Ref {

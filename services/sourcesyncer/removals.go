@@ -88,6 +88,8 @@ type stakes struct {
 	data map[string][]string
 	// first is true if the Source has applied no commit, as far as its status shows.
 	first bool
+	// again is true if the commit has been applied, and this is what it left for later.
+	again bool
 	// unread are the other Sources, to which an object may have moved, that cannot be read.
 	unread []string
 }
@@ -104,7 +106,7 @@ func (p *plan) approval(c *commit, s stakes) *problem {
 	var reasons, names []string
 	for _, ssc := range s.uninstalls {
 		removal := v1alpha1.Removal{Object: configRef(ssc.Name).String(), Uninstalls: true, Data: s.data[ssc.Name]}
-		wait.removals, names, id = append(wait.removals, removal), append(names, ssc.Name), append(id, string(ssc.UID), fmt.Sprint(removal.Data))
+		wait.removals, names, id = append(wait.removals, removal), append(names, ssc.Name), append(id, string(ssc.UID), fmt.Sprint(ssc.Status.AppliedRevision, removal.Data))
 		if ownerOf(p.cluster.objects[configRef(ssc.Name)]) == p.source {
 			ours++
 		}
@@ -123,6 +125,8 @@ func (p *plan) approval(c *commit, s stakes) *problem {
 	switch few := kube.JoinFirstFew(names, ", "); {
 	case ours > 0 && ours == running:
 		reasons = slices.Insert(reasons, 0, "it would uninstall all of the source's releases ("+few+")")
+	case len(c.manifests) == 0 && len(p.deletes) > 0 && !s.again:
+		reasons = slices.Insert(reasons, 0, "it has no object, and would delete all that the source has applied")
 	case len(names) > freeUninstalls:
 		reasons = slices.Insert(reasons, 0, fmt.Sprintf("it would uninstall %d releases (%s)", len(names), few))
 	}

@@ -34,10 +34,12 @@ type report struct {
 	// source is the look's input, and stored the object as it was last read or written.
 	source, stored *v1alpha1.Source
 	status         v1alpha1.SourceStatus
+	// poll is true for a look at the remote.
+	poll bool
 }
 
-func newReport(c *kube.Client, events *host.Events, src *v1alpha1.Source) *report {
-	return &report{kube: c, events: events, source: src, stored: src, status: *src.Status.DeepCopy()}
+func newReport(c *kube.Client, events *host.Events, src *v1alpha1.Source, poll bool) *report {
+	return &report{kube: c, events: events, source: src, stored: src, status: *src.Status.DeepCopy(), poll: poll}
 }
 
 func (r *report) set(kind string, holds bool, reason, message string) {
@@ -62,9 +64,9 @@ func (r *report) settled() bool {
 }
 
 // mayPass reports whether the trouble may end with no event and no commit.
-func (r *report) mayPass(poll bool) bool {
+func (r *report) mayPass() bool {
 	return slices.ContainsFunc(r.status.Conditions, func(c metav1.Condition) bool {
-		return c.Reason == v1alpha1.ReasonDryRunFailed || poll && c.Reason == v1alpha1.ReasonRemoteUnreachable
+		return c.Reason == v1alpha1.ReasonDryRunFailed || r.poll && c.Reason == v1alpha1.ReasonRemoteUnreachable
 	})
 }
 
@@ -120,6 +122,7 @@ func (r *report) applied(ctx context.Context, c *commit, p *plan, affected []str
 	slices.Sort(s.Inventory)
 	all, unready := p.releases(c, affected)
 	s.Releases, s.ReadyReleases, s.NotReady = len(all), len(all)-len(unready), unready[:min(len(unready), maxListed)]
+	s.OtherReleases = slices.DeleteFunc(slices.Clone(all), func(name string) bool { return c.declared[configRef(name)] })
 	if !latest {
 		return
 	}

@@ -63,7 +63,7 @@ func (s *settings) run(ctx context.Context, env *host.Env) error {
 		defer server.Close()
 	}
 	commits := &commits{kube: env.Kube, namespace: env.Settings.Namespace, limits: s.limits, definitions: env.Settings.CloudControl, kept: map[string]kept{}}
-	syncer := &syncer{kube: env.Kube, events: env.Events, commits: commits,
+	syncer := &syncer{kube: env.Kube, events: env.Events, commits: commits, mirror: &mirror{kube: env.Kube, kinds: map[string]map[string]*seen{}},
 		applier: applier{kube: env.Kube, ownNamespace: env.Settings.Namespace}}
 	env.Consume(ctx, bus.Worker{Queue: bus.QueueSources, Lock: func(key bus.Key) string { return "source." + key.Name }, Handle: syncer.handle})
 	return nil
@@ -73,6 +73,7 @@ type syncer struct {
 	kube    *kube.Client
 	events  *host.Events
 	commits *commits
+	mirror  *mirror
 	applier applier
 }
 
@@ -87,7 +88,7 @@ func (s *syncer) handle(ctx context.Context, key bus.Key) error {
 		return err
 	}
 	ctx, poll := redact.With(ctx), key == bus.RemoteKey(key.Name)
-	r := newReport(s.kube, s.events, src)
+	r := newReport(s.kube, s.events, src, poll)
 	switch {
 	case sourcesync.Requests(src).Suspended:
 		return r.write(ctx) // its end is an event
@@ -95,14 +96,14 @@ func (s *syncer) handle(ctx context.Context, key bus.Key) error {
 		return nil // a look at the remote is on its way
 	}
 
-	err = s.sync(ctx, r, poll)
+	err = s.sync(ctx, r)
 	if ctx.Err() != nil || errors.Is(err, errSuspended) {
 		return ctx.Err()
 	}
 	switch err = errors.Join(redact.Error(ctx, err), r.write(ctx)); {
 	case err != nil:
 		return err
-	case r.mayPass(poll):
+	case r.mayPass():
 		return bus.RetryAfter(min(intervalOf(src), retryWithin))
 	case poll:
 		return bus.RetryAfter(intervalOf(src))
@@ -111,7 +112,8 @@ func (s *syncer) handle(ctx context.Context, key bus.Key) error {
 }
 
 // sync applies the latest commit. If that cannot be done, it holds the cluster to the commit before.
-func (s *syncer) sync(ctx context.Context, r *report, poll bool) error {
+func (s *syncer) sync(ctx context.Context, r *report) error {
+	poll := r.poll
 	latest, fetched, trouble := s.commits.latest(ctx, r.source, poll)
 	if poll || fetched || trouble != nil {
 		r.fetched(latest, trouble)

@@ -179,7 +179,7 @@ func (r *releases) configChanged(key types.NamespacedName, was, is *config) {
 	}
 	r.windows.configChanged(name, was, is)
 	r.wakeRelated(name, was, is, cameOrWent)
-	r.sources.configChanged(was.forSource, is.forSource)
+	r.sources.configChanged(name, was.forSource, is.forSource)
 }
 
 // wakeRelated wakes the executor for the service configs that may be waiting for this one.

@@ -3,6 +3,7 @@ package watcher
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -40,7 +41,9 @@ type sources struct {
 	served map[schema.GroupResource]bool // the custom kinds whose CRD exists
 	// users finds Sources by their Secrets.
 	users index[kube.Ref]
-	// unready counts, by Source, the service configs that are not ready for their commit.
+	// followers finds Sources by the releases that they wait for and have not declared.
+	followers index[string]
+	// unready counts, by Source, its own service configs that are not ready for their commit.
 	unready     map[string]int
 	stopSources func()
 	stopObjects map[schema.GroupResource]func()
@@ -53,6 +56,7 @@ type sourceSummary struct {
 	applied, ready            bool
 	reason                    string
 	secrets                   []kube.Ref
+	otherReleases             []string
 }
 
 // appliedObject is what the watcher keeps of an object that a Source has applied.
@@ -60,16 +64,15 @@ type appliedObject struct{ source, content string }
 
 // forSource is what a Source must be woken for of a service config.
 type forSource struct {
-	// owner has applied it, and committer has last changed its input.
-	owner, committer string
-	content          string
-	unready, holds   bool
+	// owner is the Source that has applied it.
+	owner, content string
+	done, holds    bool
 }
 
 func summarizeForSource(ssc *api.ShturvalServiceConfig) forSource {
-	f := forSource{owner: ssc.Labels[v1alpha1.LabelSource], committer: serviceconfig.CommitOf(ssc).Source}
-	if f.owner != "" || f.committer != "" {
-		f.content, f.unready, f.holds = sourcesync.Fingerprint(ssc), !sourcesync.CarriedOut(ssc), ssc.Status.Release != nil
+	f := forSource{owner: ssc.Labels[v1alpha1.LabelSource], done: sourcesync.CarriedOut(ssc), holds: ssc.Status.Release != nil}
+	if f.owner != "" {
+		f.content = sourcesync.Fingerprint(ssc)
 	}
 	return f
 }
@@ -77,7 +80,7 @@ func summarizeForSource(ssc *api.ShturvalServiceConfig) forSource {
 func watchSources(w *watcher) *sources {
 	s := &sources{
 		watcher: w, all: summaryCache[sourceSummary]{}, served: map[schema.GroupResource]bool{},
-		users: index[kube.Ref]{}, unready: map[string]int{}, stopObjects: map[schema.GroupResource]func(){},
+		users: index[kube.Ref]{}, followers: index[string]{}, unready: map[string]int{}, stopObjects: map[schema.GroupResource]func(){},
 	}
 	custom := map[string]schema.GroupResource{}
 	for _, kind := range sourcesync.Kinds() {
@@ -124,7 +127,7 @@ func (s *sources) summarize(src *v1alpha1.Source) *sourceSummary {
 		request:  fmt.Sprint(src.UID, src.Generation, sourcesync.Requests(src), src.Annotations[api.AnnotationReconcile]),
 		approved: src.Annotations[api.AnnotationApprove], latest: src.Status.LatestCommit,
 		applied: meta.IsStatusConditionTrue(src.Status.Conditions, v1alpha1.ConditionApplied),
-		secrets: sourcesync.Secrets(src, s.Settings.Namespace),
+		secrets: sourcesync.Secrets(src, s.Settings.Namespace), otherReleases: src.Status.OtherReleases,
 	}
 	verdict := sourcesync.Readiness(src)
 	summary.ready, summary.reason = verdict.Ready, verdict.Reason
@@ -134,10 +137,11 @@ func (s *sources) summarize(src *v1alpha1.Source) *sourceSummary {
 func (s *sources) sourceChanged(key types.NamespacedName, was, is *sourceSummary) {
 	was, is = cmp.Or(was, &sourceSummary{}), cmp.Or(is, &sourceSummary{})
 	s.users.move(key.Name, was.secrets, is.secrets)
+	s.followers.move(key.Name, was.otherReleases, is.otherReleases)
 	s.watchObjects()
 	if was.request != is.request {
 		s.wake(bus.RemoteKey(key.Name), changed)
-	} else if was.approved != is.approved {
+	} else if was.approved != is.approved || !slices.Equal(was.otherReleases, is.otherReleases) {
 		s.wake(bus.ClusterKey(key.Name), changed)
 	}
 	if was.request != is.request || was.latest != is.latest {
@@ -175,31 +179,31 @@ func (s *sources) objectChanged(_ types.NamespacedName, was, is *appliedObject) 
 	}
 }
 
-func (s *sources) configChanged(was, is forSource) {
+func (s *sources) configChanged(name string, was, is forSource) {
 	if was == is {
 		return
 	}
+	s.wakeAfter(editsSettle, s.followers[name]...)
 	if was.owner != is.owner || was.content != is.content {
 		s.wakeAfter(editsSettle, was.owner, is.owner)
 	}
-	for name := range map[string]bool{was.owner: true, was.committer: true, is.owner: true, is.committer: true} {
-		before, after := was.countsFor(name), is.countsFor(name)
-		if s.unready[name] += after - before; s.unready[name] > 0 {
-			s.wakeAfter(releasesSettle, name)
-			continue
-		}
-		if delete(s.unready, name); before > 0 || was.holds != is.holds {
-			s.wakeAfter(0, name)
+	if was.owner != "" && !was.done {
+		s.unready[was.owner]--
+	}
+	if is.owner != "" && !is.done {
+		s.unready[is.owner]++
+	}
+	for _, owner := range []string{was.owner, is.owner} {
+		if s.unready[owner] > 0 {
+			s.debounce("releases of "+owner, releasesSettle, func() {
+				if s.unready[owner] > 0 {
+					s.wakeAfter(0, owner)
+				}
+			})
+		} else if delete(s.unready, owner); !was.done || was.holds != is.holds {
+			s.wakeAfter(0, owner)
 		}
 	}
-}
-
-// countsFor is 1 if the service config keeps a Source from being ready.
-func (f forSource) countsFor(source string) int {
-	if source != "" && f.unready && (f.owner == source || f.committer == source) {
-		return 1
-	}
-	return 0
 }
 
 func (s *sources) wakeAfter(delay time.Duration, names ...string) {
@@ -209,7 +213,7 @@ func (s *sources) wakeAfter(delay time.Duration, names ...string) {
 		case delay == 0:
 			s.wake(bus.ClusterKey(name), related)
 		default:
-			s.debounce(fmt.Sprint("source/", name, "/", delay), delay, func() { s.wake(bus.ClusterKey(name), related) })
+			s.debounce("edits of "+name, delay, func() { s.wake(bus.ClusterKey(name), related) })
 		}
 	}
 }

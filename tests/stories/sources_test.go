@@ -1,6 +1,7 @@
 package stories
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -160,6 +161,11 @@ func TestABadCommitChangesNothing(t *testing.T) {
 	g.push("Link out", files{"bad.yaml": ""})
 	s.sourceSays("@", v1alpha1.ReasonInvalidPath, "link.yaml")
 
+	s.must(os.Remove(filepath.Join(g.Dir, "link.yaml")))
+	s.must(os.Symlink("renamed", filepath.Join(g.Dir, "base")))
+	g.push("Leave a link to a folder that is gone", nil)
+	s.sourceSays("@", v1alpha1.ReasonInvalidPath, "base")
+
 	// Meanwhile the commit before is still restored.
 	s.patch("SSC @-shop", `spec: {timeout: 9m}`)
 	s.gets("SSC @-shop", "spec.timeout", "")
@@ -245,23 +251,26 @@ func TestAnObjectMovesBetweenSourcesInOneCommit(t *testing.T) {
 	g, namespace := s.git(), `{apiVersion: v1, kind: Namespace, metadata: {name: "@"}}`
 	head := g.commit("Start", files{
 		"a/repo.yaml": g.repoFile(), "a/ns.yaml": namespace, "a/db.yaml": configFile("@-db", ``), "a/web.yaml": configFile("@-web", ``), "b/ns.yaml": namespace,
+		"a/patch.yaml": patchFile("@-old", "@-web", `customvalues: {greeting: patched}`),
 	})
 	s.source("@", g.URL, `paths: [a]`)
 	s.reaches("@", head)
 	s.source("@-b", g.URL, `paths: [b]`)
 	s.reaches("@-b", head)
 	kept := s.keeps("SSC @-web", "Deployment @-web")
+	web := configFile("@-web", `customvalues: {greeting: patched}`)
 	const owner = "metadata.labels.wheelhouse~dev/source"
 
-	// The Source that loses it looks first.
-	head = g.push("Move there", files{"a/web.yaml": "", "b/web.yaml": configFile("@-web", ``)})
+	// The Source that loses it looks first. The same commit folds the patch into the spec, which is no change.
+	head = g.push("Move there", files{"a/web.yaml": "", "a/patch.yaml": "", "b/web.yaml": web})
 	s.reaches("@", head)
 	kept()
 	s.poke("@-b")
 	s.reaches("@-b", head)
 	s.has("SSC @-web", owner, "@-b")
+	s.lacks("SSP @-old")
 
-	head = g.push("Copy it back", files{"a/web.yaml": configFile("@-web", ``)})
+	head = g.push("Copy it back", files{"a/web.yaml": web})
 	s.sourceSays("@", v1alpha1.ReasonSourceConflict, "a/web.yaml:1", "is also in the source @-b")
 
 	// The Source that gains it looks first.
@@ -270,8 +279,28 @@ func TestAnObjectMovesBetweenSourcesInOneCommit(t *testing.T) {
 	s.has("SSC @-web", owner, "@")
 
 	// Nobody can tell where it is now.
-	g.push("Move it into a broken file", files{"a/web.yaml": "", "b/web.yaml": configFile("@-web", ``) + "oops: ["})
+	g.push("Move it into a broken file", files{"a/web.yaml": "", "b/web.yaml": web + "oops: ["})
 	s.sourceSays("@", api.ReasonWaitingApproval, "may have moved to the source @-b")
+
+	// The Source that gains it is new in the same commit.
+	s.Cleanup(func() { _, _ = plane.Kubectl(context.Background(), "", "delete", "source", s.fill("@-c")) })
+	head = g.push("Give it a source of its own", files{"b/web.yaml": "", "c/web.yaml": web,
+		"a/source.yaml": `{apiVersion: wheelhouse.dev/v1alpha1, kind: Source, metadata: {name: "@-c"}, spec: {url: "` + g.URL + `", paths: [c]}}`})
+	s.reaches("@", head)
+	s.reaches("@-c", head)
+	s.has("SSC @-web", owner, "@-c")
+
+	// A Source waits for a release that it only patches.
+	head = g.commit("Patch it from elsewhere", files{"b/patch.yaml": patchFile("@-far", "@-db", `customvalues: {tag: later}`)})
+	s.decree("later", cluster.Unschedulable)
+	s.poke("@-b")
+	s.sourceSays("@-b", v1alpha1.ReasonReleasesNotReady, "waiting for @-db")
+	s.decree("later", cluster.Runs)
+	s.reaches("@-b", head)
+
+	head = g.push("And take it back", files{"a/source.yaml": "", "c": "", "a/web.yaml": web})
+	s.reaches("@", head)
+	s.lacks("Source @-c")
 	kept()
 	s.historyIs("@-web", "1:deployed")
 }
@@ -279,7 +308,9 @@ func TestAnObjectMovesBetweenSourcesInOneCommit(t *testing.T) {
 func TestNoReleaseActsOnHalfACommitAfterACrash(t *testing.T) {
 	received, env := collect(t, "http/protobuf")
 	s := alone(t, cluster.Layout{Env: env, Serve: []string{"watcher,patch-merger,helm-executor,health-prober", "source-syncer", "source-syncer"}})
-	g, first := s.startShop(``)
+	g, _ := s.startShop(``)
+	first := g.push("Move on", shopAt("and-a-half"))
+	s.reaches("@", first)
 
 	// The dry run passes, and the write of the Secret fails.
 	s.apply(`
@@ -312,7 +343,11 @@ spec: {policyName: "@", validationActions: [Deny], matchResources: {namespaceSel
 	s.patch("ConfigMap @-shop", `data: {greeting: drifted}`)
 	s.gets("ConfigMap @-shop", "data.greeting", "hello")
 	s.settled("@-shop")
-	s.historyIs("@-shop", "1:deployed")
+	s.historyIs("@-shop", "1:superseded 2:deployed")
+	s.askForRollback("@-shop", 1)
+	s.eventually(func() error { return s.holds(s.history("@-shop"), "3:deployed") })
+	s.shopHas("one")
+	s.cli(0, "resume @-shop")
 	g.push("Break it", files{"bad.yaml": "a: ["})
 	s.kubectl("delete validatingadmissionpolicybinding,validatingadmissionpolicy @")
 	s.revive()
@@ -320,7 +355,9 @@ spec: {policyName: "@", validationActions: [Deny], matchResources: {namespaceSel
 	s.sourceSays("@", v1alpha1.ReasonInvalidManifests)
 	s.ready("@-shop")
 	s.shopHas("two")
-	s.historyIs("@-shop", "1:superseded 2:deployed")
+	if history := s.history("@-shop"); !strings.HasSuffix(history, "4:deployed") {
+		t.Errorf("the commit gave more than one revision: %s", history)
+	}
 
 	s.eventually(func() error {
 		var seen string

@@ -340,7 +340,7 @@ spec:
                 description: The commit that the ref pointed to at the last look.
                 type: string
               notReady:
-                description: The first 20 of those that are not.
+                description: The first 20 that are not.
                 items:
                   type: string
                 type: array
@@ -352,6 +352,11 @@ spec:
                 description: The value of the annotation wheelhouse.dev/reconcile
                   that this status answers.
                 type: string
+              otherReleases:
+                description: Those of them that it does not declare itself.
+                items:
+                  type: string
+                type: array
               pendingPlan:
                 description: The id of the plan that waits for approval.
                 type: string
@@ -377,7 +382,7 @@ spec:
                   type: object
                 type: array
               readyReleases:
-                description: How many of those are ready for it.
+                description: How many releases are ready for it.
                 type: integer
               releases:
                 description: How many releases the applied commit declares, patches

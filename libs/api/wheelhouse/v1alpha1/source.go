@@ -157,9 +157,11 @@ type SourceStatus struct {
 	Inventory []string `json:"inventory,omitempty"`
 	// How many releases the applied commit declares, patches or gives values to.
 	Releases int `json:"releases,omitempty"`
-	// How many of those are ready for it.
+	// Those of them that it does not declare itself.
+	OtherReleases []string `json:"otherReleases,omitempty"`
+	// How many releases are ready for it.
 	ReadyReleases int `json:"readyReleases,omitempty"`
-	// The first 20 of those that are not.
+	// The first 20 that are not.
 	NotReady []string `json:"notReady,omitempty"`
 }
 

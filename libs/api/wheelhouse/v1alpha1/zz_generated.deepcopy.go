@@ -468,6 +468,11 @@ func (in *SourceStatus) DeepCopyInto(out *SourceStatus) {
 		*out = make([]string, len(*in))
 		copy(*out, *in)
 	}
+	if in.OtherReleases != nil {
+		in, out := &in.OtherReleases, &out.OtherReleases
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.NotReady != nil {
 		in, out := &in.NotReady, &out.NotReady
 		*out = make([]string, len(*in))

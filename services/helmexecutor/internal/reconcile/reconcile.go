@@ -66,6 +66,8 @@ func (r *Reconciler) reconcile(ctx context.Context, w *status.Writer) error {
 		return r.remover.deleted(ctx, w)
 	case serviceconfig.RequestsOf(ssc).Suspended && ssc.Status.AppliedMode != api.ModeManual:
 		return suspended(ctx, w, r.reader)
+	case serviceconfig.Marked(ssc) && serviceconfig.RequestsOf(ssc).Holds() && ssc.Status.AppliedMode == api.ModeAuto:
+		return r.obeyAlone(ctx, w)
 	case !serviceconfig.Merged(ssc):
 		return w.Patch(ctx, func(*api.ServiceConfigStatus) {}) // the merge is an event
 	}
@@ -162,6 +164,21 @@ func (r *Reconciler) auto(ctx context.Context, c *change) (err error) {
 		return bus.RetryAfter(next.LookAgain)
 	}
 	return nil
+}
+
+// obeyAlone is for a release that has half a commit. A rollback or an abort needs none of that input.
+func (r *Reconciler) obeyAlone(ctx context.Context, w *status.Writer) error {
+	o, err := r.reader.Observe(ctx, w.SSC, w.Began)
+	if err == nil {
+		err = r.take(ctx, w, o)
+	}
+	if err == nil {
+		err = r.obey(ctx, &change{status: w, observed: o})
+	}
+	if err != nil {
+		return err
+	}
+	return w.Patch(ctx, func(*api.ServiceConfigStatus) {})
 }
 
 // obey carries out a rollback or an abort that a person has asked for.

@@ -40,8 +40,9 @@ func ReadRisks(ctx context.Context, o *Observed, next *Next) (risks Risks, err e
 	switch ssc := o.SSC; {
 	case next != nil:
 		risks.Losses, err = o.Release.Losses(ctx, next.Revision)
-	case ssc.DeletionTimestamp == nil && (ssc.Status.EnabledBy != "" || fromBackup(ssc) && !o.hasTaken()):
+	case ssc.DeletionTimestamp == nil && (ssc.Status.EnabledBy != "" || (fromBackup(ssc) || ssc.Status.Commit.ID != "") && !o.hasTaken()):
 		// Nobody has asked for it. It is only that a patch is not there, or the status that said it was done.
+		// And a Source cannot see the data of a release that its service config has never held.
 		risks.Losses, err = o.Release.UninstallLosses(ctx, kube.ParseInventory(ssc.Status.Inventory))
 	}
 	return risks, err

@@ -52,7 +52,8 @@ func (w *Writer) Patch(ctx context.Context, change Change) error {
 // PatchIfCurrent is Patch, but returns ErrStale unless the input is what it
 // was, merged or not. It is the last step before a write to the release.
 func (w *Writer) PatchIfCurrent(ctx context.Context, change Change) error {
-	if w.SSC.DeletionTimestamp == nil {
+	// Neither an uninstall nor a rollback under a Source's mark is made from the patches.
+	if w.SSC.DeletionTimestamp == nil && !serviceconfig.Marked(w.SSC) {
 		w.patches = nil
 		patches, err := w.Patches(ctx)
 		if err != nil {
