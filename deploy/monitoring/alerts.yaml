@@ -20,6 +20,13 @@ groups:
         labels: {severity: info}
         annotations:
           summary: "{{ $labels.ssc }} waits for a person ({{ $labels.state }}); see wheelhouse why {{ $labels.ssc }}"
+      - alert: WheelhouseSourceNotApplied
+        # Releases that are not ready have alerts of their own.
+        expr: max by (source) (wheelhouse_source_ready{reason!~"ReleasesNotReady|Suspended"}) == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The latest commit of {{ $labels.source }} is not applied; see wheelhouse why source/{{ $labels.source }}"
       - alert: WheelhouseServiceNotReady
         expr: max by (component) (wheelhouse_service_ready) == 0
         for: 5m

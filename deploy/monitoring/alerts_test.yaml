@@ -39,6 +39,17 @@ tests:
           - {labels: '{alertname="WheelhouseBacklog"}', value: 1}
           - {labels: '{alertname="WheelhouseRepeatedDrift"}', value: 1}
           - {labels: '{alertname="WheelhouseSlowLocks"}', value: 1}
+  - name: a source alerts for its own trouble alone
+    interval: 1m
+    input_series:
+      - {series: 'wheelhouse_service_active{component="watcher"}', values: 1x30}
+      - {series: 'wheelhouse_source_ready{source="bad",reason="InvalidManifests"}', values: 0x30}
+      - {series: 'wheelhouse_source_ready{source="slow",reason="ReleasesNotReady"}', values: 0x30}
+    promql_expr_test:
+      - expr: count by (alertname, source) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="WheelhouseSourceNotApplied",source="bad"}', value: 1}
   - name: a wait for a person is no outage, and one for a window raises nothing
     interval: 1m
     input_series:
