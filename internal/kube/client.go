@@ -76,6 +76,7 @@ func NewClient(base *rest.Config, service string) (*Client, error) {
 func (c *Client) DryRunOnly() (*Client, error) {
 	config := rest.CopyConfig(c.Config)
 	config.Wrap(fence.DryRunOnly)
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return memoTransport{next} })
 	dry, err := newClient(config)
 	if err == nil {
 		dry.APIs = c.APIs

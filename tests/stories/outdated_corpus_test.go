@@ -58,7 +58,13 @@ func (c *corpusChart) upgradeAsListed(position int) (more bool) {
 		return sscFile("@", fmt.Sprintf("chart: %s\nversion: %q\ndataLoss: allow\ncustomvalues: %s\n", c.name, version, given)+noAPIServer)
 	}
 	c.apply(manifest(c.version))
-	c.ready("@")
+	c.eventually(func() error {
+		_, err := plane.Done(c.Context(), c.id)
+		if err != nil && position == 0 && strings.Contains(err.Error(), api.ReasonErrorInstallService) {
+			c.Skipf("its oldest version cannot be installed: %v", err)
+		}
+		return err
+	})
 	said := c.cli(0, "outdated --plan -o json @"+viaAPI).upgrades()
 	listed := slices.DeleteFunc([]*apiv1.Upgrade{said.Patch, said.Minor, said.Major}, func(u *apiv1.Upgrade) bool { return u == nil })
 	if said.Error != "" || len(listed) == 0 {

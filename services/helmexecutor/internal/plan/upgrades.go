@@ -75,7 +75,7 @@ func (u Upgrades) TryUpgrades(request *apiv1.TryUpgradesRequest, stream grpc.Ser
 	for range rendersAtOnce {
 		go func() {
 			for i := range work {
-				t.try(ctx, releases[i])
+				t.try(kube.AskOnce(ctx), releases[i])
 				close(tried[i])
 			}
 		}()
