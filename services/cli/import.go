@@ -15,7 +15,7 @@ import (
 func importCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "import",
-		Short: "Print the manifests that take over what Helm or Flux runs",
+		Short: "Print the manifests that take over what Helm, Flux or Argo CD runs",
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
@@ -26,6 +26,7 @@ func importCommand() *cobra.Command {
 	helm.Flags().BoolVar(&o.PlainHTTP, "plain-http", false, "reach the registries of --repo without TLS")
 	helm.Flags().StringVar(&o.RepositoryFile, "repository-config", "", "Helm's repositories.yaml (default: where Helm keeps it)")
 	cmd.AddCommand(helm, importFrom("flux", "Flux's HelmReleases", &o, importer.FromFlux))
+	cmd.AddCommand(importFrom("argocd", "Argo CD's Applications with a Helm source", &o, importer.FromArgoCD))
 	return cmd
 }
 

@@ -188,3 +188,25 @@ func TestAPlanForASourceShowsWhatTheFilesLack(t *testing.T) {
 	s.goes("SSC @-db")
 	s.historyIs("@-db", "1:deployed")
 }
+
+func TestAPlanForASourceReadsItsOwnChartsAtThePushedCommit(t *testing.T) {
+	s := together(t)
+	s.exposeAPI()
+	g := s.git()
+	head := g.commit("Add a release", files{
+		"prod/repo.yaml":          manifestFile("ShturvalRepoConfig", "@", "{url: '"+g.URL+"', git: {path: charts}}"),
+		"prod/web.yaml":           sscFile("@-web", "chart: web"),
+		"charts/web/setting.yaml": configMap("setting", "colour: red"),
+	})
+	s.source("@", g.URL, "paths: [prod]")
+	s.reaches("@", head)
+	_, err := g.Git("switch", "-c", "proposal")
+	s.must(err)
+	proposal := g.commit("Change the colour", files{"charts/web/setting.yaml": configMap("setting", "colour: blue")})
+
+	plan := "plan --source @ -f " + g.Dir + viaAPI
+	s.cli(0, plan).shows("@-web: no change", "an edit of them here does not show; push it, and pass --commit")
+	s.cli(2, plan+" --commit "+proposal).shows("- colour: red + colour: blue").hides("does not show")
+	s.cli(1, plan+" --commit "+proposal[:7]).shows("all 40 hex digits")
+	s.has("ConfigMap setting", "data.colour", "red")
+}
