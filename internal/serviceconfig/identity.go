@@ -21,7 +21,14 @@ func AnchorIdentities(identities []api.SignerIdentity) (anchored []api.SignerIde
 	return anchored, nil
 }
 
+// patternSyntax tells a regular expression from an exact text. An address may have a dot or a plus
+// sign, and ci@mail.example.com must not admit the owner of mail-example.com.
+var patternSyntax = regexp.MustCompile(`[\\*?^$|()\[\]{}]|\.\+`)
+
 func anchor(pattern string) (string, error) {
+	if !patternSyntax.MatchString(pattern) {
+		return "^" + regexp.QuoteMeta(pattern) + "$", nil
+	}
 	anchored := `^(?:` + regexp.QuoteMeta(pattern) + `|(?:` + pattern + `))$`
 	// It is compiled by itself too, so that a stray bracket cannot end the group that anchors it.
 	for _, expression := range []string{pattern, anchored} {
