@@ -21,10 +21,13 @@ func Inspect(archive []byte) (*chart.Chart, error) {
 }
 
 // DependencyRepositories are the repositories that the stored chart's Chart.yaml and Chart.lock name.
-func (r *Release) DependencyRepositories() (repositories []string) {
-	dependencies := r.r.Chart.Metadata.Dependencies
-	if lock := r.r.Chart.Lock; lock != nil {
-		dependencies = slices.Concat(dependencies, lock.Dependencies)
+func (r *Release) DependencyRepositories() []string { return RepositoriesOf(r.r.Chart) }
+
+// RepositoriesOf returns those that a chart's own Chart.yaml and Chart.lock name.
+func RepositoriesOf(c *chart.Chart) (repositories []string) {
+	dependencies := c.Metadata.Dependencies
+	if c.Lock != nil {
+		dependencies = slices.Concat(dependencies, c.Lock.Dependencies)
 	}
 	for _, d := range dependencies {
 		if d != nil && !slices.Contains(repositories, d.Repository) {

@@ -94,6 +94,7 @@ func TestOnlyChartsThatHelmHasSignedAreInstalled(t *testing.T) {
 	altered := team.sign(app.With("6.0.0", nil))
 	s.publishSigned("6.0.0", altered)
 	s.repo.PublishFile("app-6.0.0.tgz.prov", bytes.Replace(s.read(altered+".prov"), []byte("apiVersion: v2"), []byte("apiVersion: v1"), 1))
+	s.publishSigned("8.0", team.sign(app.With("8.0.5", nil)))
 	team.helm = s.helm4
 	s.publishSigned("7.0.0", team.sign(app.With("7.0.0", nil)))
 
@@ -117,11 +118,11 @@ func TestOnlyChartsThatHelmHasSignedAreInstalled(t *testing.T) {
 
 	for version, cause := range map[string]string{
 		"2.0.0": "is not the one that Platform", "3.0.0": "which is not trusted", "4.0.0": "what was signed is the chart app 1.0.0",
-		"5.0.0": "its .prov file is not one", "6.0.0": "is not valid",
+		"5.0.0": "its .prov file is not one", "6.0.0": "is not valid", "8.0.0": "what was signed is the chart app 8.0.5",
 	} {
 		name := "@-v" + version[:1]
 		s.ssc(name, "version: "+version)
-		s.refused(name, "app "+version, cause)
+		s.refused(name, "app "+version[:3], cause)
 		s.historyIs(name, "")
 		s.delete("SSC " + name)
 	}
@@ -217,4 +218,20 @@ func TestAnArchiveThatIsPlantedInTheCacheIsNotInstalled(t *testing.T) {
 	if got := s.repo.Requests(".tgz"); got != 2 {
 		t.Errorf("the chart was downloaded %d times, want once more after it was replaced", got)
 	}
+}
+
+func TestADependencyThatWasPackedUnderFormerKeysIsNotInstalled(t *testing.T) {
+	s := together(t)
+	git, team, next := s.chartsInGit(), s.publisher("Platform"), s.publisher("Successor")
+	s.publishSigned("1.0.0", team.sign(app))
+	s.trust(map[string][]byte{"team.gpg": team.publicKey})
+	s.repoConfig("@-charts", verifyByHelm+"url: "+s.repo.URL)
+	git.commit(chartFolder("shop", chartserver.Chart{Name: "shop", Version: "1.0.0", Metadata: `dependencies: [{name: app, version: 1.0.0, repository: "` + s.repo.URL + `"}]`}))
+	s.repoConfig("@", `{url: "`+git.URL+`", git: {}}`)
+	s.running("@-shop", `chart: shop`)
+
+	s.trust(map[string][]byte{"next.gpg": next.publicKey})
+	s.ssc("@-second", `chart: shop`)
+	s.refused("@-second", "the dependency app", "which is not trusted")
+	s.historyIs("@-second", "")
 }

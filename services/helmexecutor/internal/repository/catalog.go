@@ -83,6 +83,7 @@ type Repo struct {
 	since time.Time
 	// verifier is nil unless its charts must be signed.
 	verifier *verifier
+	inputs   Inputs
 }
 
 // Find returns the repository that a service config names, or a wait if it cannot be used yet.
@@ -112,9 +113,9 @@ func (c *Catalog) Find(ctx context.Context, inputs Inputs, name string) (*Repo, 
 	case !rc.Status.Ready && repo.State().At.IsZero():
 		return notReady("The repository %s is not ready: %s", name, ready.Message)
 	case rc.Status.Ready:
-		return &Repo{repo, c.announced(rc, repo), signers}, nil
+		return &Repo{repo, c.announced(rc, repo), signers, inputs}, nil
 	}
-	return &Repo{repo: repo, verifier: signers}, nil // the last good index stays in use
+	return &Repo{repo: repo, verifier: signers, inputs: inputs}, nil // the last good index stays in use
 }
 
 // Resolve picks a version, from what the repository has said at notBefore or later.

@@ -33,6 +33,8 @@ type chartID struct{ name, version, source string }
 // Verified is a chart with a good signature.
 type Verified struct {
 	Signer string
+	// Version is the one in its Chart.yaml.
+	Version string
 	// Digest is that of the chart's content.
 	Digest  string
 	archive [sha256.Size]byte
@@ -96,6 +98,10 @@ func (r *Repo) Load(ctx context.Context, name string, resolved chartrepo.Resolve
 	if err != nil {
 		return nil, "", err
 	}
+	if r.FollowsGit() {
+		chart, err := r.loadFolder(ctx, resolved, archive)
+		return chart, "", err
+	}
 	if r.verifier == nil {
 		chart, err := helm.Load(archive)
 		return chart, "", err
@@ -118,7 +124,7 @@ func (r *Repo) Load(ctx context.Context, name string, resolved chartrepo.Resolve
 	if len(r.verifier.verified) >= mostVerified {
 		clear(r.verifier.verified)
 	}
-	r.verifier.verified[chartID{name, resolved.Version, resolved.Source}] = Verified{known.Signer, chart.Digest, sha256.Sum256(archive)}
+	r.verifier.verified[chartID{name, resolved.Version, resolved.Source}] = Verified{known.Signer, chart.Version, chart.Digest, sha256.Sum256(archive)}
 	return chart, known.Signer, nil
 }
 

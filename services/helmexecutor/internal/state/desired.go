@@ -154,7 +154,7 @@ func (r *Reader) findChart(ctx context.Context, o *Observed, d *Desired) (err er
 		return err
 	}
 	if d.Input.Source = d.Resolved.Source; d.repo.Verifies() {
-		return d.verifyChart(ctx, o)
+		return d.verifyChart(ctx, o, query)
 	}
 	for _, record := range slices.Backward(history) {
 		for _, known := range []storage.Input{record.Metadata.Input, record.Metadata.Rejected, record.Metadata.Hold.Input} {
