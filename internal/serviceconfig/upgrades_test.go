@@ -2,8 +2,11 @@ package serviceconfig
 
 import (
 	"regexp"
+	"strings"
 	"testing"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
@@ -17,6 +20,9 @@ func TestAnIdentityMatchesOnlyAWholeText(t *testing.T) {
 		{"team@example.com", "team@example.com.example.net", false},
 		{"team@example.com", "other-team@example.com", false},
 		{"team+ci@example.com", "team+ci@example.com", true},
+		{"team+ci@example.com", "teamci@example.com", false},
+		{"ci@mail.example.com", "ci@mail-example.com", false},
+		{".+@example", "ci@example", true},
 		{"a|b", "a-and-more", false},
 		{"a|b", "b", true},
 		{`^https://example\.com/team/.*$`, "https://example.com/team/charts", true},
@@ -44,5 +50,17 @@ func TestMinVersionAge(t *testing.T) {
 		if got, err := MinVersionAge(&api.ServiceConfigSpec{MinVersionAge: text}); got != want || err != nil {
 			t.Errorf("%q: got %s, %v", text, got, err)
 		}
+	}
+}
+
+func TestTooYoungNamesNewContentOfTheRunningVersionOnce(t *testing.T) {
+	now, ssc := time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC), &api.ShturvalServiceConfig{}
+	ssc.Spec.MinVersionAge, ssc.Status.CurrentVersion = "1d", "1.0.0"
+	seen := func(hoursAgo time.Duration) api.SeenVersion {
+		return api.SeenVersion{Version: "1.0.0", FirstSeen: metav1.NewTime(now.Add(-hoursAgo * time.Hour))}
+	}
+	got := TooYoung(ssc, []api.SeenVersion{seen(30), seen(2), seen(1)}, now)
+	if len(got) != 1 || !strings.HasPrefix(got[0], "New content of version 1.0.0 waits until 2030-01-02T11:00:00Z") {
+		t.Errorf("got %q", got)
 	}
 }

@@ -3,6 +3,7 @@ package serviceconfig
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"time"
 
@@ -29,11 +30,18 @@ func MinVersionAge(spec *api.ServiceConfigSpec) (time.Duration, error) {
 // TooYoung has a sentence for each of the seen versions that spec.minVersionAge still keeps a release off.
 func TooYoung(ssc *api.ShturvalServiceConfig, seen []api.SeenVersion, now time.Time) (sentences []string) {
 	age, _ := MinVersionAge(&ssc.Spec) // a bad one is in the status
-	for _, v := range seen {
-		if due := v.FirstSeen.Add(age); age > 0 && due.After(now) && v.Version != ssc.Status.CurrentVersion {
-			sentences = append(sentences, fmt.Sprintf("Version %s waits until %s, when it has been on offer for %s (spec.minVersionAge)",
-				v.Version, due.UTC().Format(time.RFC3339), ssc.Spec.MinVersionAge))
+	for i, v := range seen {
+		due := v.FirstSeen.Add(age)
+		replaced := slices.ContainsFunc(seen[i+1:], func(later api.SeenVersion) bool { return later.Version == v.Version })
+		if age == 0 || !due.After(now) || replaced {
+			continue
 		}
+		what := "Version"
+		if v.Version == ssc.Status.CurrentVersion {
+			what = "New content of version" // as after a commit to a chart in Git
+		}
+		sentences = append(sentences, fmt.Sprintf("%s %s waits until %s, when it has been on offer for %s (spec.minVersionAge)",
+			what, v.Version, due.UTC().Format(time.RFC3339), ssc.Spec.MinVersionAge))
 	}
 	return sentences
 }

@@ -51,6 +51,16 @@ func (s sightings) without(drop func(api.SeenVersion) bool) sightings {
 	return slices.DeleteFunc(slices.Clone(s), drop)
 }
 
+// stillWanted leaves out what the range would not take, and what has been withdrawn, so that
+// its clock starts again if it comes back. An answer from before a sighting says nothing of it.
+func (s sightings) stillWanted(query chartrepo.Query, newest chartrepo.ResolvedChart) sightings {
+	return s.without(func(v api.SeenVersion) bool {
+		withdrawn := chartrepo.CompareVersions(v.Version, newest.Version) > 0 && newest.KnownAt.After(v.FirstSeen.Time)
+		passed := query.Allows(query.Installed) && chartrepo.CompareVersions(v.Version, query.Installed) < 0
+		return v.Version != newest.Version && (withdrawn || passed || !query.Allows(v.Version))
+	})
+}
+
 // ofAge returns those that are old enough, highest version first, and how long it is until the next one will be, or 0.
 func (s sightings) ofAge(age time.Duration, now time.Time) (old sightings, next time.Duration) {
 	for _, v := range s {
@@ -76,10 +86,15 @@ func (d *Desired) holdBack(ctx context.Context, o *Observed, query chartrepo.Que
 		return nil
 	}
 	newest, now := d.Resolved, kube.Now()
-	seen := sightings(d.Seen).without(func(v api.SeenVersion) bool {
-		return v.Version != newest.Version && (!query.Allows(v.Version) || query.Allows(query.Installed) && chartrepo.CompareVersions(v.Version, query.Installed) < 0)
-	})
-	if d.Seen = seen; wasTaken(o, newest) {
+	seen := sightings(d.Seen).stillWanted(query, newest)
+	if wasTaken(o, newest) {
+		// Nothing else waits. Nor does the chart that runs, if the age has been raised since it was taken.
+		d.Seen = seen.without(func(v api.SeenVersion) bool {
+			if isSightingOf(newest)(v) {
+				return newest.Source == deployed.Source && v.FirstSeen.Add(age).After(now)
+			}
+			return newest.KnownAt.After(v.FirstSeen.Time)
+		})
 		return nil
 	}
 	d.Seen = seen.with(newest, now)
