@@ -120,6 +120,7 @@ func TestOutdatedSaysWhatBlocksAKubernetesUpgrade(t *testing.T) {
 	chooses := deviceClass(`resource.k8s.io/v1{{ if semverCompare "<1.36-0" .Capabilities.KubeVersion.Version }}beta1{{ end }}`)
 	s := together(t,
 		needing("1.0.0", "<1.36.0-0", nil), needing("1.1.0", ">=1.30.0-0", beta), app.With("1.1.1", files{"templates/fail.yaml": `{{ fail "set the new value" }}`}),
+		app.With("1.1.2", files{"templates/class.yaml": beta["templates/class.yaml"], "templates/broken.yaml": "{metadata: {name: no-kind}}"}),
 		needing("1.2.0", "<1.41.0-0", stable), needing("1.3.0", "<1.41.0-0", chooses), needing("2.0.0", ">=1.41.0-0 <1.43.0-0", stable),
 	)
 	for name, version := range map[string]string{"@-capped": "1.0.0", "@-beta": "1.1.0", "@-fine": "1.2.0", "@-chooses": "1.3.0"} {
@@ -133,8 +134,8 @@ func TestOutdatedSaysWhatBlocksAKubernetesUpgrade(t *testing.T) {
 	check(2, "1.35 @-capped @-beta").shows("KUBERNETES 1.35.0", "2.0.0 ok @-capped", "1.3.0 2.0.0 ok").hides("Blocks")
 	check(3, "v1.37.1 @-capped").shows("blocks, needs 1.1.0", `Blocks: The chart's kubeVersion is "<1.36.0-0"`)
 	check(3, "1.38 @-capped @-beta @-fine").shows(
-		"@-beta app 1.1.0 1.1.1 1.3.0 2.0.0 blocks, needs 1.2.0", "@-capped app 1.0.0 - 1.3.0 2.0.0 blocks, needs 1.2.0", "@-fine app 1.2.0 - 1.3.0 2.0.0 ok",
-		"DeviceClass gpu uses resource.k8s.io/v1beta1, which Kubernetes 1.38 removes", "rendered with its values: 1.1.1")
+		"@-beta app 1.1.0 1.1.2 1.3.0 2.0.0 blocks, needs 1.2.0", "@-capped app 1.0.0 - 1.3.0 2.0.0 blocks, needs 1.2.0", "@-fine app 1.2.0 - 1.3.0 2.0.0 ok",
+		"DeviceClass gpu uses resource.k8s.io/v1beta1, which Kubernetes 1.38 removes", "rendered with its values: 1.1.1, 1.1.2")
 	check(3, "1.38 @-chooses").shows("blocks, needs 1.3.0", "The same version does without")
 	check(3, "1.41 @-fine").shows("blocks, needs 2.0.0", "cannot be installed on v1.")
 	check(3, "1.43 @-fine").shows("no version on offer would do")

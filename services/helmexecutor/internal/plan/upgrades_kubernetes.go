@@ -47,7 +47,11 @@ func (t trials) checkKubernetes(ctx context.Context, r outdated) (*apiv1.Kuberne
 	}
 	later := laterCluster{served.Version, t.kubeVersion, served.After(t.kubeVersion)}
 	check := &apiv1.KubernetesCheck{Version: later.version.GitVersion[1:]}
-	check.Blockers = slices.Concat(later.outOfRange(stored.KubeRange()), later.removedAPIs(helm.Result{Release: stored.Release}))
+	removed, err := later.removedAPIs(helm.Result{Release: stored.Release})
+	if err != nil {
+		return nil, err
+	}
+	check.Blockers = slices.Concat(later.outOfRange(stored.KubeRange()), removed)
 
 	switch running, err := t.cluster.reader.ReadCandidate(ctx, o, helm.WithoutFluxDigest(r.out.Version)); {
 	case errors.Is(err, chartrepo.ErrSlow):
@@ -88,12 +92,14 @@ func (c laterCluster) checkRendered(ctx context.Context, check *apiv1.Kubernetes
 		return
 	}
 	// The executor renders anew when the served APIs change, and not for a new version of Kubernetes alone.
-	if rendered, err := running.RenderOn(ctx, c.now, c.apis); followsAPIs && err == nil && len(c.removedAPIs(rendered)) == 0 {
-		check.Blockers, check.Notes = nil, append(check.Notes, "It uses an API that "+c.String()+" removes, and is upgraded to another by itself once that is gone")
-		return
+	if followsAPIs {
+		if left, err := c.removedOn(ctx, running, c.now); err == nil && len(left) == 0 {
+			check.Blockers, check.Notes = nil, append(check.Notes, "It uses an API that "+c.String()+" removes, and is upgraded to another by itself once that is gone")
+			return
+		}
 	}
 	check.LowestVersion = chartVersion
-	check.Notes = append(check.Notes, "The same version does without those APIs when it is rendered on "+c.String()+". Change a value after that upgrade, so that it is")
+	check.Notes = append(check.Notes, "The same version does without those APIs when it is rendered on "+c.String()+". After that upgrade, change a value to have it rendered again")
 }
 
 func (t trials) findLowest(ctx context.Context, check *apiv1.KubernetesCheck, later laterCluster, o *state.Observed, versions []string) (slow error) {
@@ -130,11 +136,16 @@ func (c laterCluster) blockersOf(ctx context.Context, candidate *state.Candidate
 	if blockers := c.outOfRange(candidate.KubeRange); blockers != nil {
 		return blockers, nil
 	}
-	rendered, err := candidate.RenderOn(ctx, c.version, c.apis)
+	return c.removedOn(ctx, candidate, c.version)
+}
+
+// removedOn is removedAPIs of a chart that is shown the later cluster's APIs, and the given version.
+func (c laterCluster) removedOn(ctx context.Context, candidate *state.Candidate, shown version.Info) ([]string, error) {
+	rendered, err := candidate.RenderOn(ctx, shown, c.apis)
 	if err != nil {
 		return nil, err
 	}
-	return c.removedAPIs(rendered), nil
+	return c.removedAPIs(rendered)
 }
 
 func (c laterCluster) outOfRange(needed helm.KubeRange) []string {
@@ -145,8 +156,11 @@ func (c laterCluster) outOfRange(needed helm.KubeRange) []string {
 }
 
 // removedAPIs names the objects, hooks and CRDs of kinds that the later cluster does not serve.
-func (c laterCluster) removedAPIs(rendered helm.Result) (blockers []string) {
-	objects, _ := kube.Decode(rendered.Release.Output()) // what is no object has no API, and a plan refuses it
+func (c laterCluster) removedAPIs(rendered helm.Result) (blockers []string, _ error) {
+	objects, err := kube.Decode(rendered.Release.Output())
+	if err != nil {
+		return nil, fmt.Errorf("its manifest cannot be read: %w", err)
+	}
 	for _, obj := range slices.Concat(rendered.CRDs, objects) {
 		if removal, removed := kube.RemovedBy(obj.GroupVersionKind(), c.version); removed {
 			text := fmt.Sprintf("%s %s uses %s, which Kubernetes 1.%d removes", obj.GetKind(), obj.GetName(), obj.GetAPIVersion(), removal.Minor)
@@ -156,5 +170,5 @@ func (c laterCluster) removedAPIs(rendered helm.Result) (blockers []string) {
 			blockers = append(blockers, text)
 		}
 	}
-	return blockers
+	return blockers, nil
 }
