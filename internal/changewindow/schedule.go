@@ -64,3 +64,19 @@ func (s *schedule) next(after time.Time) time.Time {
 		}
 	}
 }
+
+// lastInHour follows a start through the starts of its hour that come at most gap apart, and returns the last.
+// A line such as "* * * * mon-fri" has too many starts to go through them one by one.
+func (s *schedule) lastInHour(start time.Time, gap time.Duration) time.Time {
+	last := start
+	for next := start.Add(time.Minute); next.Hour() == start.Hour() && next.Minute() > last.Minute() && next.Sub(last) <= gap; next = next.Add(time.Minute) {
+		if s.line.Minute&(1<<next.Minute()) != 0 {
+			last = next
+		}
+	}
+	// A start that a clock change has moved may be in an hour that the line does not name.
+	if last.Equal(start) || !s.next(last.Add(-time.Second)).Equal(last) {
+		return start
+	}
+	return last
+}

@@ -152,7 +152,10 @@ func (w Window) spanFrom(t time.Time) (s span, found bool) {
 		return span{w.single.start.In(w.zone), w.single.end.In(w.zone)}, w.single.end.After(t)
 	}
 	start := w.schedule.next(t.Add(-w.duration))
-	return span{start, start.Add(w.duration)}, !start.IsZero()
+	if start.IsZero() {
+		return span{}, false
+	}
+	return span{start, w.schedule.lastInHour(start, w.duration).Add(w.duration)}, true
 }
 
 // At reports whether a valid window is active at a time, and when that changes. until is zero if no change is in sight.
