@@ -24,6 +24,10 @@ import (
 // recheck is the longest that a timer is trusted, since the clock may be corrected.
 const recheck = time.Hour
 
+// findingLasts is how long after the grace a replica trusts its finding that a window
+// has gone. The replicas take turns, so it must outlast a round of them all.
+const findingLasts = time.Minute
+
 // Reporter writes the status of the windows, and status.changeWindows of the service configs.
 // All windows share one key on the bus, so one call of Handle runs at a time.
 type Reporter struct {
@@ -83,7 +87,7 @@ func (r *Reporter) lingering(windows []changewindow.Window, configs []api.Shturv
 				continue
 			}
 			// Another replica may have seen it come back and go again since, so an old finding does not count.
-			if missed[name] = r.missed[name]; time.Since(missed[name]) > 3*r.Grace {
+			if missed[name] = r.missed[name]; time.Since(missed[name]) > r.Grace+findingLasts {
 				missed[name] = time.Now()
 			}
 			if time.Since(missed[name]) < r.Grace {
