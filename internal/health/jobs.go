@@ -37,6 +37,11 @@ func AssessRun(obj *unstructured.Unstructured) Verdict {
 	return Verdict{Problem: "has not finished"}
 }
 
+// Disrupted reports whether a Pod has failed because the cluster ended it, as when its node ran short of memory or shut down.
+func Disrupted(pod *unstructured.Unstructured) bool {
+	return phaseOf(pod) == "Failed" && conditionOf(pod, "DisruptionTarget").holds()
+}
+
 // Suspended reports whether a Job may start no Pod.
 func Suspended(job *unstructured.Unstructured) bool {
 	return field(job, "spec", "suspend") == true || field(job, "spec", "parallelism") == int64(0)

@@ -39,7 +39,7 @@ func (a *Applier) StartTest(ctx context.Context, obj Object, replace bool) error
 
 // TestState is what a look at a test's Job or Pod has found.
 type TestState struct {
-	// Gone is true if it has been deleted, which says nothing of the release.
+	// Gone is true if it has been deleted or evicted, which says nothing of the release.
 	Gone bool
 	// Ended is true if it has passed or failed, or its time is up.
 	Ended bool
@@ -52,7 +52,7 @@ type TestState struct {
 // CheckTest looks at a test's Job or Pod, and does not wait.
 func (a *Applier) CheckTest(ctx context.Context, ref kube.Ref, timeout time.Duration) (TestState, error) {
 	live, err := a.Target.Read(ctx, ref)
-	if live == nil || live.GetDeletionTimestamp() != nil || ownerOf(live) != a.self() {
+	if live == nil || live.GetDeletionTimestamp() != nil || ownerOf(live) != a.self() || health.Disrupted(live) {
 		return TestState{Gone: true}, err
 	}
 	verdict, age := health.AssessRun(live), kube.Now().Sub(live.GetCreationTimestamp().Time)

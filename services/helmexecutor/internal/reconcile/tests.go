@@ -135,7 +135,7 @@ func (t tester) step(ctx context.Context, c *change, deployed *storage.Record) (
 		case err != nil:
 			return 0, err
 		case last.Gone: // as after an eviction or a restore, so it is no failure
-			return time.Second, rel.StopTests(ctx, api.TestsStopped, current.String()+" was deleted before it finished")
+			return time.Second, rel.StopTests(ctx, api.TestsStopped, current.String()+" was deleted or evicted before it finished")
 		case !last.Ended:
 			return min(max(last.Age/10, quickestTestCheck), slowestTestCheck), nil
 		}
