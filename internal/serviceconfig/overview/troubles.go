@@ -44,7 +44,7 @@ func (s *Snapshot) Survey(now time.Time) *Survey {
 	names := s.Names()
 	for _, name := range names {
 		r := s.Release(name)
-		v.Releases[name] = Surveyed{Release: r, Standing: StandingOf(s.Configs[name], r.State, now)}
+		v.Releases[name] = Surveyed{Release: r, Standing: standingWithWaits(s.Configs[name], r.State, now)}
 	}
 	waiters, sharedBy := map[string][]string{}, map[string][]string{}
 	for _, name := range names {
@@ -100,16 +100,16 @@ func (v *Survey) awaited(ssc *api.ShturvalServiceConfig, state string) (names, f
 		return slices.DeleteFunc(v.inquiry.order.Blockers(ssc.Name), func(name string) bool { return v.Releases[name].Ready }), nil
 	case api.ReasonWaitingInstallDependency:
 		for _, name := range ssc.Spec.Dependency {
-			if r, exists := v.Releases[name]; !exists {
+			if _, exists := v.Releases[name]; !exists {
 				faults = append(faults, "The missing "+name)
-			} else if !r.Ready {
+			} else if !v.inquiry.ServesDependents(name) {
 				names = append(names, name)
 			}
 		}
 		for _, class := range ssc.Spec.DependencyClass {
 			if members := v.inquiry.othersOf(class, ssc.Name); len(members) == 0 {
 				faults = append(faults, "The missing class "+class)
-			} else if !slices.ContainsFunc(members, func(name string) bool { return v.Releases[name].Ready }) {
+			} else if !slices.ContainsFunc(members, v.inquiry.ServesDependents) {
 				names = append(names, members...)
 			}
 		}
@@ -137,7 +137,7 @@ func (v *Survey) RootCause(t Trouble) Cause {
 		for root.Because != nil {
 			// A missing dependency is a cause about the release itself, beside those about others.
 			deeper := root.Because[max(slices.IndexFunc(root.Because, func(c Cause) bool { return c.Release == t.Release }), 0)]
-			if root.Reason != api.ReasonErrorServiceNotHealthy && root.Advice != "" && StandingOfReason(root.Reason) == Failing {
+			if root.Reason != api.ReasonErrorServiceNotHealthy && root.Reason != api.ReasonWaitingChangeWindow && root.Advice != "" && StandingOfReason(root.Reason) == Failing {
 				break // what runs may be unhealthy too, but is not what has failed
 			}
 			deeper.Advice = strings.TrimSpace(deeper.Advice + "\n" + root.Advice)

@@ -34,6 +34,18 @@ func TestSurveyGroupsByRootCause(t *testing.T) {
 		ssc.Spec.RepoName = "charts"
 		verdict(api.ReasonRuntimeRepositoryNotReady, "it is away")(ssc)
 	}
+	window := func(needsPerson bool) func(*config) {
+		return func(ssc *config) {
+			ssc.Status.WindowWait = &api.WindowWait{NeedsPerson: needsPerson}
+			verdict(api.ReasonWaitingChangeWindow, "closed")(ssc)
+		}
+	}
+	tested := func(reason string) func(*config) {
+		return func(ssc *config) {
+			ssc.Spec.Tests, ssc.Status.Tests = api.TestsRun, &api.TestRun{HelmRevision: 1}
+			serviceconfig.SetCondition(ssc, api.ConditionTested, false, reason, "tests")
+		}
+	}
 	for name, tt := range map[string]struct {
 		configs []config
 		later   time.Duration
@@ -49,6 +61,13 @@ func TestSurveyGroupsByRootCause(t *testing.T) {
 		"a cycle":               {[]config{running("a", waits("They form a cycle", "b")), running("b", waits("They form a cycle", "a"))}, 0, "A cycle of dependencies [a b]: The dependencies form a cycle: a -> b -> a"},
 		"a failure, then plans": {[]config{running("a", verdict(api.ReasonWaitingApproval, "approve")), running("b", verdict("NeverSeen", "odd"))}, 0, "b []: odd; a []: approve"},
 		"a failed upgrade":      {[]config{running("a", ill(crash), verdict(api.ReasonErrorUpdateService, "refused"))}, 0, "a []: refused"},
+		"tests under way":       {[]config{running("a", tested(api.ReasonTesting)), running("b", waits("", "a"))}, 0, ""},
+		"aborted tests":         {[]config{running("a", tested(api.ReasonTestsAborted))}, 0, ""},
+		"failed tests":          {[]config{running("a", tested(api.ReasonTestsFailed))}, 0, "a []: tests"},
+		"a closed window":       {[]config{running("a", window(false))}, 0, ""},
+		"it hides no outage":    {[]config{running("a", window(false), ill(crash))}, 0, "a []: " + crash},
+		"nor failed tests":      {[]config{running("a", window(false), tested(api.ReasonTestsFailed))}, 0, "a []: tests"},
+		"one that never opens":  {[]config{running("a", window(true)), running("b", waits("", "a"))}, 0, "a []: closed"},
 		"a hold that was asked": {[]config{running("a", annotated(api.AnnotationRollback, "1"), verdict(api.ReasonReleaseRollback, "held"))}, 0, ""},
 		"one that holds others": {[]config{running("a", annotated(api.AnnotationRollback, "1"), verdict(api.ReasonReleaseRollback, "held")), running("b", waits("", "a"))}, 0, "a [b]: held"},
 	} {
