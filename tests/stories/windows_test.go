@@ -168,6 +168,37 @@ func TestAFailedUpgradeStaysInViewWhileItsWindowIsClosed(t *testing.T) {
 	s.ready("@-web")
 }
 
+func TestAnEditThatWaitsForAWindowStopsNoUpgrade(t *testing.T) {
+	s := together(t, app.With("1.0.0", files{"templates/hook.yaml": hook("post-upgrade")}))
+	s.running("@-web", ``)
+	s.underWindows("@-web")
+	s.decree("v2", cluster.Waits)
+	s.ssc("@-web", `customvalues: {tag: v2}`)
+	s.says("SSC @-web", "Install", api.ReasonUpgrading, "to be healthy")
+	s.window("@-freeze", freeze)
+	s.says("ChangeWindow @-freeze", "Ready", "Active")
+	s.ssc("@-web", `customvalues: {tag: v3}`)
+	s.decree("v2", cluster.Runs)
+	s.waitsForWindow("@-web")
+	s.historyIs("@-web", "1:superseded 2:deployed")
+}
+
+func TestAChartInGitThatWaitsForAWindowHoldsNoDependentBack(t *testing.T) {
+	s := together(t)
+	git := s.chartsInGit()
+	git.commit(chartFolder("app", app))
+	s.repoConfig("@", `{url: "`+git.URL+`", git: {}}`)
+	s.running("@-db", ``)
+	s.running("@-shop", `dependency: ["@-db"]`)
+	s.underWindows("@-db")
+	s.window("@-freeze", freeze)
+	s.says("ChangeWindow @-freeze", "Ready", "Active")
+	git.push(files{"app/values.yaml": strings.Replace(app.Files["values.yaml"], "hello", "edited", 1)})
+	s.waitsForWindow("@-db")
+	s.gets("ConfigMap @-shop", "data.greeting", "edited")
+	s.has("ConfigMap @-db", "data.greeting", "hello")
+}
+
 func TestAWindowThatCannotBeUnderstoodHoldsItsReleases(t *testing.T) {
 	s := together(t, app)
 	s.running("@-web", ``)

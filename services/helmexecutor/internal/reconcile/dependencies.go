@@ -76,13 +76,16 @@ func (d dependencies) awaitVersions(ctx context.Context, ssc *api.ShturvalServic
 		if other == nil {
 			return cmp.Or(err, status.ErrStale)
 		}
+		if serviceconfig.OnlyWaitsForWindow(other) {
+			continue
+		}
 		if behind, err := d.reader.BehindGit(ctx, other); err != nil {
 			return err
 		} else if behind {
 			return status.Waiting(api.ConditionInstall, api.ReasonWaitingInstallDependency, 5*time.Second, "Waiting for %s, which has yet to take its chart's change in Git", name)
 		}
 		query, err := chartrepo.ParseQuery(other.Spec.Chart, serviceconfig.VersionRange(other))
-		if query.Installed = other.Status.CurrentVersion; err != nil || query.Exact() || other.Status.AppliedMode != api.ModeAuto || serviceconfig.OnlyWaitsForWindow(other) {
+		if query.Installed = other.Status.CurrentVersion; err != nil || query.Exact() || other.Status.AppliedMode != api.ModeAuto {
 			continue
 		}
 		// A dependency whose repository is in trouble stays as it is.

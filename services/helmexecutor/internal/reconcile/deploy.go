@@ -87,6 +87,12 @@ func (dp deployer) run(ctx context.Context, c *change, op *release.Operation) er
 	o, m, verb := c.observed, op.Record.Metadata, verbs[c.next.Verb]
 	what := fmt.Sprintf(" %s %s as revision %d of %s", m.ChartName, m.Version, op.Record.Revision, o.Name())
 	watch := supervisor{kube: dp.kube, inputs: dp.reader.Inputs, status: c.status, reason: verb.reason, doing: verb.doing + what}
+	if c.next.Verb != release.Install {
+		// A person who has approved this operation is at hand to approve the next.
+		watch.editWaits = func(ctx context.Context, ssc *api.ShturvalServiceConfig) bool {
+			return dp.reader.WindowWait(ctx, ssc, nil, c.plan) != nil
+		}
+	}
 	err := dp.selfUpdate.Run(ctx, c.status, api.ConditionInstall, func() error {
 		if c.next.Verb != release.Rollback {
 			watch.sources = c.desired.Sources

@@ -30,6 +30,8 @@ type supervisor struct {
 	sources []state.Source
 	// reason and doing are those of Install while the operation runs. An uninstall has none.
 	reason, doing string
+	// editWaits reports whether a change window would hold the revision of an edit. It is nil where none can.
+	editWaits func(context.Context, *api.ShturvalServiceConfig) bool
 }
 
 // stopFor says why an operation that began for one version of a service config must stop, given a later one. It returns nil to go on.
@@ -55,10 +57,18 @@ func stopFor(began, now *api.ShturvalServiceConfig, stage release.Stage) *releas
 	return nil
 }
 
+// heeded drops a stop for an edit that cannot go yet. The release would stay half upgraded until its next window.
+func (s supervisor) heeded(ctx context.Context, ssc *api.ShturvalServiceConfig, why *release.StoppedError) *release.StoppedError {
+	if why != nil && why.ForEdit && s.editWaits != nil && s.editWaits(ctx, ssc) {
+		return nil
+	}
+	return why
+}
+
 // Check lets the operation go on if the service config cannot be read. Its own writes then fail, if they must.
 func (s supervisor) Check(ctx context.Context, stage release.Stage) *release.StoppedError {
 	now, _ := serviceconfig.Get(ctx, s.kube, s.status.SSC.Name)
-	return stopFor(s.status.SSC, now, stage)
+	return s.heeded(ctx, now, stopFor(s.status.SSC, now, stage))
 }
 
 func (s supervisor) Watch(ctx context.Context, stage release.Stage) *release.StoppedError {
@@ -67,13 +77,16 @@ func (s supervisor) Watch(ctx context.Context, stage release.Stage) *release.Sto
 	var watches sync.WaitGroup
 	for i := 0; stage == release.AwaitingHealth && i < len(s.sources); i++ {
 		watches.Go(func() {
-			if s.awaitEdit(watching, s.sources[i], ssc.Spec.ValuesFrom[i]) {
-				stop(&release.StoppedError{Why: s.sources[i].Ref.String() + " was edited", ForEdit: true})
+			if !s.awaitEdit(watching, s.sources[i], ssc.Spec.ValuesFrom[i]) {
+				return
+			}
+			if why := s.heeded(watching, ssc, &release.StoppedError{Why: s.sources[i].Ref.String() + " was edited", ForEdit: true}); why != nil {
+				stop(why)
 			}
 		})
 	}
 	_ = serviceconfig.Await(watching, s.kube, ssc.Name, func(now *api.ShturvalServiceConfig) bool { // it ends with the context
-		if why := stopFor(ssc, now, stage); why != nil {
+		if why := s.heeded(watching, now, stopFor(ssc, now, stage)); why != nil {
 			stop(why)
 		}
 		return watching.Err() != nil

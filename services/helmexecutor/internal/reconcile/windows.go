@@ -56,7 +56,7 @@ func (p preconditions) windowOpen(ctx context.Context, c *change) error {
 // whileWindowClosed looks after the deployed revision while the next one waits, which may be for weeks.
 func (r *Reconciler) whileWindowClosed(ctx context.Context, c *change) error {
 	o := c.observed
-	if err := takeDeployed(ctx, c); err != nil {
+	if err := r.takeDeployed(ctx, c); err != nil {
 		return err
 	}
 	last := o.Release.History.Last()
@@ -76,7 +76,7 @@ func (r *Reconciler) whileWindowClosed(ctx context.Context, c *change) error {
 }
 
 // takeDeployed takes a release that was found, or restored, as it runs, so that it is repaired and judged.
-func takeDeployed(ctx context.Context, c *change) error {
+func (r *Reconciler) takeDeployed(ctx context.Context, c *change) error {
 	o := c.observed
 	deployed := o.Release.History.Deployed()
 	if deployed == nil || deployed != o.Release.History.Last() || o.Holds() && deployed.Foreign {
@@ -96,5 +96,9 @@ func takeDeployed(ctx context.Context, c *change) error {
 	if o.Holds() && o.SSC.Status.HelmRevision == deployed.Revision {
 		return nil
 	}
-	return queueFromRecord(ctx, c.status, o)
+	err := queueFromRecord(ctx, c.status, o)
+	if err == nil && !o.Holds() {
+		r.events.Normal(ctx, o.SSC, "Adopted", fmt.Sprintf("Took over revision %d of the release %s as it is", deployed.Revision, o.Name()))
+	}
+	return err
 }
