@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"regexp"
 	"strings"
 	"time"
 
@@ -28,8 +29,8 @@ type alert struct {
 	GeneratorURL string            `json:"generatorURL,omitempty"`
 }
 
-// alertEscaper disarms the mentions and links of a chat to which Alertmanager passes an annotation on as it is.
-var alertEscaper = strings.NewReplacer("<!", "< !", "<@", "< @", "<#", "< #", "<http", "< http")
+// chatMarkup begins a mention or a link in Slack, to which Alertmanager passes an annotation on as it is.
+var chatMarkup = regexp.MustCompile(`<([!@#]|[\w+.-]+:)`)
 
 func (r *Receiver) alerts(messages []Message) request {
 	alerts := make([]alert, len(messages))
@@ -40,7 +41,7 @@ func (r *Receiver) alerts(messages []Message) request {
 		}
 		alerts[i] = alert{
 			Labels:      map[string]string{"alertname": kind.name, "severity": kind.severity, "cluster": m.Cluster, subject: m.Name},
-			Annotations: map[string]string{"summary": m.title(), "description": alertEscaper.Replace(strings.Join(m.lines(), "\n"))},
+			Annotations: map[string]string{"summary": m.title(), "description": chatMarkup.ReplaceAllString(strings.Join(m.lines(), "\n"), "< $1")},
 			StartsAt:    m.Time.UTC(), EndsAt: m.Ends.UTC(), GeneratorURL: m.Link,
 		}
 		if m.Namespace != "" {

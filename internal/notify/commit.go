@@ -21,6 +21,9 @@ const (
 // maxDescription is GitHub's limit, and the lowest of the three.
 const maxDescription = 140
 
+// maxGitLabLink is the longest target_url with which GitLab takes a status.
+const maxGitLabLink = 255
+
 // apiPaths lead from a server's address to its API.
 var apiPaths = map[v1alpha1.NotifierType]string{v1alpha1.NotifierGitHub: "/api/v3", v1alpha1.NotifierGitLab: "/api/v4", v1alpha1.NotifierGitea: "/api/v1"}
 
@@ -98,6 +101,9 @@ func (r *Receiver) commitStatus(m Message) request {
 	switch r.spec.Type {
 	case v1alpha1.NotifierGitLab:
 		payload.State = gitLabStates[status.State]
+		if len(payload.TargetURL) > maxGitLabLink {
+			payload.TargetURL = ""
+		}
 		post = newRequest(root.JoinPath("projects", url.PathEscape(repo.name), "statuses", url.PathEscape(status.Hash)), payload)
 		post.header.Set("Private-Token", r.token)
 		return post

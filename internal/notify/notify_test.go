@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -143,14 +144,33 @@ func TestTheLongestMessageIsWithinEveryLimit(t *testing.T) {
 			t.Errorf("GitHub would refuse %s", body)
 		}
 		within("GitHub's description", length16(status.Description), 140)
+		if _, body := posted(t, "gitlab", "", m); strings.Contains(string(body), "target_url") {
+			t.Errorf("GitLab would refuse a link of %d characters", len(m.Link))
+		}
+	}
+}
+
+func TestACloudEventAboutThousandsOfReleasesIsWithin64KiB(t *testing.T) {
+	m := failure
+	m.Causes = slices.Repeat([]string{strings.Repeat("x", 1000)}, 10)
+	m.Advice, m.Affected = m.Causes, slices.Repeat([]string{strings.Repeat("n", 253)}, 5000)
+	if _, body := posted(t, "webhook", "", m); len(body) > 64<<10 || !strings.Contains(string(body), `"moreAffected":4900`) {
+		t.Errorf("%d bytes, ending in %s", len(body), body[len(body)-100:])
+	}
+}
+
+func TestALoginWithNoPasswordIsMasked(t *testing.T) {
+	r := receiver(t, "webhook", login("https://"+pathToken+"@chat.example.test"))
+	if text := r.mask(t.Context(), "no such user: "+pathToken); text != "no such user: ***" {
+		t.Error(text)
 	}
 }
 
 func TestTextFromTheClusterStaysText(t *testing.T) {
 	m := failure
-	m.Causes = []string{"😀 <!channel> <@U123> <https://other.example.test|here> @admin /start *bold* [a](b) {{DATE(2026-01-01T00:00:00Z)}}\n\u202eevil\x1b[2J"}
+	m.Causes = []string{"😀 <!channel> <@U123> <https://other.example.test|here> <mailto:a@example.test|here> @admin /start *bold* [a](b) {{DATE(2026-01-01T00:00:00Z)}}\n\u202eevil\x1b[2J"}
 	for kind, forbidden := range map[v1alpha1.NotifierType][]string{
-		"slack": {"<!", "<@", "<https://other"}, "alertmanager": {"<!", "<@", "<https://other"},
+		"slack": {"<!", "<@", "<https://other"}, "alertmanager": {"<!", "<@", "<https://other", "<mailto"},
 		"teams": {`"TextBlock"`, "{{DATE(", "msteams"}, "telegram": {"parse_mode"},
 	} {
 		_, body := posted(t, kind, "", m)
@@ -184,6 +204,7 @@ func TestARefusalSaysHowLongToWaitAndHoldsNoCredential(t *testing.T) {
 		{429, nil, `{"ok":false,"parameters":{"retry_after":9}}`, 9 * time.Second, ""},
 		{403, http.Header{"X-Ratelimit-Remaining": {"0"}, "X-Ratelimit-Reset": {fmt.Sprint(noon.Unix() + 90)}}, "", 90 * time.Second, ""},
 		{404, nil, "Cannot POST /" + pathToken + "/bot" + token + "/sendMessage\x1b[2J" + strings.Repeat("x", 1<<20), 0, "Cannot POST /"},
+		{400, nil, strings.Repeat("x", maxAnswer-len("123456:the-token")) + token, 0, "answered 400"},
 		{307, http.Header{"Location": {elsewhere.URL}}, "", 0, "redirects are not followed"},
 		{0, nil, "", 0, "cannot be reached"},
 	} {

@@ -2,6 +2,7 @@ package notify
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -132,9 +133,13 @@ func (r *Receiver) Send(ctx context.Context, now time.Time, messages ...Message)
 		return nil
 	}
 	text := fmt.Sprintf("%s answered %d %s", r.address.Host, response.StatusCode, http.StatusText(response.StatusCode))
+	quote := r.mask(ctx, string(answer))
+	if len(answer) == maxAnswer {
+		quote = quote[:len(quote)/2] // the limit may have cut a credential, whose start is then not masked
+	}
 	if response.StatusCode/100 == 3 {
 		text += "; redirects are not followed, so put the final address into the Secret"
-	} else if quote := clip(r.mask(ctx, string(answer)), maxQuote); quote != "" {
+	} else if quote = clip(quote, maxQuote); quote != "" {
 		text += ": " + quote
 	}
 	return &DeliveryError{Text: text, RetryAfter: min(max(retryAfter(response.Header, answer, now), 0), longestRetryAfter)}
@@ -153,7 +158,7 @@ func (r *Receiver) do(ctx context.Context, post request) (*http.Response, error)
 func (r *Receiver) mask(ctx context.Context, text string) string {
 	ctx = redact.With(ctx)
 	password, _ := r.address.User.Password()
-	secrets := []string{r.token, password}
+	secrets := []string{r.token, cmp.Or(password, r.address.User.Username())} // a login with no password is a token
 	if !r.spec.SetsCommitStatuses() {
 		for part := range strings.FieldsFuncSeq(r.address.RequestURI(), func(c rune) bool { return strings.ContainsRune("/?&=", c) }) {
 			if plain, _ := url.PathUnescape(part); len(part) >= shortestSecret {

@@ -22,7 +22,16 @@ type cloudEvent struct {
 	Subject     string    `json:"subject"`
 	Time        time.Time `json:"time"`
 	ContentType string    `json:"datacontenttype"`
-	Data        Message   `json:"data"`
+	Data        eventData `json:"data"`
+}
+
+// maxAffected keeps an event within the 64 KiB that CloudEvents asks every receiver to take.
+const maxAffected = 100
+
+type eventData struct {
+	Message
+	// MoreAffected counts the releases that Affected leaves out.
+	MoreAffected int `json:"moreAffected,omitempty"`
 }
 
 // signingKey reads a secret as the Standard Webhooks libraries write it. Any other token is the key itself.
@@ -43,9 +52,13 @@ func (r *Receiver) cloudEvent(m Message, now time.Time) request {
 	if event == v1alpha1.EventSourceFailed {
 		event = v1alpha1.EventFailed // the type names the kind already
 	}
+	data := eventData{Message: m}
+	if len(m.Affected) > maxAffected {
+		data.Affected, data.MoreAffected = m.Affected[:maxAffected], len(m.Affected)-maxAffected
+	}
 	post := newRequest(r.address, cloudEvent{
 		SpecVersion: "1.0", ID: m.ID, Source: "/wheelhouse/" + url.PathEscape(m.Cluster), Type: "dev.wheelhouse." + string(m.Kind) + "." + string(event),
-		Subject: m.Name, Time: m.Time.UTC(), ContentType: "application/json", Data: m,
+		Subject: m.Name, Time: m.Time.UTC(), ContentType: "application/json", Data: data,
 	})
 	// Each attempt has its own timestamp, since a receiver refuses an old one as a replay.
 	timestamp := strconv.FormatInt(now.Unix(), 10)
