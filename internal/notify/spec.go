@@ -35,6 +35,9 @@ const LabelLedger = "wheelhouse.dev/notifier"
 // They are in the namespace default, as are all about a cluster-scoped object.
 const RepairEvents = "reason=DriftRepaired,involvedObject.kind=" + api.KindServiceConfig
 
+// LookInterval is the least time between two readings of the cluster, each of which lists all releases.
+func LookInterval(releases int) time.Duration { return time.Duration(releases) * 3 * time.Millisecond }
+
 const defaultFor = 30 * time.Second
 
 var telegramChannel = regexp.MustCompile(`^(-?\d+|@\w+)(?::(\d{1,15}))?$`)

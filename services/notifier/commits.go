@@ -34,8 +34,13 @@ func (p *planner) planCommits(receiver *notify.Receiver) int {
 		}
 		matched[o.subject()] = true
 		v := p.judgeCommit(o, releases)
-		if o.state, o.trouble = stateProgressing, v.trouble; v.state == notify.CommitFailure {
+		switch o.trouble = v.trouble; v.state {
+		case notify.CommitFailure:
 			o.state = stateTrouble
+		case notify.CommitSuccess:
+			o.state = stateReady
+		default:
+			o.state = stateProgressing
 		}
 		e := p.note(o)
 		if v.hash == "" {

@@ -1,8 +1,10 @@
 package notifier
 
 import (
+	"fmt"
 	"slices"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/overview"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	"github.com/wheelhouse-operator/wheelhouse/libs/api/wheelhouse/v1alpha1"
@@ -18,6 +20,15 @@ type grouping struct {
 	visited  map[string]bool
 	// shared has the releases of each cause that is no release, such as a repository or a missing dependency.
 	shared map[string][]*observation
+	// waits are by the dependencies that are awaited. Thousands may await the same, and one explanation may go through all releases.
+	waits map[string]wait
+}
+
+// wait is why some dependencies are not ready.
+type wait struct {
+	roots []overview.Cause
+	// fault is a cause that is no release's trouble and will not end by itself, or "".
+	fault string
 }
 
 // observeReleases returns every release by name. Those that another's message stands for are held.
@@ -25,7 +36,7 @@ func (p *planner) observeReleases(wants func(v1alpha1.NotifierEvent) bool) map[s
 	p.why = p.Explainer()
 	g := &grouping{
 		snapshot: p.Snapshot, why: p.why, classes: p.Classes(), wants: wants,
-		releases: map[string]*observation{}, visited: map[string]bool{}, shared: map[string][]*observation{},
+		releases: map[string]*observation{}, visited: map[string]bool{}, shared: map[string][]*observation{}, waits: map[string]wait{},
 	}
 	names := p.Names()
 	for _, name := range names {
@@ -56,7 +67,7 @@ func (p *planner) observeReleases(wants func(v1alpha1.NotifierEvent) bool) map[s
 
 func (p *planner) rankAsLead(o *observation) int {
 	switch e := p.ledger.Entries[o.subject()]; {
-	case e != nil && e.Told != nil && e.Told.Key == o.trouble.key:
+	case e != nil && e.knows(o.trouble):
 		return 0
 	case o.selected:
 		return 1
@@ -112,28 +123,41 @@ func (g *grouping) needs(ssc *api.ShturvalServiceConfig) []string {
 	return names
 }
 
-// visitWaiting goes by `why`. A wait is trouble of its own only if no other release's message would explain it, and it will not end by itself.
+// visitWaiting makes a wait trouble of its own only if no other release's message would explain it, and it will not end by itself.
 func (g *grouping) visitWaiting(o *observation) {
-	roots := g.why(o.name).Actionable()
-	for _, root := range roots {
+	w := g.waitOf(o)
+	for _, root := range w.roots {
 		// A release that only waits too is no root cause.
 		if other := g.releases[root.Release]; other.state == stateTrouble && other.trouble.reason != api.ReasonWaitingInstallDependency && g.hold(o, other) {
 			return
 		}
 	}
-	for _, root := range roots {
-		cause := root.Message
-		switch {
-		case root.IsCycle():
-			cause = "cycle " + slices.Min(append(g.snapshot.Order().Cycle(root.Release), root.Release))
-		case root.Reason == api.ReasonWaitingInstallDependency, root.Reason == api.ReasonAbsent:
-		default:
-			continue
-		}
-		o.take([]trouble{newTrouble(v1alpha1.EventFailed, api.ReasonWaitingInstallDependency, cause)}, g.wants)
-		if o.state == stateTrouble {
-			g.shared[cause] = append(g.shared[cause], o)
-		}
+	if w.fault == "" {
 		return
 	}
+	o.take([]trouble{newTrouble(v1alpha1.EventFailed, api.ReasonWaitingInstallDependency, w.fault)}, g.wants)
+	if o.state == stateTrouble {
+		g.shared[w.fault] = append(g.shared[w.fault], o)
+	}
+}
+
+// waitOf goes by `why`.
+func (g *grouping) waitOf(o *observation) wait {
+	awaited := fmt.Sprint(o.ssc.Spec.Dependency, o.ssc.Spec.DependencyClass, serviceconfig.Class(o.ssc))
+	if w, known := g.waits[awaited]; known {
+		return w
+	}
+	w := wait{roots: g.why(o.name).Actionable()}
+	for _, root := range w.roots {
+		if root.IsCycle() {
+			w.fault = "cycle " + slices.Min(append(g.snapshot.Order().Cycle(root.Release), root.Release))
+		} else if root.Reason == api.ReasonWaitingInstallDependency || root.Reason == api.ReasonAbsent {
+			w.fault = root.Message
+		}
+		if w.fault != "" {
+			break
+		}
+	}
+	g.waits[awaited] = w
+	return w
 }

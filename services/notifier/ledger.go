@@ -67,6 +67,8 @@ type entry struct {
 	WasHeld bool `json:"wasHeld,omitempty"`
 
 	Told *told `json:"told,omitempty"`
+	// BeforeOutage is the key of the trouble that was told before an outage hid it. It is no news when the outage ends.
+	BeforeOutage string `json:"beforeOutage,omitempty"`
 	// OwesRecovery is true from when a failure was told until its end is.
 	OwesRecovery bool `json:"owesRecovery,omitempty"`
 
@@ -78,6 +80,11 @@ type entry struct {
 	// Commit and CommitState are the last commit status that was set.
 	Commit      string             `json:"commit,omitempty"`
 	CommitState notify.CommitState `json:"commitState,omitempty"`
+}
+
+// knows reports whether the receiver has been told of some trouble.
+func (e *entry) knows(t trouble) bool {
+	return e.Told != nil && e.Told.Key == t.key || e.BeforeOutage == t.key
 }
 
 // told is trouble that the receiver knows of. It holds all that is needed to end an alert.

@@ -53,7 +53,8 @@ func Service() host.Service {
 			if err := o.check(); err != nil {
 				return err
 			}
-			s := &service{Env: env, options: o, reader: &reader{kube: env.Kube}, ledgers: ledgers{env.Kube, env.Settings.Namespace}}
+			list := func(ctx context.Context) (*facts, error) { return readFacts(ctx, env.Kube) }
+			s := &service{Env: env, options: o, reader: &reader{list: list}, ledgers: ledgers{env.Kube, env.Settings.Namespace}}
 			env.Consume(ctx, bus.Worker{Queue: bus.QueueNotifiers, Handle: s.handle})
 			return nil
 		},

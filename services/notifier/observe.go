@@ -99,7 +99,9 @@ func observeRelease(s *overview.Snapshot, name string, selector labels.Selector,
 		t := newTrouble(v1alpha1.EventRolledBack, reason, status.HelmRevision)
 		t.meant = serviceconfig.RequestsOf(ssc).Rollback != ""
 		troubles = append(troubles, t)
-	case !isNoFailure(reason):
+	case reason == api.ReasonTestsFailed || reason == api.ReasonWaitingChangeWindow && failsTests(ssc):
+		troubles = append(troubles, newTrouble(v1alpha1.EventFailed, api.ReasonTestsFailed, status.HelmRevision))
+	case !isNoFailure(reason), reason == api.ReasonWaitingChangeWindow && status.WindowWait != nil && status.WindowWait.NeedsPerson:
 		// Each retry may make a revision, so the version that is wanted stands for it.
 		troubles = append(troubles, newTrouble(v1alpha1.EventFailed, reason, serviceconfig.Version(ssc)))
 	}
@@ -121,6 +123,12 @@ func observeRelease(s *overview.Snapshot, name string, selector labels.Selector,
 	}
 	o.take(troubles, wants)
 	return o
+}
+
+// failsTests reports whether the deployed revision has failed its tests, whatever the next one waits for.
+func failsTests(ssc *api.ShturvalServiceConfig) bool {
+	tests, untested := serviceconfig.Untested(ssc)
+	return untested && tests.Reason == api.ReasonTestsFailed && !serviceconfig.BeingRemoved(ssc)
 }
 
 // underWay reports whether the reason of Ready is that of work or of a short wait, after which anything may follow.

@@ -121,9 +121,12 @@ func (p *planner) note(o *observation) *entry {
 	seen := string(o.state)
 	switch {
 	case o.state == stateTrouble && o.trouble.rollout:
-		seen = o.trouble.key + " rollout"
+		seen += " " + o.trouble.key + " rollout"
 	case o.state == stateTrouble:
-		seen = o.trouble.key
+		seen += " " + o.trouble.key
+	case o.state == stateProgressing && strings.HasPrefix(e.Seen, string(stateTrouble)):
+		// A failure is retried every minute. If the retry ends in the same trouble, that has lasted all along.
+		seen = e.Seen
 	case o.state == stateIdle && o.healthy:
 		seen += " healthy"
 	}
@@ -158,11 +161,21 @@ func (p *planner) lasted(t trouble, e *entry) bool {
 
 // planTrouble tells trouble that is new, and the end of trouble that was told.
 func (p *planner) planTrouble(o *observation, e *entry) {
+	if o.state == stateReady {
+		e.BeforeOutage = ""
+	}
 	switch o.state {
 	case stateProgressing, stateHeld:
 	case stateTrouble:
 		t := o.trouble
-		if e.Told != nil && e.Told.Key == t.key || !p.lasted(t, e) {
+		if !p.spec.Alerts() && o.outageIsOver(e) {
+			if t.meant {
+				p.planEnd(o, e)
+			} else if e.knows(t) && p.settled(e) {
+				e.Told = nil // the recovery waits for the failure's end, and the next outage is news
+			}
+		}
+		if e.knows(t) || !p.lasted(t, e) {
 			return
 		}
 		news := &told{Event: t.event, Key: t.key, Since: e.SeenSince}
@@ -174,6 +187,11 @@ func (p *planner) planTrouble(o *observation, e *entry) {
 			messages = append(messages, p.resolution(o, e.Told))
 		}
 		p.send(o.subject(), func() {
+			if t.event != v1alpha1.EventUnhealthy {
+				e.BeforeOutage = ""
+			} else if !p.spec.Alerts() && e.Told != nil && e.Told.Event != t.event {
+				e.BeforeOutage = e.Told.Key
+			}
 			e.Told, e.OwesRecovery = news, !p.spec.Alerts() && (e.OwesRecovery || !t.meant)
 		}, append(messages, p.troubleMessage(o, news))...)
 	default:
@@ -181,10 +199,20 @@ func (p *planner) planTrouble(o *observation, e *entry) {
 	}
 }
 
+// outageIsOver reports whether the last thing told was an outage, and the release is healthy again.
+func (o *observation) outageIsOver(e *entry) bool {
+	return o.healthy && e.Told != nil && e.Told.Event == v1alpha1.EventUnhealthy
+}
+
+// settled reports whether the present state has lasted long enough to count as the end of trouble.
+func (p *planner) settled(e *entry) bool {
+	return !p.pending(e.SeenSince.time().Add(min(p.spec.For, longestSettling)))
+}
+
 func (p *planner) planEnd(o *observation, e *entry) {
-	recovered := o.state == stateReady || o.healthy && e.Told != nil && e.Told.Event == v1alpha1.EventUnhealthy
+	recovered := o.state == stateReady || o.outageIsOver(e)
 	// A chat still knows of trouble that has only gone out of sight, so it is not told again when it is back. An alert ends.
-	if e.Told == nil && !e.OwesRecovery || !recovered && !p.spec.Alerts() || p.pending(e.SeenSince.time().Add(min(p.spec.For, longestSettling))) {
+	if e.Told == nil && !e.OwesRecovery || !recovered && !p.spec.Alerts() || !p.settled(e) {
 		return
 	}
 	forget := func() { e.Told, e.OwesRecovery = nil, false }

@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/overview"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	"github.com/wheelhouse-operator/wheelhouse/libs/api/wheelhouse/v1alpha1"
 )
@@ -47,11 +48,11 @@ func TestTroubleIsToldOnceItLastsAndItsEndOnlyThen(t *testing.T) {
 func TestEachStateHasItsEvent(t *testing.T) {
 	for reason, want := range map[string][]string{
 		api.ReasonErrorUpdateService: {"db failed", "db recovered"},
-		"VerificationFailed":         {"db failed", "db recovered"},
-		"TestsFailed":                {"db failed", "db recovered"},
+		api.ReasonVerificationFailed: {"db failed", "db recovered"},
 		api.ReasonReleaseRollback:    {"db rolledBack", "db recovered"},
 		api.ReasonWaitingApproval:    {"db waitingApproval"},
-		"WaitingChangeWindow":        nil, api.ReasonWaitingSelfUpdate: nil, api.ReasonReleaseAborted: nil, api.ReasonProgressing: nil, "Testing": nil, "TestsAborted": nil,
+
+		api.ReasonWaitingChangeWindow: nil, api.ReasonWaitingSource: nil, api.ReasonWaitingSelfUpdate: nil, api.ReasonReleaseAborted: nil, api.ReasonProgressing: nil,
 	} {
 		t.Run(reason, func(t *testing.T) {
 			w := newWorld(t, chat)
@@ -94,11 +95,100 @@ func TestTroubleThatKeepsChangingIsStillTold(t *testing.T) {
 
 func TestNoWaitHidesAnOutageOrItsEnd(t *testing.T) {
 	w := newWorld(t, chat)
-	w.set("db", install("WaitingChangeWindow"), unhealthy(crashing))
+	w.set("db", outsideWindow, unhealthy(crashing))
 	w.after(hour, "db unhealthy")
 	w.said("crash loop")
-	w.set("db", install("WaitingChangeWindow"))
+	w.set("db", outsideWindow)
 	w.after(hour, "db recovered")
+}
+
+func TestARetryDoesNotRestartTheClock(t *testing.T) {
+	w := newWorld(t, v1alpha1.NotifierSpec{Type: "slack", For: "5m"})
+	attempt := func(want ...string) {
+		w.set("db", failing)
+		w.after(50*second, want...)
+		w.set("db", upgrading)
+		w.after(20 * second)
+	}
+	for range 4 {
+		attempt()
+	}
+	attempt("db failed")
+	attempt()
+	w.set("db")
+	w.after(hour, "db recovered")
+	attempt()
+}
+
+func TestTroubleThatAnOutageHidIsNotToldAgain(t *testing.T) {
+	for _, c := range []struct {
+		reason, told       string
+		afterOutage, atEnd []string
+	}{
+		{api.ReasonErrorUpdateService, "db failed", nil, []string{"db recovered"}},
+		{api.ReasonReleaseRollback, "db rolledBack", nil, []string{"db recovered"}},
+		{api.ReasonWaitingApproval, "db waitingApproval", []string{"db recovered"}, nil},
+	} {
+		t.Run(c.reason, func(t *testing.T) {
+			w := newWorld(t, chat)
+			w.set("db", install(c.reason))
+			w.after(hour, c.told)
+			for range 2 {
+				w.set("db", install(c.reason), unhealthy(crashing))
+				w.after(hour, "db unhealthy")
+				w.set("db", install(c.reason))
+				w.after(hour, c.afterOutage...)
+			}
+			w.set("db")
+			w.after(hour, c.atEnd...)
+			w.set("db", install(c.reason))
+			w.after(hour, c.told)
+		})
+	}
+}
+
+func TestAFailedTestIsToldForEachRevisionAndBehindAWindow(t *testing.T) {
+	w := newWorld(t, chat)
+	for _, reason := range []string{api.ReasonTesting, api.ReasonTestsAborted} {
+		w.set("db", tested(reason))
+		w.after(hour)
+	}
+	w.set("db", tested(api.ReasonTestsFailed))
+	w.after(hour, "db failed")
+	w.said("because of TestsFailed", "wheelhouse test db --logs")
+	w.set("db", tested(api.ReasonTestsFailed), outsideWindow)
+	w.after(hour)
+	w.set("db", revision(2, "1.0.0"), tested(api.ReasonTestsFailed), outsideWindow)
+	w.after(hour, "db failed")
+	w.said("Reason:TestsFailed", "wheelhouse test db --logs")
+	w.set("db", revision(3, "1.0.0"), tested(api.ReasonTestsFailed))
+	w.after(hour, "db failed")
+}
+
+func TestAWindowRaisesAnAlertOnlyIfItWillNeverOpen(t *testing.T) {
+	w := newWorld(t, v1alpha1.NotifierSpec{Type: v1alpha1.NotifierAlertmanager})
+	w.set("db", outsideWindow)
+	w.set("app", needs("db"), waiting)
+	w.after(24 * hour)
+	w.set("db", outsideWindow, func(ssc *api.ShturvalServiceConfig) { ssc.Status.WindowWait.NeedsPerson = true })
+	w.after(30*second, "db failed")
+	w.said("Correct or delete the change window")
+	w.set("db", outsideWindow)
+	w.after(hour, "db failed ends")
+}
+
+func TestReleasesThatAwaitTheSameAreExplainedOnce(t *testing.T) {
+	w, asked := newWorld(t, chat), 0
+	for i := range 20 {
+		w.set(fmt.Sprint("app", i), needs("db"), waiting)
+	}
+	why := w.Explainer()
+	g := &grouping{snapshot: w.Snapshot, waits: map[string]wait{}, why: func(name string) overview.Cause { asked++; return why(name) }}
+	for name, ssc := range w.Configs {
+		if fault := g.waitOf(&observation{name: name, ssc: ssc}).fault; fault != "db does not exist" || asked != 1 {
+			t.Fatalf("%s waits because %q, and why has been asked %d times", name, fault, asked)
+		}
+	}
 }
 
 func TestOneRootCauseIsOneMessage(t *testing.T) {
@@ -259,7 +349,7 @@ func TestAnAlertIsRefreshedWhileItFiresAndThenEnded(t *testing.T) {
 	w.set("db", revision(3, "3.0.0"))
 	w.after(hour, "db unhealthy ends")
 
-	for _, end := range []func(){func() { w.set("db", install("WaitingChangeWindow")) }, func() { clear(w.Configs) }} {
+	for _, end := range []func(){func() { w.set("db", outsideWindow) }, func() { clear(w.Configs) }} {
 		w.set("db", failing)
 		w.after(30*second, "db failed")
 		end()
@@ -282,6 +372,14 @@ func TestACommitGetsEachStatusOnce(t *testing.T) {
 	w.set("app", ours)
 	w.source("a", "a", "Ready")
 	w.after(hour, "a success")
+	for range 3 {
+		w.source("a", "a", "ReleasesNotReady")
+		w.set("app", ours, unhealthy(crashing))
+		w.after(20 * second)
+		w.source("a", "a", "Ready")
+		w.set("app", ours)
+		w.after(minute)
+	}
 	for _, passing := range []string{"ReleasesNotReady", "RemoteUnreachable", "VerificationFailed", "", "Ready"} {
 		w.source("a", "a", passing)
 		w.after(hour)

@@ -39,11 +39,12 @@ type repair struct {
 
 // reader reads the cluster for one Notifier at a time, which bounds the memory.
 type reader struct {
-	kube *kube.Client
+	list func(context.Context) (*facts, error)
 
-	mu    sync.Mutex
-	last  *facts
-	began time.Time
+	mu   sync.Mutex
+	last *facts
+	// began is when the last reading did, and rested is when the next one may.
+	began, rested time.Time
 }
 
 // read returns facts whose reading began at a time or later. So Notifiers that are woken together share one reading.
@@ -53,9 +54,17 @@ func (r *reader) read(ctx context.Context, notBefore time.Time) (*facts, error) 
 	if r.last != nil && !r.began.Before(notBefore) {
 		return r.last, nil
 	}
+	// The watcher spaces its own events, but not each Notifier's timers and retries.
+	select {
+	case <-time.After(time.Until(r.rested)):
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 	var err error
 	r.last, r.began = nil, time.Now()
-	r.last, err = readFacts(ctx, r.kube)
+	if r.last, err = r.list(ctx); err == nil {
+		r.rested = r.began.Add(notify.LookInterval(len(r.last.Configs)))
+	}
 	return r.last, err
 }
 

@@ -93,6 +93,23 @@ func labelled(key, value string) change {
 	return func(ssc *api.ShturvalServiceConfig) { metav1.SetMetaDataLabel(&ssc.ObjectMeta, key, value) }
 }
 
+func upgrading(ssc *api.ShturvalServiceConfig) {
+	kube.SetCondition(&ssc.Status.Conditions, 0, api.ConditionInstall, metav1.ConditionUnknown, api.ReasonUpgrading, "")
+}
+
+func outsideWindow(ssc *api.ShturvalServiceConfig) {
+	install(api.ReasonWaitingChangeWindow)(ssc)
+	ssc.Status.WindowWait = &api.WindowWait{}
+}
+
+// tested gives the deployed revision tests that have not passed.
+func tested(reason string) change {
+	return func(ssc *api.ShturvalServiceConfig) {
+		ssc.Spec.Tests, ssc.Status.Tests = api.TestsRun, &api.TestRun{HelmRevision: ssc.Status.HelmRevision}
+		serviceconfig.SetCondition(ssc, api.ConditionTested, false, reason, "because of "+reason)
+	}
+}
+
 func noStatus(ssc *api.ShturvalServiceConfig) { ssc.Status = api.ServiceConfigStatus{} }
 
 var (

@@ -25,8 +25,8 @@ import (
 	eventsv1 "github.com/wheelhouse-operator/wheelhouse/proto/wheelhouse/events/v1"
 )
 
-// Each look at a Notifier lists all releases, so changes are folded for longer the more of them there are.
-const notifiersSettle, notifiersSettlePerRelease = 500 * time.Millisecond, 3 * time.Millisecond
+// notifiersSettle is the least time for which changes are gathered before the Notifiers are woken.
+const notifiersSettle = 500 * time.Millisecond
 
 // notifiers wakes a Notifier when it or its Secret changes, and all of them when a release or a Source does.
 // Notifiers are watched only while their CRD exists, and Sources and repairs only while there is a Notifier.
@@ -128,8 +128,9 @@ func (n *notifiers) notifierChanged(key types.NamespacedName, was, is *notifierS
 func summarizeForNotifiers(ssc *api.ShturvalServiceConfig) string {
 	s := &ssc.Status
 	healthy := cmp.Or(meta.FindStatusCondition(s.Conditions, api.ConditionHealthy), &metav1.Condition{})
+	tests, _ := serviceconfig.Untested(ssc)
 	return digest.Of(fmt.Sprintln(ssc.UID, ssc.Generation, ssc.Labels, serviceconfig.Readiness(ssc), s.Ready, s.ObservedGeneration,
-		s.AppliedPatchesDigest, s.HelmRevision, s.JudgedHelmRevision, s.PendingPlan, healthy.Message))
+		s.AppliedPatchesDigest, s.HelmRevision, s.JudgedHelmRevision, s.PendingPlan, healthy.Message, tests.Reason))
 }
 
 // releaseChanged also takes the number of releases.
@@ -141,7 +142,7 @@ func (n *notifiers) releaseChanged(was, is string, releases int) {
 
 func (n *notifiers) wakeSoon() {
 	if len(n.all) > 0 {
-		n.debounce("notifiers", notifiersSettle+time.Duration(n.releases)*notifiersSettlePerRelease, func() { n.wakeAll(related) })
+		n.debounce("notifiers", notifiersSettle+notify.LookInterval(n.releases), func() { n.wakeAll(related) })
 	}
 }
 

@@ -352,6 +352,15 @@ func TestTheChartGivesTheNotifierItsSettingsAndNoMoreRightsThanItNeeds(t *testin
 	const own = "services: {notifier: {clusterName: prod, pageURL: 'https://page.example.test'}}"
 	s.must(s.holds(asJSON(s.workloads(own)["notifier"]), "--cluster-name=prod", "--page-url=https://page.example.test"))
 	s.must(s.holds(asJSON(s.workloads("single: true\n" + own)["all"]), "--cluster-name=prod", "--page-url=https://page.example.test"))
+	for values, flag := range map[string]string{
+		"services: {web: {enabled: true}}":                                                   "--page-url=https://ops.example.test",
+		"services: {web: {enabled: true}, notifier: {pageURL: 'https://page.example.test'}}": "--page-url=https://page.example.test",
+	} {
+		s.must(s.holds(asJSON(s.workloads(values + "\nweb: {url: 'https://ops.example.test'}")["notifier"]), flag))
+	}
+	if got := asJSON(s.workloads("web: {url: 'https://ops.example.test'}")["notifier"]); strings.Contains(got, "ops.example.test") {
+		t.Errorf("messages link to a page that is off: %s", got)
+	}
 	for _, action := range []string{"get secrets --namespace default", "list secrets --namespace " + cluster.Namespace, "update configmaps --namespace default", "patch notifiers", "patch shturvalserviceconfigs"} {
 		args := "auth can-i " + action + " --as system:serviceaccount:" + cluster.Namespace + ":shturval-services-notifier"
 		if out, _ := plane.Kubectl(t.Context(), "", strings.Fields(args)...); strings.Contains(out, "yes") {
