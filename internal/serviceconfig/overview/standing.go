@@ -1,7 +1,6 @@
 package overview
 
 import (
-	"slices"
 	"time"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
@@ -23,7 +22,7 @@ const (
 	Fine
 )
 
-// slowRollout is how long a release may be unhealthy, with no Pod that is stuck, before it counts as failing.
+// slowRollout is how long a release may be unhealthy, with nothing that is Stuck, before it counts as failing.
 const slowRollout = 5 * time.Minute
 
 // standingByReason lacks the failures, so that a reason that nobody has sorted is shown to a person.
@@ -31,6 +30,7 @@ var standingByReason = map[string]Standing{
 	api.ReasonReady:                      Fine,
 	api.ReasonManual:                     Fine,
 	api.ReasonSuspended:                  Paused,
+	api.ReasonTestsAborted:               Paused,
 	api.ReasonAbsent:                     Paused,
 	api.ReasonWaitingApproval:            NeedsApproval,
 	api.ReasonWaitingInstallDependency:   Waiting,
@@ -38,9 +38,11 @@ var standingByReason = map[string]Standing{
 	api.ReasonWaitingSelfUpdate:          Waiting,
 	api.ReasonWaitingTakeOver:            Waiting,
 	api.ReasonWaitingVersionAge:          Waiting,
+	api.ReasonWaitingChangeWindow:        Waiting,
 	api.ReasonReleasePending:             Waiting,
 	api.ReasonWaitingSource:              Working,
 	api.ReasonProgressing:                Working,
+	api.ReasonTesting:                    Working,
 	api.ReasonInstalling:                 Working,
 	api.ReasonUpgrading:                  Working,
 	api.ReasonRollingBack:                Working,
@@ -58,15 +60,17 @@ func StandingOfReason(reason string) Standing {
 // StandingOf also tells a rollout from a failure, and a hold that a person has asked for from one that they have not.
 func StandingOf(ssc *api.ShturvalServiceConfig, state string, now time.Time) Standing {
 	healthy := failing(ssc, api.ConditionHealthy)
-	stuck := healthy != nil && slices.ContainsFunc(healthProblems(ssc), func(c Cause) bool {
-		return stuckPod.MatchString(c.Message) || noRollout.MatchString(c.Message)
-	})
+	stuck := Stuck(healthProblems(ssc))
 	held := state == api.ReasonReleaseRollback || state == api.ReasonReleaseAborted
 	switch {
 	case state == api.ReasonErrorServiceNotHealthy && !stuck && healthy != nil && now.Sub(healthy.LastTransitionTime.Time) < slowRollout:
 		return Working
 	case (state == api.ReasonInstalling || state == api.ReasonUpgrading) && stuck && ssc.Status.JudgedHelmRevision > ssc.Status.HealthyHelmRevision:
 		return Failing
+	case state == api.ReasonWaitingChangeWindow && stuck:
+		return Failing
+	case state == api.ReasonWaitingChangeWindow && noOpening(ssc):
+		return NeedsApproval
 	case held && !stuck && serviceconfig.RequestsOf(ssc).Holds():
 		return Paused
 	}

@@ -97,6 +97,9 @@ func (s *Server) prepareForRelease(ctx context.Context, intent *webv1.Intent, ex
 			return nil, changed(err)
 		}
 		st.say("The plan " + intent.Plan + " is carried out, and no other. A later edit needs a new approval")
+		if ssc.Status.ChangeWindows != nil {
+			st.say("It goes now, also outside its change windows")
+		}
 	}
 	return st, nil
 }
@@ -106,7 +109,9 @@ func (st *step) goBack(ctx context.Context, about actions.Subject) error {
 	intent := st.preview.Intent
 	if intent.Action == webv1.Action_ACTION_ABORT {
 		effect, hold, err := about.PlanAbort(ctx)
-		st.say(effect, "What has been written stays. A hook may be a migration, so look at its log first", hold)
+		if st.say(effect, hold); !serviceconfig.Testing(about.SSC) {
+			st.say("What has been written stays. A hook may be a migration, so look at its log first")
+		}
 		st.writes = actions.Abort(time.Now())
 		return err
 	}

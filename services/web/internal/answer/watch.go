@@ -3,6 +3,8 @@ package answer
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"connectrpc.com/connect"
@@ -126,6 +128,8 @@ func (s *sent) update(view *live.View, denied refusals) *webv1.WatchResponse {
 			news.Releases = append(news.Releases, release)
 		}
 	}
+	// In order, they compress better and the page sorts them faster.
+	slices.SortFunc(news.Releases, func(a, b *webv1.Release) int { return strings.Compare(a.Name, b.Name) })
 	for name := range s.releases {
 		if view.Releases[name] == nil {
 			news.Removed = append(news.Removed, name)

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/notify"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/overview"
 	"github.com/wheelhouse-operator/wheelhouse/internal/sourcesync"
@@ -49,6 +50,8 @@ func listed[T client.Object](kind webv1.Kind, resource schema.GroupVersionResour
 var Kinds = []Listed{
 	listed(webv1.Kind_KIND_REPOSITORY, serviceconfig.RepoResource, &api.ShturvalRepoConfigList{}, present.Repository),
 	listed(webv1.Kind_KIND_SOURCE, sourcesync.Resource, &v1alpha1.SourceList{}, present.Source),
+	listed(webv1.Kind_KIND_CHANGE_WINDOW, v1alpha1.GroupVersion.WithResource("changewindows"), &v1alpha1.ChangeWindowList{}, present.ChangeWindow),
+	listed(webv1.Kind_KIND_NOTIFIER, notify.Resource, &v1alpha1.NotifierList{}, present.Notifier),
 }
 
 // View is the platform at one moment. Nothing in it changes, and a message that is as in the view before is the same pointer.

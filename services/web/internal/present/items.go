@@ -45,6 +45,10 @@ func address(text string) string {
 func Repository(repo *api.ShturvalRepoConfig) *webv1.Item {
 	var f facts
 	f.add("URL", address(repo.Spec.URL))
+	if git := repo.Spec.Git; git != nil {
+		f.add("Commit", serviceconfig.ShortCommit(repo.Status.Commit))
+		f.add("Path", git.Path)
+	}
 	if verify := repo.Spec.Verify; verify != nil {
 		f.add("Signatures", "Required, made with "+string(verify.Provider))
 	}

@@ -126,6 +126,13 @@ func ReleaseFacts(ssc *api.ShturvalServiceConfig) []*webv1.Fact {
 	if s.HelmRevision > 0 {
 		f.add("Revision", strings.TrimSuffix(fmt.Sprintf("%d, rendered by Helm %d", s.HelmRevision, s.HelmVersion), ", rendered by Helm 0"))
 	}
+	if s.Tests != nil {
+		f.add("Tests", cmp.Or(s.Tests.Message, string(s.Tests.Outcome)))
+	}
+	f.add("Windows", strings.Join(s.ChangeWindows, ", "))
+	if s.WindowWait != nil {
+		f.addAt("Change goes", "", s.WindowWait.Until)
+	}
 	f.add("Mode", string(cmp.Or(s.AppliedMode, ssc.Spec.Mode)))
 	f.add("Class", serviceconfig.Class(ssc))
 	if s.Commit.ID != "" {

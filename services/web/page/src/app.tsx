@@ -11,6 +11,7 @@ import { Graph } from "./screens/graph";
 import { Login, logOut } from "./screens/login";
 import { Modules } from "./screens/modules";
 import { Overview } from "./screens/overview";
+import { Policies } from "./screens/policies";
 import { ReleaseScreen } from "./screens/release";
 import { SourceScreen, Sources } from "./screens/sources";
 import { useStore } from "./store";
@@ -19,6 +20,7 @@ const places: [path: string, title: string][] = [
   ["", "Overview"],
   ["graph", "Graph"],
   ["sources", "Sources"],
+  ["policies", "Policies"],
   ["modules", "Modules"],
 ];
 
@@ -61,6 +63,7 @@ function Screen({ path: [place = "", name, tab = ""] }: { path: string[] }): JSX
   if (place === "" || place === "releases") return <Overview />;
   if (place === "graph") return <Graph />;
   if (place === "sources") return name ? <SourceScreen key={name} name={name} /> : <Sources />;
+  if (place === "policies") return <Policies />;
   if (place === "modules") return <Modules />;
   return (
     <Blank title="There is no such page">

@@ -95,6 +95,9 @@ console.log(
 const { page } = await open();
 console.log(`Rows drawn: ${await page.locator("tbody tr").count()}`);
 await keepPicture(page, "overview-2000", false);
+await page.keyboard.press("End");
+await page.getByRole("link", { name: "service-1998" }).waitFor();
+await page.evaluate(() => scrollTo(0, 0));
 console.log(`A change, from the request to the API server until it is painted: ${await changes(page, 1)}`);
 for (let tabs = 1; tabs < 20; tabs++) await open();
 console.log(`Watches on the API server: ${before} with no tab, ${await watches()} with 20`);

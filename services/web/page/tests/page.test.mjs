@@ -288,6 +288,35 @@ test("a rollback shows its diff, and rows leave a filter and the graph's path as
   await graph.getByRole("link", { name: "metrics-server" }).waitFor({ state: "detached" });
 });
 
+test("windows and notifiers show their state, and an approval overrides a window", async () => {
+  const own = (kind, name, spec) =>
+    control("apply", JSON.stringify({ apiVersion: "wheelhouse.dev/v1alpha1", kind, metadata: { name }, spec }));
+  const page = await open("#/policies");
+  await shows(page, "There is no ChangeWindow", "There is no Notifier");
+  await kubectl("label", "ssc", "external-secrets", "tier=frozen");
+  await own("ChangeWindow", "freeze", {
+    action: "deny",
+    selector: { matchLabels: { tier: "frozen" } },
+    from: "2020-01-01 00:00",
+    until: new Date(Date.now() + 72 * 3600_000).toISOString(),
+  });
+  await own("Notifier", "chat", { type: "slack", secretRef: { name: "missing" } });
+  await shows(page, "freeze Active", "Ends in 3 days", "tier=frozen (1)", "chat", "slack");
+  await go(page, "#/");
+  await shows(page, "The Notifier chat");
+  await go(page, "#/policies");
+  await inspect(page, "policies");
+  await kubectl("delete", "notifiers.wheelhouse.dev", "chat");
+
+  await patch("external-secrets-more", "external-secrets", { replicas: 2 });
+  await go(page, "#/releases/external-secrets");
+  await shows(page, "A change waits for its window", "Windows freeze", "Change goes in 3 days");
+  await page.getByRole("link", { name: "Review the plan" }).click();
+  await shows(page, "An approval overrides that");
+  await act(page, "Approve", "outside its change windows");
+  await shows(page, "is installed and healthy");
+});
+
 test("a hidden tab gives up its stream, so that more than six tabs work", async () => {
   const first = await open("#/");
   const show = (page, state) =>
@@ -345,7 +374,11 @@ test("wheelhouse ui works while wheelhouse is down, and markup stays text", asyn
     message: markup,
     lastTransitionTime: new Date().toISOString(),
   };
-  await control("status", "harbor", JSON.stringify({ ready: false, conditions: [condition] }));
+  await control(
+    "status",
+    "harbor",
+    JSON.stringify({ ready: false, conditions: [condition], signedBy: "release-key", tests: { helmRevision: 1, outcome: "Passed" } }),
+  );
   const url = new URL(await control("start-ui"));
   const page = watched(await (await browser.newContext({ viewport: desktop })).newPage());
   await page.goto(url.origin);
@@ -356,6 +389,7 @@ test("wheelhouse ui works while wheelhouse is down, and markup stays text", asyn
     await shows(page.getByRole("main"), markup);
     assert.equal(await page.locator("main img, main script").count(), 0);
   }
+  await shows(page, "Signed by release-key", "Tests Passed");
   assert.doesNotMatch(page.url(), /token/);
   await act(page, "Suspend", "wheelhouse suspend harbor");
   assert.match(await field("harbor", "metadata.annotations"), /wheelhouse.dev\/suspend/);

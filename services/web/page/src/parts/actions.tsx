@@ -219,10 +219,14 @@ interface ApprovalProps {
 /** A plan, with the approval of exactly that plan. */
 export function PlanToApprove({ target, plan, waiting, offers, onRefresh, onApproved }: ApprovalProps): JSX.Element {
   const reasonId = useId();
-  const outdated = plan.needsApproval ? waiting !== plan.id : waiting !== "" && waiting !== plan.id && !plan.refusal;
-  const denied = offers.find((offer) => offer.action === Action.APPROVE)?.refusal;
+  const [waitedAtFirst] = useState(waiting);
+  const approvable = plan.needsApproval || plan.changeWindow !== "";
+  const outdated = waiting !== plan.id && (waiting !== waitedAtFirst || (waiting !== "" && approvable));
   const refusal =
-    denied || (outdated ? "This is not the plan that waits" : plan.refusal && "A plan that would be refused cannot be approved");
+    offers.find((offer) => offer.action === Action.APPROVE)?.refusal ||
+    (outdated && "This is not the plan that waits") ||
+    (plan.refusal && "A plan that would be refused cannot be approved") ||
+    (waiting === "" ? "Something else holds this change, so it does not wait for approval yet" : "");
   const refresh = (
     <button type="button" onClick={onRefresh}>
       {outdated ? "Show the present plan" : "Plan again"}
@@ -233,12 +237,12 @@ export function PlanToApprove({ target, plan, waiting, offers, onRefresh, onAppr
       <header>
         <div>
           <h2>{headline(plan)}</h2>
-          {plan.needsApproval && <span class="dim">The plan {plan.id} waits for approval</span>}
+          {approvable && <span class="dim">The plan {plan.id}</span>}
         </div>
         <div class="actions">
           <div class="row">
             {!outdated && refresh}
-            {plan.needsApproval && (
+            {approvable && (
               <ActionButton
                 wish={{ ...target, action: Action.APPROVE, plan }}
                 refusal={refusal}
@@ -248,7 +252,7 @@ export function PlanToApprove({ target, plan, waiting, offers, onRefresh, onAppr
               />
             )}
           </div>
-          {plan.needsApproval && refusal && (
+          {approvable && refusal && (
             <p id={reasonId} class="reason">
               <Sentence text={refusal} />
             </p>

@@ -112,9 +112,11 @@ export function Plan({ plan }: { plan: PlanResponse }): JSX.Element {
   });
   const summary: [label: string, lines: string[]][] = [
     ["Refused", plan.objects.flatMap((o) => (o.refusal && !plan.refusal.includes(o.refusal) ? [o.refusal] : []))],
+    ["Window", plan.changeWindow ? [`${plan.changeWindow}. An approval overrides that`] : []],
     ["Restarts", plan.objects.flatMap((o) => (o.restarts ? [o.object] : []))],
     ["Hooks", plan.hooks.map((hook) => `${hook.phase}: ${hook.object}`)],
     ["Warnings", plan.warnings.map((w) => [w.object, w.message].filter(Boolean).join(": "))],
+    ["Unknown", plan.unchecked ? [plan.unchecked] : []],
     ["Notes", plan.notes],
     ["Objects", counts.length > 0 ? [counts.join(", ")] : []],
   ];

@@ -6,7 +6,7 @@ import { Glyph, looks, standings, stateInWords } from "../parts/standing";
 import { Empty, useFirst } from "../parts/states";
 import { href, route, setQuery } from "../route";
 import { useStore } from "../store";
-import { around, cell, type Drawing, draw, type Needs, needsOf, only } from "./layout";
+import { around, cell, crowded, type Drawing, draw, type Needs, needsOf, only } from "./layout";
 
 type Releases = ReadonlyMap<string, Release>;
 
@@ -134,7 +134,10 @@ function Canvas({ drawing, marked, pointed, node }: CanvasProps): JSX.Element {
   return (
     <section class="card graph" aria-label="Graph">
       <div ref={frame} class="frame">
-        <div class="canvas" style={{ width: `${drawing.width}px`, height: `${drawing.height}px`, zoom: String(zoom) }}>
+        <div
+          class={drawing.boxes.length > crowded ? "canvas crowded" : "canvas"}
+          style={{ width: `${drawing.width}px`, height: `${drawing.height}px`, zoom: String(zoom) }}
+        >
           <svg width={drawing.width} height={drawing.height} aria-hidden="true">
             <marker id="tip" viewBox="0 0 8 8" refX="7" refY="4" markerWidth="8" markerHeight="8" markerUnits="userSpaceOnUse">
               <path d="M0 .5 8 4 0 7.5z" />

@@ -62,6 +62,9 @@ export interface Drawing {
 /** With more boxes than this, a layout takes seconds and nobody can read it. */
 export const maxBoxes = 300;
 
+/** With more boxes than this, the arrows need more room and less ink. */
+export const crowded = 40;
+
 function boxOf(names: string[]): Box {
   const columns = Math.min(Math.ceil(names.length / 5), 3);
   const rows = Math.ceil(names.length / columns);
@@ -88,7 +91,7 @@ export function draw(needs: Needs): Drawing | undefined {
     rankdir: "LR",
     nodesep: 14,
     edgesep: 8,
-    ranksep: 56,
+    ranksep: boxes.size > crowded ? 130 : 56,
     marginx: 24,
     marginy: 24,
   });

@@ -21,6 +21,12 @@ export function Overview(): JSX.Element {
       <ItemCard key={`source ${item.name}`} item={item} what="Source" link={href("sources", item.name)} />
     )),
     ...(troubles?.first ?? []).map((trouble) => <TroubleCard key={trouble.title + trouble.release} trouble={trouble} />),
+    ...inTrouble(Kind.CHANGE_WINDOW).map((item) => (
+      <ItemCard key={`window ${item.name}`} item={item} what="change window" link={href("policies")} />
+    )),
+    ...inTrouble(Kind.NOTIFIER).map((item) => (
+      <ItemCard key={`notifier ${item.name}`} item={item} what="Notifier" link={href("policies")} />
+    )),
   ];
   const [first, more] = useFirst(cards, 4);
   const needs = cards.length + (troubles?.more ?? 0);

@@ -97,7 +97,13 @@ function Summary({ release, detail }: { release: Release; detail: GetReleaseResp
   return (
     <div class="columns">
       <div class="stack">
-        {release.pendingPlan && <Notice standing={Standing.NEEDS_APPROVAL} title="A plan waits for approval" action={review} />}
+        {release.pendingPlan && (
+          <Notice
+            standing={Standing.NEEDS_APPROVAL}
+            title={release.state === "WaitingChangeWindow" ? "A change waits for its window" : "A plan waits for approval"}
+            action={review}
+          />
+        )}
         {detail.why && <Why cause={detail.why} standing={release.standing} />}
         {detail.warnings.length > 0 && (
           <Card title="Warnings" aside="From the API server">

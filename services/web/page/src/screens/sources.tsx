@@ -76,6 +76,7 @@ function SourceDetail({ source, detail }: { source: Item; detail: GetSourceRespo
         <div class="stack">
           {shown && (
             <PlanToApprove
+              key={shown.id}
               target={target}
               plan={shown}
               waiting={source.pendingPlan}
