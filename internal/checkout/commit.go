@@ -79,8 +79,11 @@ func (c *call) listFolder(objects *objectStore, folder *node, hash plumbing.Hash
 		if err := cmp.Or(err, count.add(child, depth)); err != nil {
 			return err
 		}
+	}
+	// A whole folder is counted before any below it is read, so the limit also bounds the lists in memory.
+	for i, entry := range listed.Entries {
 		if entry.Mode == filemode.Dir {
-			if err := c.listFolder(objects, child, entry.Hash, count, depth+1); err != nil {
+			if err := c.listFolder(objects, folder.children[i], entry.Hash, count, depth+1); err != nil {
 				return err
 			}
 		}
