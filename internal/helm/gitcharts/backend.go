@@ -74,7 +74,7 @@ func (b *backend) refresh(ctx context.Context) error {
 			return b.refused.err
 		}
 		if next, err = fetchCommit(ctx, b.Settings, revision); err != nil {
-			if failure, ok := errors.AsType[*checkout.Error](err); !ok || slices.Contains(lasting, failure.Reason) {
+			if wouldFailAgain(err, time.Since(began), b.Remote.Limits) {
 				b.refused = refusal{revision.ID, began.Add(refusedFor), err}
 			}
 			return err
@@ -92,8 +92,12 @@ func (b *backend) refresh(ctx context.Context) error {
 	return nil
 }
 
-// lasting are the failures that the same commit would give again.
-var lasting = []string{checkout.LimitExceeded, checkout.VerificationFailed, checkout.InvalidPath}
+// wouldFailAgain reports whether a fetch has failed for what the commit holds. One that ran out of time may have met a bad moment.
+func wouldFailAgain(err error, took time.Duration, limits checkout.Limits) bool {
+	failure, ok := errors.AsType[*checkout.Error](err)
+	return took < cmp.Or(limits.Timeout, checkout.DefaultLimits.Timeout) &&
+		(!ok || slices.Contains([]string{checkout.LimitExceeded, checkout.VerificationFailed, checkout.InvalidPath}, failure.Reason))
+}
 
 // use returns the last good commit, and when the remote last had it. The caller ends its use with readers.Done.
 func (b *backend) use() (*commit, time.Time) {
