@@ -45,12 +45,22 @@ func (in *inputs) RepoConfig(ctx context.Context, name string) (*api.ShturvalRep
 }
 
 func (in *inputs) RepoConfigs(ctx context.Context) ([]api.ShturvalRepoConfig, error) {
-	all, err := in.live.RepoConfigs(ctx)
-	all = slices.DeleteFunc(all, func(rc api.ShturvalRepoConfig) bool { return in.repos[rc.Name] != nil })
+	live, err := in.live.RepoConfigs(ctx)
+	return in.withProposed(live), err
+}
+
+// withProposed adds, replaces and deletes repositories as the proposal does.
+func (in *inputs) withProposed(all []api.ShturvalRepoConfig) []api.ShturvalRepoConfig {
+	all = slices.DeleteFunc(all, func(rc api.ShturvalRepoConfig) bool {
+		_, proposed := in.repos[rc.Name]
+		return proposed
+	})
 	for _, rc := range in.repos {
-		all = append(all, *rc)
+		if rc != nil {
+			all = append(all, *rc)
+		}
 	}
-	return all, err
+	return all
 }
 
 func (in *inputs) Login(ctx context.Context, namespace, name string) (*corev1.Secret, error) {
@@ -81,7 +91,7 @@ func (*inputs) AwaitChange(ctx context.Context, _ *api.ShturvalServiceConfig, _ 
 	return false
 }
 
-// addSource takes a Secret or a ConfigMap whose data differs from the live one's.
+// addSource takes a Secret or a ConfigMap whose data differs from the live one's, as it does with a key that the cluster lacks.
 func (in *inputs) addSource(ref kube.Ref, obj, live *unstructured.Unstructured, sealed bool) error {
 	proposed, err := dataOf(obj)
 	if err != nil { // its text may quote a value
@@ -94,7 +104,7 @@ func (in *inputs) addSource(ref kube.Ref, obj, live *unstructured.Unstructured, 
 	if sealed {
 		proposed, in.sealed[ref] = unseal(proposed, now)
 	}
-	if live == nil || !maps.EqualFunc(now, proposed, bytes.Equal) {
+	if live == nil || len(in.sealed[ref]) > 0 || !maps.EqualFunc(now, proposed, bytes.Equal) {
 		in.sources[ref] = proposed
 	}
 	return nil
