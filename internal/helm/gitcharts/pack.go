@@ -60,6 +60,14 @@ func (f files) archive() ([]byte, error) {
 	return out.Bytes(), nil
 }
 
+// readFolder returns all that the commit holds for a chart.
+func (r *chartReader) readFolder(folder, name string) (files, error) {
+	if isHelmChart(r.fsys, folder) {
+		return r.read(folder, "", 0)
+	}
+	return manifestsAsChart(r.fsys, folder, name)
+}
+
 // pack reads a folder, adds its dependencies, and returns the archive.
 func (c *commit) pack(ctx context.Context, name string, dependencies Dependencies, since time.Time) (p packed, archive []byte, _ error) {
 	folder, err := c.find(name)
@@ -70,12 +78,7 @@ func (c *commit) pack(ctx context.Context, name string, dependencies Dependencie
 		return packed{}, nil, &folderError{fmt.Errorf("the folder %q at %s: %w", folder, c, err), sameFiles}
 	}
 	r := &chartReader{fsys: c.FS}
-	var all files
-	if isHelmChart(c.FS, folder) {
-		all, err = r.read(folder, "", 0)
-	} else {
-		all, err = manifestsAsChart(c.FS, folder, name)
-	}
+	all, err := r.readFolder(folder, name)
 	if err != nil {
 		return fail(err, "")
 	}

@@ -44,7 +44,7 @@ func Check(spec *api.RepoConfigSpec) error {
 func settingsOf(spec *api.RepoConfigSpec) (Settings, error) {
 	s := Settings{
 		Remote: checkout.Remote{URL: spec.URL, Ref: checkout.Ref(spec.Git.Ref), PlainHTTP: spec.PlainHTTP},
-		Path:   path.Clean(strings.TrimSpace(spec.Git.Path)),
+		Path:   cleanPath(spec.Git.Path),
 	}
 	refusal, refused := errors.AsType[*checkout.Error](s.Remote.Check())
 	ref := spec.Git.Ref
@@ -64,6 +64,8 @@ func settingsOf(spec *api.RepoConfigSpec) (Settings, error) {
 	}
 	return s, nil
 }
+
+func cleanPath(typed string) string { return path.Clean(strings.TrimSpace(typed)) }
 
 // ReadSettings reads a spec with git set, and the Secrets that it names.
 func ReadSettings(spec *api.RepoConfigSpec, interval time.Duration, read SecretData) (Settings, error) {
