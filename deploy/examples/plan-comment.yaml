@@ -1,8 +1,8 @@
 # A GitHub workflow that posts the plan of each pull request as a comment, and keeps that comment current.
 # Copy it to .github/workflows/ in the repository of your platform, and set SOURCE to the name of its Source.
 #
-# It needs the secret KUBECONFIG, for an account that may list Sources and update service configs. That is a
-# cluster administrator's right, so let only those push branches who may have it. Forks get no secrets.
+# It needs the secret KUBECONFIG, for an account that may list wheelhouse's kinds and update service configs.
+# That is a cluster administrator's right, so let only those push branches who may have it. Forks get no secrets.
 # It needs no key for SOPS files.
 name: Plan
 on: pull_request

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/sourcesync"
 	"github.com/wheelhouse-operator/wheelhouse/libs/api/wheelhouse/v1alpha1"
 	"github.com/wheelhouse-operator/wheelhouse/services/cli/internal/nextcommit"
 	"github.com/wheelhouse-operator/wheelhouse/services/cli/internal/terminal"
@@ -41,7 +41,7 @@ func (in *planInput) readCommit(cmd *cobra.Command, t *target, name, hash string
 		return fmt.Errorf("list the Sources: %w", err)
 	}
 
-	name = strings.TrimPrefix(name, "source/")
+	name = strings.TrimPrefix(name, sourcesync.Prefix)
 	commit, err := nextcommit.Read(root.FS(), name, hash, sources.Items)
 	if err != nil {
 		return err
@@ -54,7 +54,13 @@ func (in *planInput) readCommit(cmd *cobra.Command, t *target, name, hash string
 		return fmt.Errorf("the Source %s would apply nothing of this commit; correct the errors above", name)
 	}
 
-	in.request.Deleted, in.remarks = kube.Entries(commit.Deleted), slices.Clone(commit.Remarks)
+	switch reasons, err := commit.ReadHolds(cmd.Context(), c); {
+	case err != nil:
+		in.remark("Whether the commit would wait for approval is not known: %v", err)
+	case reasons != nil:
+		in.remark("The whole commit would wait for `wheelhouse approve %s%s`, because %s", sourcesync.Prefix, name, kube.JoinFirstFew(reasons, "; "))
+	}
+	in.request.Deleted, in.remarks = kube.Entries(commit.Deleted), append(in.remarks, commit.Remarks...)
 	for _, obj := range commit.Objects {
 		if obj.GetKind() == "Namespace" {
 			in.request.Namespaces = append(in.request.Namespaces, obj.GetName())

@@ -32,6 +32,8 @@ type Commit struct {
 	Deleted []kube.Ref
 	// Remarks say what becomes of each object that the files lack, and what a plan cannot see.
 	Remarks []string
+
+	source v1alpha1.Source
 }
 
 // Read reads the root of a checkout for the Source called name. inCluster are all the cluster's Sources.
@@ -50,7 +52,7 @@ func Read(root fs.FS, name, hash string, inCluster []v1alpha1.Source) (*Commit, 
 	if err != nil {
 		return nil, err
 	}
-	c := &Commit{Objects: objects}
+	c := &Commit{Objects: objects, source: src}
 	// A commit may declare the Source that an object moves to, or change this one's own paths.
 	c.declare(sources)
 	if next := sources[name]; !slices.Equal(next.Spec.Paths, src.Spec.Paths) && sameRemote(next, src) {
@@ -60,8 +62,11 @@ func Read(root fs.FS, name, hash string, inCluster []v1alpha1.Source) (*Commit, 
 		}
 		c.declare(sources)
 	}
-	if errs := errorsOf(c.Objects, sources[name]); len(errs) > 0 {
+	if errs := append(errorsOf(c.Objects, sources[name]), c.findConflicts(root, sources)...); len(errs) > 0 {
 		return &Commit{Errors: errs}, nil
+	}
+	if asked := sourcesync.Requests(&src); asked.Suspended {
+		c.remark("The Source is suspended, so nothing is applied until `wheelhouse resume %s%s`", sourcesync.Prefix, name)
 	}
 	c.findDeleted(root, src, sources)
 	c.pinCharts(src, hash)
@@ -103,25 +108,27 @@ func errorsOf(objects []manifestfile.Object, src v1alpha1.Source) []lint.Finding
 	findings := append(lint.Check(objects, ssmdef.DefaultKinds, false), sourcesync.Check(objects)...)
 	for _, obj := range objects {
 		if obj.Sealed && src.Spec.Decryption == nil {
-			file, line := obj.Locate()
-			findings = append(findings, lint.Finding{
-				File: file, Line: line, Severity: lint.Error, Object: obj.GetKind() + " " + obj.GetName(),
-				Message: "is encrypted, and the Source has no key; set its spec.decryption.secretRef",
-			})
+			findings = append(findings, errorIn(obj, "is encrypted, and the Source has no key; set its spec.decryption.secretRef"))
 		}
 	}
 	return slices.DeleteFunc(findings, func(f lint.Finding) bool { return f.Severity != lint.Error })
 }
 
+func errorIn(obj manifestfile.Object, message string) lint.Finding {
+	file, line := obj.Locate()
+	return lint.Finding{File: file, Line: line, Severity: lint.Error, Object: obj.GetKind() + " " + obj.GetName(), Message: message}
+}
+
 func (c *Commit) findDeleted(root fs.FS, src v1alpha1.Source, sources map[string]v1alpha1.Source) {
 	lacking := slices.DeleteFunc(kube.ParseInventory(src.Status.Inventory), holds(c.Objects))
+	var unread []string
 	for _, name := range slices.Sorted(maps.Keys(sources)) {
 		if len(lacking) == 0 || name == src.Name || !sameRemote(sources[name], src) {
 			continue
 		}
 		theirs, err := objectsOf(root, sources[name])
 		if err != nil {
-			c.remark("Deletions wait for approval, since the objects may have moved to the Source %s, which cannot be read: %v", name, err)
+			unread = append(unread, fmt.Sprintf("Deletions wait for approval, since the objects may have moved to the Source %s, which cannot be read: %v", name, err))
 			continue
 		}
 		moved := holds(theirs)
@@ -140,24 +147,29 @@ func (c *Commit) findDeleted(root fs.FS, src v1alpha1.Source, sources map[string
 			c.Deleted = append(c.Deleted, ref)
 		}
 	}
+	if len(c.Deleted) > 0 {
+		c.Remarks = append(unread, c.Remarks...)
+	}
 }
 
 // pinCharts points a repository of charts at the commit, as the Source does if that follows its own ref.
 func (c *Commit) pinCharts(src v1alpha1.Source, hash string) {
 	for _, obj := range c.Objects {
-		git, isGit, _ := unstructured.NestedMap(obj.Object, "spec", "git")
-		var charts v1alpha1.Source
-		charts.Spec.URL, _, _ = unstructured.NestedString(obj.Object, "spec", "url")
-		ref, _ := git["ref"].(map[string]any)
-		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(ref, &charts.Spec.Ref) // lint has checked it
 		switch {
-		case obj.GetKind() != api.KindRepoConfig || !isGit || !sameRemote(charts, src):
+		case obj.GetKind() != api.KindRepoConfig || !sourcesync.PinsCharts(&src.Spec, refOf(src).Branch, &decode[api.ShturvalRepoConfig](obj).Spec):
 		case hash == "":
 			c.remark("The charts of the repository %s are read from the remote, so an edit of them here does not show; push it, and pass --commit", obj.GetName())
 		default:
 			_ = unstructured.SetNestedStringMap(obj.Object, map[string]string{"commit": hash}, "spec", "git", "ref") // spec.git is a map
 		}
 	}
+}
+
+// decode takes an object that lint has checked.
+func decode[T any](obj manifestfile.Object) *T {
+	var typed T
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, &typed)
+	return &typed
 }
 
 // contentHash matches the end that a Kustomize generator gives a name.
