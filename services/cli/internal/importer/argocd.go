@@ -58,7 +58,7 @@ func FromArgoCD(ctx context.Context, c *kube.Client, o Options) (*Result, error)
 			imported = append(imported, app)
 		}
 	}
-	makers, err := findMakers(ctx, c, imported, all)
+	makers, err := findMakers(ctx, c.Read, imported, all)
 	if err != nil {
 		return nil, err
 	}

@@ -20,18 +20,20 @@ const (
 	releaseCommand = `     kubectl -n %s patch applications.argoproj.io/%s --type merge -p '{"metadata":{"finalizers":null,"annotations":{"` + skipReconcile + `":"true"}}}'`
 	pauseCommand   = `     kubectl -n %s annotate --overwrite applications.argoproj.io/%s ` + skipReconcile + `=true`
 	unpauseCommand = `     kubectl -n %s annotate applications.argoproj.io/%s ` + skipReconcile + `-`
-	removeCommand  = `     test "$(kubectl -n %[1]s get applications.argoproj.io/%[2]s -o jsonpath='{.metadata.annotations.argocd\.argoproj\.io/skip-reconcile}{.metadata.finalizers}')" = true` +
-		` && kubectl -n %[1]s delete applications.argoproj.io/%[2]s`
+	isReleased     = `     test "$(kubectl -n %[1]s get applications.argoproj.io/%[2]s -o jsonpath='{.metadata.annotations.argocd\.argoproj\.io/skip-reconcile}{.metadata.finalizers}')" = true`
+	checkCommand   = isReleased + ` || echo %[2]s is not safe to remove`
+	removeCommand  = isReleased + ` && kubectl -n %[1]s delete applications.argoproj.io/%[2]s`
 )
 
 // argoMakers are what would undo an edit of some Applications, or make them again.
 type argoMakers struct {
 	// parents are the Applications above them, the topmost first.
 	parents []*application
-	sets    []*unstructured.Unstructured
+	// pauses are the commands for the parents and the ApplicationSets. Each comes after that for its own maker, which would undo it.
+	pauses []string
 }
 
-func findMakers(ctx context.Context, c *kube.Client, imported, all []*application) (*argoMakers, error) {
+func findMakers(ctx context.Context, read func(context.Context, kube.Ref) (*unstructured.Unstructured, error), imported, all []*application) (*argoMakers, error) {
 	makers, seen := &argoMakers{}, map[argoResource]bool{}
 	var climb func(object argoResource) error
 	climbFrom := func(app *application) error {
@@ -40,7 +42,7 @@ func findMakers(ctx context.Context, c *kube.Client, imported, all []*applicatio
 			if owner.Kind != "ApplicationSet" || seen[set] {
 				continue
 			}
-			live, err := c.Read(ctx, kube.Ref{GroupVersionKind: argoVersion.WithKind(set.Kind), Namespace: set.Namespace, Name: set.Name})
+			live, err := read(ctx, kube.Ref{GroupVersionKind: argoVersion.WithKind(set.Kind), Namespace: set.Namespace, Name: set.Name})
 			if err == nil {
 				err = climb(set)
 			}
@@ -48,7 +50,7 @@ func findMakers(ctx context.Context, c *kube.Client, imported, all []*applicatio
 				return fmt.Errorf("read the ApplicationSet %s: %w", set.Name, err)
 			}
 			if live != nil {
-				makers.sets = append(makers.sets, live)
+				makers.pauses = append(makers.pauses, preserveCommand(live))
 			}
 		}
 		return climb(argoResource{Group: argoGroup, Kind: "Application", Namespace: app.Metadata.Namespace, Name: app.Metadata.Name})
@@ -66,6 +68,7 @@ func findMakers(ctx context.Context, c *kube.Client, imported, all []*applicatio
 				}
 				if !slices.Contains(makers.parents, parent) {
 					makers.parents = append(makers.parents, parent)
+					makers.pauses = append(makers.pauses, fmt.Sprintf(pauseCommand, parent.Metadata.Namespace, parent.Metadata.Name))
 				}
 			}
 		}
@@ -107,12 +110,8 @@ func argoSteps(apps []*application, makers *argoMakers, names map[string]string)
 		}
 		return commands
 	}
-	pauses := each(pauseCommand, makers.parents)
-	for _, set := range makers.sets {
-		pauses = append(pauses, preserveCommand(set))
-	}
-	if pauses != nil {
-		step("Keep what makes the Applications from undoing the next step. No Application of a patched ApplicationSet deletes its objects any more.", pauses...)
+	if makers.pauses != nil {
+		step("Keep what makes the Applications from undoing the next step. No Application of a patched ApplicationSet deletes its objects any more.", makers.pauses...)
 	}
 	step("Make Argo CD skip the Applications, and remove their finalizers. With those, deleting an Application deletes its objects.", each(releaseCommand, apps)...)
 	step(stepApply)
@@ -122,8 +121,9 @@ func argoSteps(apps []*application, makers *argoMakers, names map[string]string)
 	}
 	step("Read each plan, and approve it. It should only add Helm's label and annotations; if it restarts or changes more, correct the values first.", approvals...)
 	step(stepWait)
+	step("Check the Applications. If a line prints a name, another tool has undone the edit of it; stop that tool, and edit it again.", each(checkCommand, apps)...)
 	step("Remove the Applications from Git, or from their ApplicationSet's generator, but keep their namespaces.")
-	step("Delete those that are left. Each line first checks the annotation and the finalizers; where an Application stays, something has put those back.", each(removeCommand, apps)...)
+	step("Delete those that are left. Each line repeats the check, and leaves an Application that fails it.", each(removeCommand, apps)...)
 	if makers.parents != nil {
 		step("Let the Applications above them go on.", each(unpauseCommand, makers.parents)...)
 	}
