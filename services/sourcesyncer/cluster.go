@@ -29,8 +29,8 @@ type cluster struct {
 	sources  map[string]*v1alpha1.Source
 }
 
-// cluster reads what bears on a Source's commit.
-func (m *mirror) cluster(ctx context.Context, source string, declared map[kube.Ref]bool) (*cluster, error) {
+// cluster reads what bears on a Source's commit. If only names some service configs, the others are as they were last seen.
+func (m *mirror) cluster(ctx context.Context, source string, declared map[kube.Ref]bool, only []string) (*cluster, error) {
 	var mu sync.Mutex
 	var patches []api.ShturvalServicePatch
 	found, configs := &cluster{objects: map[kube.Ref]object{}, otherPatches: map[string][]object{}, sources: map[string]*v1alpha1.Source{}}, map[string]*api.ShturvalServiceConfig{}
@@ -57,7 +57,13 @@ func (m *mirror) cluster(ctx context.Context, source string, declared map[kube.R
 		if !listedWhole(kind) {
 			return list(ctx, m.kube, kind, v1alpha1.LabelSource+"="+source, add)
 		}
-		all, err := m.all(ctx, kind)
+		read := m.all
+		if only != nil && kind.GroupKind() == configKind {
+			read = func(ctx context.Context, kind sourcesync.Kind) (map[string]*seen, error) {
+				return m.remembered(ctx, kind, only)
+			}
+		}
+		all, err := read(ctx, kind)
 		for _, s := range all {
 			add(s)
 		}

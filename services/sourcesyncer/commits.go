@@ -55,6 +55,8 @@ type commits struct {
 
 type kept struct {
 	latest, written *commit
+	// seenAtRest is true if the last look found the cluster as written has it.
+	seenAtRest bool
 	// refused is a fetch that would fail again, and refusedFor its commit and input.
 	refused    *problem
 	refusedFor string
@@ -181,7 +183,7 @@ func (c *commits) written(ctx context.Context, src *v1alpha1.Source, status *v1a
 		c.keep(src.Name, func(k *kept) { k.missedAt = time.Now() })
 		return nil
 	}
-	return c.keep(src.Name, func(k *kept) { k.written = found }).written
+	return c.keep(src.Name, func(k *kept) { k.written, k.seenAtRest = found, false }).written
 }
 
 func (c *commits) fetch(ctx context.Context, a access, revision checkout.Revision) (found *commit, trouble *problem) {

@@ -20,11 +20,8 @@ import (
 func (s *syncer) converge(ctx context.Context, r *report, c *commit, latest bool) error {
 	src := r.source
 	var found *plan
-	err := telemetry.Step(ctx, "compare", func(ctx context.Context) error {
-		now, err := s.mirror.cluster(ctx, src.Name, c.declared)
-		if err == nil {
-			found = compare(src.Name, c, now)
-		}
+	err := telemetry.Step(ctx, "compare", func(ctx context.Context) (err error) {
+		found, err = s.compare(ctx, r, c)
 		return err
 	})
 	if err != nil {
@@ -57,8 +54,9 @@ func (s *syncer) converge(ctx context.Context, r *report, c *commit, latest bool
 	}
 
 	affected, about := p.affected(), sourcesync.CommitOf(src.Name, c.id, c.details)
-	s.commits.keep(src.Name, func(k *kept) { k.written = c })
-	if !p.empty() || len(affected) > 0 {
+	atRest := p.empty() && len(affected) == 0
+	s.commits.keep(src.Name, func(k *kept) { k.written, k.seenAtRest = c, atRest })
+	if !atRest {
 		trace.SpanFromContext(ctx).SetAttributes(serviceconfig.CommitAttributes(about)...)
 		if err := r.applying(ctx, c, latest); err != nil {
 			return err

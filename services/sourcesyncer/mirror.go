@@ -3,6 +3,7 @@ package sourcesyncer
 import (
 	"context"
 	"fmt"
+	"maps"
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -50,7 +51,7 @@ func seenOf(obj object) *seen {
 }
 
 // mirror spares each look the reading of all service configs, which takes seconds for a thousand.
-// It is never stale: each call lists the current versions, and reads the objects that differ.
+// It lists their current versions, and reads the objects that differ.
 type mirror struct {
 	kube *kube.Client
 
@@ -77,23 +78,11 @@ func (m *mirror) all(ctx context.Context, kind sourcesync.Kind) (map[string]*see
 		}
 	}
 
-	var mu sync.Mutex
-	add := func(s *seen) {
-		mu.Lock()
-		defer mu.Unlock()
-		now[s.object.GetName()] = s
-	}
 	if len(changed) > fewEnoughToGet {
 		clear(now)
-		err = list(ctx, m.kube, kind, "", add)
+		err = list(ctx, m.kube, kind, "", func(s *seen) { now[s.object.GetName()] = s })
 	} else {
-		err = each(ctx, changed, func(ctx context.Context, name string) error {
-			obj, err := m.kube.Read(ctx, kube.Ref{GroupVersionKind: kind.GroupVersionKind, Name: name})
-			if obj != nil {
-				add(seenOf(obj))
-			}
-			return err
-		})
+		err = m.read(ctx, kind, changed, now)
 	}
 	if err != nil {
 		return nil, err
@@ -102,6 +91,28 @@ func (m *mirror) all(ctx context.Context, kind sourcesync.Kind) (map[string]*see
 	defer m.mu.Unlock()
 	m.kinds[kind.Kind] = now
 	return now, nil
+}
+
+// remembered is all with no list. Only the named objects are sure to be current.
+func (m *mirror) remembered(ctx context.Context, kind sourcesync.Kind, current []string) (map[string]*seen, error) {
+	now := map[string]*seen{}
+	m.mu.Lock()
+	maps.Copy(now, m.kinds[kind.Kind])
+	m.mu.Unlock()
+	return now, m.read(ctx, kind, current, now)
+}
+
+func (m *mirror) read(ctx context.Context, kind sourcesync.Kind, names []string, into map[string]*seen) error {
+	var mu sync.Mutex
+	return each(ctx, names, func(ctx context.Context, name string) error {
+		obj, err := m.kube.Read(ctx, kube.Ref{GroupVersionKind: kind.GroupVersionKind, Name: name})
+		mu.Lock()
+		defer mu.Unlock()
+		if delete(into, name); obj != nil {
+			into[name] = seenOf(obj)
+		}
+		return err
+	})
 }
 
 // list visits the objects that a label selector picks, a page at a time.

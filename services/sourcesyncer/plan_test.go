@@ -112,6 +112,19 @@ func TestWhichReleasesACommitMarks(t *testing.T) {
 	}
 }
 
+func TestWhichCommitsEditOnlySomeReleases(t *testing.T) {
+	from := commitOf(t, config("db", ""), config("shop", ""), patch("sale", "shop", ""), secret("values", ""))
+	for want, to := range map[string]*commit{
+		"[db new]":  commitOf(t, config("db", "timeout: 1m"), config("shop", ""), config("new", ""), secret("values", "")),
+		"[db shop]": commitOf(t, patch("sale", "db", "")),
+		"[]":        commitOf(t, config("db", "timeout: 1m"), secret("values", "stringData: {a: b}")),
+	} {
+		if got := fmt.Sprint(editedReleases(from, to)); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
 func TestWhichCommitsWaitForApproval(t *testing.T) {
 	five := []string{config("a", ""), config("b", ""), config("c", ""), config("d", ""), config("e", "")}
 	with := func(documents ...string) []string { return append(documents, five...) }

@@ -36,7 +36,7 @@ func (p pushBench) must(err error) {
 }
 
 // BenchmarkSource times a push from its webhook until the Source is ready for it. Each commit changes one value of one
-// release, which is a ConfigMap. The sizes run in order on one repository: 10 releases, 1,000, and then 100 MB beside them.
+// release, which is a ConfigMap. The sizes run in order on one repository: 10 releases, 100 MB beside them, and 1,000 releases without that.
 func BenchmarkSource(b *testing.B) {
 	address := cluster.FreeAddress()
 	p := pushBench{B: b, hookURL: "http://" + address + "/hooks/bench"}
@@ -72,10 +72,12 @@ func BenchmarkSource(b *testing.B) {
 	for i := range 5000 {
 		ballast[fmt.Sprintf("assets/%d/%d.bin", i%50, i)] = randomText(10e3)
 	}
+	thousand := releases(1000)
+	thousand["assets"] = ""
 	for _, size := range []struct {
 		name  string
 		files files
-	}{{"releases=10", releases(10)}, {"releases=1000", releases(1000)}, {"releases=1000,repository=100MB", ballast}} {
+	}{{"releases=10", releases(10)}, {"releases=10,repository=100MB", ballast}, {"releases=1000", thousand}} {
 		p.push(size.files)
 		b.Run(size.name, func(b *testing.B) {
 			p.B = b
