@@ -52,6 +52,9 @@ func (s *syncer) readClaims(ctx context.Context, src *v1alpha1.Source, c *commit
 			sources[w.ref.Name], concerned[w.ref.Name] = decode[v1alpha1.Source](w.result(p.source).Object), true
 		}
 	}
+	if next := sources[src.Name]; concerned[src.Name] && (pathsOf(next) != pathsOf(src) || next.Spec.Ref != src.Spec.Ref) {
+		p.strays = nil // they may be where the Source reads from now on, and the look under its new spec prunes the rest
+	}
 	for _, live := range p.strays {
 		if kube.RefOf(live).GroupKind() == sourceKind {
 			delete(sources, live.GetName())

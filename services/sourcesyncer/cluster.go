@@ -7,10 +7,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
-	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/overview"
 	"github.com/wheelhouse-operator/wheelhouse/internal/sourcesync"
-	"github.com/wheelhouse-operator/wheelhouse/internal/stateful"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	"github.com/wheelhouse-operator/wheelhouse/libs/api/wheelhouse/v1alpha1"
 )
@@ -92,29 +90,6 @@ func (m *mirror) cluster(ctx context.Context, source string, declared map[kube.R
 
 // listedWhole is true for the kinds of which a cluster has few objects but wheelhouse's own.
 func listedWhole(kind sourcesync.Kind) bool { return kind.Custom() && !kind.Namespaced }
-
-// readData names the objects of a release that hold data. One that cannot be read counts as such.
-func readData(ctx context.Context, c *kube.Client, name string) (data []string, _ error) {
-	ssc, err := serviceconfig.Get(ctx, c, name)
-	if ssc == nil {
-		return nil, err
-	}
-	if ssc.Status.Release == nil {
-		return []string{"objects that wheelhouse has not seen yet"}, nil
-	}
-	for _, ref := range kube.ParseInventory(ssc.Status.Inventory) {
-		if stateful.IsStorage(ref.GroupKind()) {
-			data = append(data, ref.String())
-		} else if stateful.MayAskForStorage(ref.GroupKind()) {
-			if obj, err := c.ReadByList(ctx, ref); err != nil {
-				data = append(data, ref.String()+", which could not be read")
-			} else if obj != nil && stateful.AsksForStorage(obj) {
-				data = append(data, ref.String())
-			}
-		}
-	}
-	return data, nil
-}
 
 // each stops at the first error.
 func each[T any](ctx context.Context, items []T, do func(context.Context, T) error) error {

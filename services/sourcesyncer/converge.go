@@ -82,7 +82,7 @@ func (s *syncer) decide(ctx context.Context, r *report, c *commit, p plan, fresh
 	}
 	at := stakes{uninstalls: p.uninstalls(), data: map[string][]string{}, first: r.status.AppliedCommit == "", unread: others.unread()}
 	for _, ssc := range at.uninstalls {
-		if at.data[ssc.Name], err = readData(ctx, s.kube, ssc.Name); err != nil {
+		if at.data[ssc.Name], err = sourcesync.ReadData(ctx, s.kube, ssc.Name); err != nil {
 			return nil, nil, err
 		}
 	}

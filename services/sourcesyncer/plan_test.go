@@ -238,7 +238,7 @@ func TestAMistakeHasItsFileAndLine(t *testing.T) {
 
 func TestChartsInTheSameRepositoryComeWithTheirCommit(t *testing.T) {
 	at := func(id, app, gitFields string) *commit {
-		c := readCommit(id, fstest.MapFS{"charts/app/a.yaml": {Data: []byte(app)}, "charts/web/a.yaml": {Data: []byte("same")}},
+		c := readCommit(id, fstest.MapFS{"charts/app/a.yaml": {Data: []byte(secret(app, ""))}, "charts/web/a.yaml": {Data: []byte(secret("same", ""))}},
 			repo("url: 'ssh://git@git.example.com/platform', git: {path: charts/, "+gitFields+"}"), config("db", ""), strings.Replace(config("web", ""), "chart: app", "chart: web", 1))
 		if c.trouble != nil {
 			t.Fatal(c.trouble)

@@ -8,15 +8,11 @@ import (
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/digest"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
-	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/overview"
 	"github.com/wheelhouse-operator/wheelhouse/internal/sourcesync"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	"github.com/wheelhouse-operator/wheelhouse/libs/api/wheelhouse/v1alpha1"
 )
-
-// freeUninstalls is how many releases one commit may uninstall unasked.
-const freeUninstalls = 3
 
 // after returns the service configs and the patches that there will be. Those that the plan writes have no status.
 func (p *plan) after() *overview.Snapshot {
@@ -48,33 +44,18 @@ func (p *plan) after() *overview.Snapshot {
 	return s
 }
 
-// runs reports whether a service config has a release that nobody has asked to go. One that is back from a backup may have.
-func runs(ssc *api.ShturvalServiceConfig, patches []api.ShturvalServicePatch) bool {
-	holds := ssc.Status.Release != nil || ssc.Status.InstalledRevision == 0 && ssc.Status.CurrentMode == "" && slices.Contains(ssc.Finalizers, api.Finalizer) ||
-		ssc.Status.CurrentMode == api.ModeManual
-	return holds && ssc.DeletionTimestamp == nil && serviceconfig.MergedMode(ssc, patches) != api.ModeAbsent
-}
-
 // uninstalls returns the service configs whose release the plan removes, by a deletion or by the mode absent.
-func (p *plan) uninstalls() (all []*api.ShturvalServiceConfig) {
+func (p *plan) uninstalls() []*api.ShturvalServiceConfig {
 	if len(p.writes)+len(p.deletes) == 0 {
 		return nil
 	}
-	before, after := p.cluster.releases, p.after()
-	for _, name := range before.Names() {
-		was, is := before.Configs[name], after.Configs[name]
-		orphaned := was.Spec.DeletionPolicy == api.DeletionOrphan || serviceconfig.MergedMode(was, before.Patches[name]) == api.ModeManual
-		if runs(was, before.Patches[name]) && (is == nil && !orphaned || is != nil && serviceconfig.MergedMode(is, after.Patches[name]) == api.ModeAbsent) {
-			all = append(all, was)
-		}
-	}
-	return all
+	return sourcesync.Uninstalls(p.cluster.releases, p.after())
 }
 
 // leaving reports whether one of the Source's releases has been asked to go, and is still there.
 func (p *plan) leaving() bool {
 	for name, ssc := range p.cluster.releases.Configs {
-		if p.cluster.objects[configRef(name)] != nil && ssc.Status.Release != nil && !runs(ssc, p.cluster.releases.Patches[name]) {
+		if p.cluster.objects[configRef(name)] != nil && ssc.Status.Release != nil && !sourcesync.Runs(ssc, p.cluster.releases.Patches[name]) {
 			return true
 		}
 	}
@@ -96,25 +77,11 @@ type stakes struct {
 
 // approval returns the wait for a person, or nil if the plan needs none.
 func (p *plan) approval(c *commit, s stakes) *problem {
-	running, ours := 0, 0
-	for name, ssc := range p.cluster.releases.Configs {
-		if ownerOf(p.cluster.objects[configRef(name)]) == p.source && runs(ssc, p.cluster.releases.Patches[name]) {
-			running++
-		}
-	}
 	wait, id := &problem{reason: api.ReasonWaitingApproval}, []string{p.source, c.id, c.paths}
-	var reasons, names []string
+	var names []string
 	for _, ssc := range s.uninstalls {
 		removal := v1alpha1.Removal{Object: configRef(ssc.Name).String(), Uninstalls: true, Data: s.data[ssc.Name]}
 		wait.removals, names, id = append(wait.removals, removal), append(names, ssc.Name), append(id, string(ssc.UID), fmt.Sprint(ssc.Status.AppliedRevision, removal.Data))
-		if ownerOf(p.cluster.objects[configRef(ssc.Name)]) == p.source {
-			ours++
-		}
-		if len(removal.Data) > 0 && ssc.Spec.DataLoss != api.DataLossAllow {
-			reasons = append(reasons, "it would "+sourcesync.DescribeRemoval(removal))
-		} else if ssc.Spec.IsCritical {
-			reasons = append(reasons, "it would remove "+ssc.Name+", which is critical")
-		}
 	}
 	for _, live := range p.deletes {
 		if ref := kube.RefOf(live); ref.GroupKind() != configKind || !slices.Contains(names, ref.Name) {
@@ -122,14 +89,10 @@ func (p *plan) approval(c *commit, s stakes) *problem {
 		}
 	}
 
-	switch few := kube.JoinFirstFew(names, ", "); {
-	case ours > 0 && ours == running:
-		reasons = slices.Insert(reasons, 0, "it would uninstall all of the source's releases ("+few+")")
-	case len(c.manifests) == 0 && len(p.deletes) > 0 && !s.again:
-		reasons = slices.Insert(reasons, 0, "it has no object, and would delete all that the source has applied")
-	case len(names) > freeUninstalls:
-		reasons = slices.Insert(reasons, 0, fmt.Sprintf("it would uninstall %d releases (%s)", len(names), few))
-	}
+	reasons := sourcesync.Stakes{
+		Releases: p.cluster.releases, Owns: func(name string) bool { return ownerOf(p.cluster.objects[configRef(name)]) == p.source },
+		Uninstalls: s.uninstalls, Data: s.data, Emptied: len(c.manifests) == 0 && len(p.deletes) > 0 && !s.again,
+	}.Reasons()
 	if len(p.deletes) > 0 && s.first {
 		reasons = append(reasons, "it would delete what an earlier source of this name has applied")
 	}
