@@ -7,8 +7,6 @@ import (
 	"reflect"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 )
 
@@ -51,7 +49,7 @@ func editedReleases(from, to *commit) (names []string) {
 			names = append(names, m.ref.Name)
 		case m.ref.GroupKind() == patchKind:
 			names = append(names, targetOf(m.fields), cmp.Or(targetOf(was.fields), targetOf(m.fields)))
-		case m.ref.GroupKind() != repoKind || !reflect.DeepEqual(withoutPin(&unstructured.Unstructured{Object: was.fields}), withoutPin(&unstructured.Unstructured{Object: m.fields})):
+		case m.ref.GroupKind() != repoKind || was.fields == nil || !reflect.DeepEqual(withoutPin(was.onto(nil, "", nil)), withoutPin(m.onto(nil, "", nil))):
 			return nil
 		}
 	}

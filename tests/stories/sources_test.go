@@ -305,6 +305,22 @@ func TestAnObjectMovesBetweenSourcesInOneCommit(t *testing.T) {
 	s.historyIs("@-web", "1:deployed")
 }
 
+func TestACommitThatChangesItsSourcesPathsPrunesNothingUnderTheOld(t *testing.T) {
+	s := together(t)
+	g := s.git()
+	self := func(paths string) string {
+		return `{apiVersion: wheelhouse.dev/v1alpha1, kind: Source, metadata: {name: "@"}, spec: {url: "` + g.URL + `", interval: 1h, paths: ` + paths + `}}`
+	}
+	s.namespace("@")
+	head := g.commit("Start", files{"a/source.yaml": self("[a]"), "a/moves.yaml": secretFile("moves", "a: b"), "a/goes.yaml": secretFile("goes", "a: b")})
+	s.source("@", g.URL, `paths: [a]`)
+	s.reaches("@", head)
+	kept := s.keeps("Secret moves")
+	g.push("Add a folder", files{"a/source.yaml": self("[a, b]"), "a/moves.yaml": "", "a/goes.yaml": "", "b/moves.yaml": secretFile("moves", "a: b")})
+	s.goes("Secret goes")
+	kept()
+}
+
 func TestNoReleaseActsOnHalfACommitAfterACrash(t *testing.T) {
 	received, env := collect(t, "http/protobuf")
 	s := alone(t, cluster.Layout{Env: env, Serve: []string{"watcher,patch-merger,helm-executor,health-prober", "source-syncer", "source-syncer"}})
