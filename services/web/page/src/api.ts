@@ -21,6 +21,9 @@ takeToken();
 addEventListener("hashchange", takeToken);
 addEventListener("storage", (event) => event.key === tokenKey && loggedOut.set(undefined));
 
+/** Under `wheelhouse ui`, the URL is the login, and there is none to end. */
+export const hasLinkToken = (): boolean => localStorage.getItem(tokenKey) !== null;
+
 /** Notes a failure that means that the session is over. */
 export function noteFailure(reason: unknown): ConnectError {
   const error = ConnectError.from(reason);

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { loggedOut } from "./api";
+import { hasLinkToken, loggedOut } from "./api";
 import { Standing } from "./gen/wheelhouse/web/v1/web_pb";
 import { type Platform, platform, reconnect } from "./live";
 import { Glyph } from "./parts/standing";
@@ -85,7 +85,7 @@ function NoPlatform({ state }: { state: Platform }): JSX.Element {
         <button type="button" onClick={reconnect}>
           Try again
         </button>
-        {state.refusal && (
+        {state.refusal && !hasLinkToken() && (
           <button type="button" onClick={logOut}>
             Log out
           </button>
