@@ -96,6 +96,11 @@ services:
     resources:
       limits: {memory: 256Mi}
       requests: {cpu: 10m, memory: 32Mi}
+  web:
+    # A CPU limit would hold every open page back during a rollout. A diff has two Helm records in memory.
+    resources:
+      limits: {memory: 512Mi}
+      requests: {cpu: 10m, memory: 32Mi}
   health-prober:
     # The API groups whose objects it may list. "*" includes Secrets.
     apiGroups: ["*"]
@@ -151,6 +156,7 @@ web:
     caKey: ""
     scopes: [openid, email, profile]
     usernameClaim: email
+    # As on the API server: a claim other than email gets "ISSUER#" by default, and "-" is no prefix.
     usernamePrefix: ""
     groupsClaim: groups
     groupsPrefix: ""

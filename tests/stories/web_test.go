@@ -283,6 +283,20 @@ func TestThePageGivesEachPersonTheirOwnRightsAndNoSecret(t *testing.T) {
 	s.reported("@-shop", "PlanApproved: on-call approved the plan of @-shop")
 }
 
+func TestTheChartRefusesAPageThatCouldNotStart(t *testing.T) {
+	s := unattended(t)
+	for values, want := range map[string]string{
+		"url: 'http://ops.example.test'":                                             "web.url must be https://",
+		"oidc: {issuer: id.example.test, clientID: page}":                            "web.oidc.issuer must be https://",
+		"oidc: {issuer: 'https://id.example.test', clientID: page, scopes: [email]}": "add openid",
+		"tokenLogin: false":   "nobody could log in",
+		"sessionLifetime: 1d": "sessionLifetime",
+	} {
+		_, err := s.template("{single: true, services: {web: {enabled: true}}, web: {" + values + "}}")
+		s.hears(fmt.Sprint(err), want)
+	}
+}
+
 func TestTheChartKeepsThePageOffAndImpersonatesOnlyForOIDC(t *testing.T) {
 	s := unattended(t)
 	for values, want := range map[string]string{

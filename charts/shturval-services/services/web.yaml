@@ -1,4 +1,14 @@
 {{- $web := .Values.web }}
+{{- /* The service would refuse these too. Under single, that would stop all the others with it. */}}
+{{- if .settings.enabled }}
+  {{- range $name, $url := dict "web.url" $web.url "web.oidc.issuer" $web.oidc.issuer }}
+    {{- if and $url (not (regexMatch `^(https://[^/?#@ ]+|http://(localhost|127(\.[0-9]+){3}|\[::1\])(:[0-9]+)?)(/[^?# ]*)?$` $url)) }}
+      {{- fail (printf "%s must be https://HOST or https://HOST/PATH; http:// is for localhost alone" $name) }}
+    {{- end }}
+  {{- end }}
+  {{- if not (or $web.tokenLogin $web.oidc.issuer) }}{{ fail "nobody could log in to the page; set web.oidc.issuer, or web.tokenLogin" }}{{ end }}
+  {{- if and $web.oidc.issuer (not (has "openid" $web.oidc.scopes)) }}{{ fail "the provider would not say who logs in; add openid to web.oidc.scopes" }}{{ end }}
+{{- end }}
 slot: 17
 enabled: false
 standalone: true
