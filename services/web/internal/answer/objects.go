@@ -138,12 +138,25 @@ func (s *Server) GetLog(ctx context.Context, request *webv1.GetLogRequest) (*web
 	if err != nil {
 		return nil, err
 	}
-	result := core.Pods(request.GetNamespace()).GetLogs(request.GetPod(), &corev1.PodLogOptions{
-		Container: request.GetContainer(), Previous: request.GetPrevious(), TailLines: new(int64(logLines)), LimitBytes: new(int64(logBytes)),
-	}).Do(ctx)
-	text, err := result.Raw()
-	if err := cmp.Or(result.Error(), err); err != nil {
-		return nil, err
+	text, err := endOfLog(func(lines int64) ([]byte, error) {
+		result := core.Pods(request.GetNamespace()).GetLogs(request.GetPod(), &corev1.PodLogOptions{
+			Container: request.GetContainer(), Previous: request.GetPrevious(), TailLines: &lines, LimitBytes: new(int64(logBytes)),
+		}).Do(ctx)
+		text, err := result.Raw()
+		return text, cmp.Or(result.Error(), err)
+	})
+	return &webv1.GetLogResponse{Text: strings.ToValidUTF8(text, "\uFFFD")}, err
+}
+
+// endOfLog asks for fewer lines until they fit. At its limit the kubelet drops the newest, which say why a program died.
+func endOfLog(read func(lines int64) ([]byte, error)) (string, error) {
+	for lines := int64(logLines); ; lines /= 5 {
+		text, err := read(lines)
+		switch {
+		case err != nil || len(text) < logBytes:
+			return string(text), err
+		case lines < 5:
+			return string(text) + "\n[The rest is left out; read it with kubectl logs]", nil
+		}
 	}
-	return &webv1.GetLogResponse{Text: strings.ToValidUTF8(string(text), "\uFFFD")}, nil
 }

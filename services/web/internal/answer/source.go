@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/digest"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/actions"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/overview"
 	"github.com/wheelhouse-operator/wheelhouse/internal/sourcesync"
@@ -68,10 +69,17 @@ func prepareForSource(ctx context.Context, intent *webv1.Intent) (*step, error) 
 	if err != nil {
 		return nil, err
 	}
+	return sourceStep(source, intent)
+}
+
+func sourceStep(source *v1alpha1.Source, intent *webv1.Intent) (*step, error) {
 	st := newStep(source, sourcesync.Resource, sourcesync.Prefix+source.Name, intent)
 	asked := sourcesync.Requests(source)
 	switch intent.Seen = ""; intent.Action {
 	case webv1.Action_ACTION_RECONCILE:
+		if asked.Suspended {
+			return nil, changed(fmt.Errorf("%s is suspended; resume it first", source.Name))
+		}
 		st.say("wheelhouse looks for a new commit of " + source.Name + " now, and applies it if there is one")
 	case webv1.Action_ACTION_SUSPEND:
 		if asked.Suspended {
@@ -79,6 +87,9 @@ func prepareForSource(ctx context.Context, intent *webv1.Intent) (*step, error) 
 		}
 		st.say("No commit of "+source.Name+" is applied until it is resumed, and edits of its objects are not undone", "Its releases keep running, and are not suspended")
 	case webv1.Action_ACTION_RESUME:
+		if !asked.Suspended {
+			return nil, changed(fmt.Errorf("%s has nothing to resume: it is not suspended", source.Name))
+		}
 		st.writes, intent.Seen = actions.Annotations{}.Resuming(true), digest.Of(fmt.Sprint(asked))
 		st.say("The latest commit of "+source.Name+" is applied, and edits that were made by hand to its objects are undone",
 			"To see what that changes, run `wheelhouse plan -f . --source "+source.Name+"` in a checkout")
@@ -87,7 +98,11 @@ func prepareForSource(ctx context.Context, intent *webv1.Intent) (*step, error) 
 			return nil, changed(fmt.Errorf("the plan %s of %s no longer waits", intent.Plan, source.Name))
 		}
 		st.writes = actions.Annotations{api.AnnotationApprove: &intent.Plan}
-		st.say("The commit is applied, with the removals of the plan " + intent.Plan + " and no others")
+		st.say("The whole commit "+serviceconfig.DescribeCommit(sourcesync.Summarize(source).Latest)+" is applied",
+			"It removes what the plan "+intent.Plan+" lists, and nothing else")
+		if asked.Suspended {
+			st.say("Nothing happens until " + source.Name + " is resumed")
+		}
 	default:
 		return nil, connect.NewError(connect.CodeInvalidArgument, errors.New("a Source goes back by a commit that reverts; roll back or abort its releases one by one"))
 	}

@@ -46,6 +46,9 @@ func Primary(workload *unstructured.Unstructured, primaries []corev1.Pod) *webv1
 		Name: workload.GetName(), Namespace: workload.GetNamespace(),
 		Standing: webv1.Standing_STANDING_FAILING, State: "NoPrimary", Message: "Its Service gets no traffic until a Pod is ready",
 	}
+	if replicas, set, _ := unstructured.NestedInt64(workload.Object, "spec", "replicas"); set && replicas == 0 {
+		item.Standing, item.Message = webv1.Standing_STANDING_PAUSED, "It is scaled to zero"
+	}
 	var f facts
 	for i := range primaries {
 		if pod := &primaries[i]; pod.Namespace == item.Namespace && health.Controls(workload, pod) {

@@ -1,0 +1,52 @@
+package answer
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
+	"github.com/wheelhouse-operator/wheelhouse/libs/api/wheelhouse/v1alpha1"
+	webv1 "github.com/wheelhouse-operator/wheelhouse/proto/wheelhouse/web/v1"
+)
+
+func TestALogKeepsItsEndOrSaysThatItIsCut(t *testing.T) {
+	for width, want := range map[int]string{80: "FATAL", 4000: "FATAL", 100_000: "FATAL", logBytes: "kubectl logs]"} {
+		text, err := endOfLog(func(lines int64) ([]byte, error) {
+			tail := strings.Repeat("x", min(width*int(lines), logBytes)) + "FATAL"
+			return []byte(tail[:min(len(tail), logBytes)]), nil
+		})
+		if err != nil || !strings.HasSuffix(text, want) {
+			t.Errorf("lines of %d bytes end in %q, %v", width, text[max(len(text)-20, 0):], err)
+		}
+	}
+}
+
+func TestAnActionOnASourceSaysWhatItDoesOrIsRefused(t *testing.T) {
+	for _, tt := range []struct {
+		action     webv1.Action
+		suspended  bool
+		plan, want string
+	}{
+		{webv1.Action_ACTION_RECONCILE, false, "", "looks for a new commit"},
+		{webv1.Action_ACTION_RECONCILE, true, "", "aborted: base is suspended"},
+		{webv1.Action_ACTION_RESUME, true, "", "The latest commit of base is applied"},
+		{webv1.Action_ACTION_RESUME, false, "", "aborted: base has nothing to resume"},
+		{webv1.Action_ACTION_APPROVE, false, "waits", "The whole commit 77d02ab"},
+		{webv1.Action_ACTION_APPROVE, true, "waits", "until base is resumed"},
+		{webv1.Action_ACTION_APPROVE, false, "earlier", "aborted: the plan earlier"},
+	} {
+		source := &v1alpha1.Source{Status: v1alpha1.SourceStatus{PendingPlan: "waits", LatestCommit: "77d02ab" + strings.Repeat("0", 33), Latest: &v1alpha1.CommitDetails{}}}
+		if source.Name = "base"; tt.suspended {
+			source.Annotations = map[string]string{api.AnnotationSuspend: ""}
+		}
+		st, err := sourceStep(source, &webv1.Intent{Action: tt.action, Plan: tt.plan})
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = fmt.Sprint(st.preview.Effects)
+		}
+		if !strings.Contains(got, tt.want) {
+			t.Errorf("%+v gives %s", tt, got)
+		}
+	}
+}
