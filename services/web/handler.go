@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"connectrpc.com/connect"
@@ -31,6 +32,8 @@ const (
 	maxRequest = 64 << 10
 	// answerWithin allows for the executor's own limit on a plan.
 	answerWithin = 4 * time.Minute
+	// checkLoginEvery is how long a call may outlast its login, and lastWrite how long it then has to say so.
+	checkLoginEvery, lastWrite = 5 * time.Second, 5 * time.Second
 )
 
 var callTime = telemetry.Durations("wheelhouse_web_call_duration_seconds", "Time to answer one call of the web page.", "call", "result")
@@ -72,13 +75,41 @@ func (s site) loggedIn(next http.Handler) http.Handler {
 			_ = refusals.Write(w, unary, coded(err)) // the browser has gone
 			return
 		}
-		next.ServeHTTP(w, r.WithContext(login.With(r.Context(), person)))
+		ctx, end := context.WithCancelCause(login.With(r.Context(), person))
+		var checking sync.WaitGroup
+		defer checking.Wait()
+		defer end(nil)
+		// The handler writes to the request's headers.
+		asSent := r.Clone(ctx)
+		checking.Go(func() {
+			if s.outlastsLogin(asSent) {
+				end(login.ErrNone)
+				// A browser that has stopped reading would keep its stream's place.
+				_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(lastWrite)) // the connection has closed
+			}
+		})
+		next.ServeHTTP(w, r.WithContext(ctx))
 	})
+}
+
+// outlastsLogin waits until a request or its login ends. A new key ends a login before its time.
+func (s site) outlastsLogin(r *http.Request) bool {
+	for check := time.Tick(checkLoginEvery); ; {
+		select {
+		case <-r.Context().Done():
+			return false
+		case <-check:
+			if _, err := s.identify(r); errors.Is(err, login.ErrNone) {
+				return true
+			}
+		}
+	}
 }
 
 // guard refuses other hosts and other origins, and sets the headers of every answer.
 func (s site) guard(next http.Handler) http.Handler {
-	next = http.NewCrossOriginProtection().Handler(gzhttp.GzipHandler(next))
+	// Connect alone would read a body to its end before it refuses it.
+	next = http.MaxBytesHandler(http.NewCrossOriginProtection().Handler(gzhttp.GzipHandler(next)), maxRequest)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for name, value := range map[string]string{
 			"Content-Security-Policy": policy, "X-Content-Type-Options": "nosniff", "Referrer-Policy": "no-referrer", "Cache-Control": "no-store",
@@ -116,7 +147,13 @@ func (calls) WrapStreamingClient(next connect.StreamingClientFunc) connect.Strea
 }
 
 func (calls) WrapStreamingHandler(next connect.StreamingHandlerFunc) connect.StreamingHandlerFunc {
-	return func(ctx context.Context, conn connect.StreamingHandlerConn) error { return coded(next(ctx, conn)) }
+	return func(ctx context.Context, conn connect.StreamingHandlerConn) error {
+		err := next(ctx, conn)
+		if cause := context.Cause(ctx); errors.Is(cause, login.ErrNone) {
+			err = cause
+		}
+		return coded(err)
+	}
 }
 
 func coded(err error) error {

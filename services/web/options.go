@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -38,7 +39,7 @@ func (o *options) bind(f *pflag.FlagSet) {
 	f.StringVar(&o.oidcCA, "web-oidc-ca-file", "", "the file of the authority that signed the provider's certificate")
 	f.StringSliceVar(&o.oidc.Scopes, "web-oidc-scopes", []string{"openid", "email", "profile"}, "the scopes to ask for")
 	f.StringVar(&o.oidc.UserClaim, "web-oidc-username-claim", "email", "the claim that names the Kubernetes user")
-	f.StringVar(&o.oidc.UserPrefix, "web-oidc-username-prefix", "", "what goes before that name")
+	f.StringVar(&o.oidc.UserPrefix, "web-oidc-username-prefix", "", "what goes before that name; - is nothing (default: nothing for the claim email, and otherwise ISSUER#)")
 	f.StringVar(&o.oidc.GroupsClaim, "web-oidc-groups-claim", "groups", "the claim that lists the user's groups")
 	f.StringVar(&o.oidc.GroupsPrefix, "web-oidc-groups-prefix", "", "what goes before each group's name")
 }
@@ -55,6 +56,8 @@ func (o *options) check() (*url.URL, error) {
 		return nil, errors.New("nobody could log in; pass --web-oidc-issuer, or leave --web-token-login on")
 	case (o.oidc.Issuer == "") != (o.oidc.ClientID == ""):
 		return nil, errors.New("--web-oidc-issuer and --web-oidc-client-id go together; pass both, or neither")
+	case o.oidc.Issuer != "" && !slices.Contains(o.oidc.Scopes, "openid"):
+		return nil, errors.New("the provider would not say who logs in; add openid to --web-oidc-scopes")
 	}
 	base.Host = strings.TrimSuffix(strings.ToLower(base.Host), map[string]string{"http": ":80", "https": ":443"}[base.Scheme])
 	return base, checkTraceURL("--web-trace-url", o.traceURL)

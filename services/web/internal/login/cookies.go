@@ -93,12 +93,25 @@ func setCookie[T any](c *Cookies, header http.Header, name string, value T, expi
 	return nil
 }
 
+// partName has the strictest prefix that the page's URL allows. With __Host-, a browser lets
+// no other host of the domain set the cookie, and so log a person in as someone else.
+func (c *Cookies) partName(name string, i int) string {
+	switch {
+	case c.Base.Scheme != "https":
+	case c.Base.Path == "":
+		name = "__Host-" + name
+	default:
+		name = "__Secure-" + name
+	}
+	return fmt.Sprint(name, "-", i)
+}
+
 // write spreads a text over the parts, and deletes those that it does not need.
 func (c *Cookies) write(header http.Header, name, text string, expires time.Time) {
 	for i := range maxParts {
 		part := text[min(i*partBytes, len(text)):min((i+1)*partBytes, len(text))]
 		cookie := http.Cookie{
-			Name: fmt.Sprint(name, "-", i), Value: part, Path: c.Base.Path + "/", MaxAge: max(int(time.Until(expires).Seconds()), 1),
+			Name: c.partName(name, i), Value: part, Path: c.Base.EscapedPath() + "/", MaxAge: max(int(time.Until(expires).Seconds()), 1),
 			HttpOnly: true, Secure: c.Base.Scheme == "https", SameSite: http.SameSiteLaxMode,
 		}
 		if part == "" {
@@ -116,7 +129,7 @@ func readCookie[T any](c *Cookies, r *http.Request, name string) (s sealed[T], _
 	}
 	var text strings.Builder
 	for i := range maxParts {
-		if part, err := r.Cookie(fmt.Sprint(name, "-", i)); err == nil {
+		if part, err := r.Cookie(c.partName(name, i)); err == nil {
 			text.WriteString(part.Value)
 		}
 	}

@@ -1,6 +1,7 @@
 package login
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -21,6 +22,8 @@ const (
 
 	attemptCookie = "wheelhouse-attempt"
 	attemptLasts  = 10 * time.Minute
+	// maxRoute keeps a link from filling the cookies, for which a proxy would refuse the browser's next requests.
+	maxRoute = 500
 )
 
 // OIDC is a provider, and how its claims become a Kubernetes user.
@@ -63,6 +66,9 @@ func (o *OIDC) connect(ctx context.Context, base string) (*oidc.Provider, *oauth
 // SendToProvider begins an OIDC login, which ends on the page's route in the query.
 func (s *Sessions) SendToProvider(w http.ResponseWriter, r *http.Request) {
 	a := attempt{State: rand.Text(), Nonce: rand.Text(), Verifier: oauth2.GenerateVerifier(), Route: r.URL.Query().Get("route")}
+	if len(a.Route) > maxRoute {
+		a.Route = ""
+	}
 	_, config, err := s.OIDC.connect(oidc.ClientContext(r.Context(), s.OIDC.HTTP), s.Cookies.Base.String())
 	if err == nil {
 		err = setCookie(s.Cookies, w.Header(), attemptCookie, a, time.Now().Add(attemptLasts))
@@ -124,6 +130,15 @@ func (o *OIDC) redeem(ctx context.Context, base, code string, a attempt) (identi
 	return o.identityOf(claims)
 }
 
+// userPrefix follows the API server's --oidc-username-prefix. People can often choose their own
+// name at the provider, so by default only an email address can match a user of the cluster's.
+func (o *OIDC) userPrefix() string {
+	if o.UserPrefix == "-" || o.UserPrefix == "" && o.UserClaim == "email" {
+		return ""
+	}
+	return cmp.Or(o.UserPrefix, o.Issuer+"#")
+}
+
 // identityOf reads claims as the API server would.
 func (o *OIDC) identityOf(claims map[string]any) (identity, error) {
 	user, _ := claims[o.UserClaim].(string)
@@ -133,7 +148,7 @@ func (o *OIDC) identityOf(claims map[string]any) (identity, error) {
 	if verified, stated := claims["email_verified"]; o.UserClaim == "email" && stated && verified != true && verified != "true" {
 		return identity{}, fmt.Errorf("the provider has not verified the address %s", user)
 	}
-	id := identity{User: o.UserPrefix + user}
+	id := identity{User: o.userPrefix() + user}
 	groups, isList := claims[o.GroupsClaim].([]any)
 	if one := claims[o.GroupsClaim]; !isList && one != nil {
 		groups = []any{one}

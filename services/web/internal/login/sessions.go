@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"connectrpc.com/connect"
+	"golang.org/x/time/rate"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/lru"
@@ -23,6 +24,8 @@ const (
 	sessionCookie = "wheelhouse-session"
 	// clientsKept bounds the clients, each of which has learned where Kubernetes serves its kinds.
 	clientsKept = 256
+	// Anyone can have a token checked, and each check is a request to the API server.
+	checksPerSecond, checksAtOnce = 10, 50
 )
 
 // Sessions are the logins of the service.
@@ -36,11 +39,12 @@ type Sessions struct {
 
 	service *kube.Client
 	clients *lru.Cache
+	checks  *rate.Limiter
 }
 
 // NewSessions takes the service's own client.
 func NewSessions(service *kube.Client, cookies *Cookies) *Sessions {
-	return &Sessions{Cookies: cookies, service: service, clients: lru.New(clientsKept)}
+	return &Sessions{Cookies: cookies, service: service, clients: lru.New(clientsKept), checks: rate.NewLimiter(checksPerSecond, checksAtOnce)}
 }
 
 // identity has a token, or else is impersonated.
@@ -139,6 +143,8 @@ func (s *Sessions) LogIn(ctx context.Context, request *webv1.LogInRequest) (*web
 		return nil, refused(errors.New("the login with a token is switched off"))
 	case id.Token == "" || strings.ContainsFunc(id.Token, func(r rune) bool { return r <= ' ' || r > '~' }):
 		return nil, refused(errors.New("this is not a token; paste the one line that `kubectl create token` prints"))
+	case !s.checks.Allow():
+		return nil, connect.NewError(connect.CodeResourceExhausted, fmt.Errorf("this server checks at most %d tokens a second; try again", checksPerSecond))
 	}
 	c, err := s.newClient(id)
 	if err == nil {
