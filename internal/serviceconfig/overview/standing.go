@@ -67,12 +67,17 @@ func StandingOf(ssc *api.ShturvalServiceConfig, state string, now time.Time) Sta
 		return Working
 	case (state == api.ReasonInstalling || state == api.ReasonUpgrading) && stuck && ssc.Status.JudgedHelmRevision > ssc.Status.HealthyHelmRevision:
 		return Failing
-	case state == api.ReasonWaitingChangeWindow && stuck:
+	case state == api.ReasonWaitingChangeWindow && (noOpening(ssc) || failsMeanwhile(ssc, now)):
 		return Failing
-	case state == api.ReasonWaitingChangeWindow && noOpening(ssc):
-		return NeedsApproval
 	case held && !stuck && serviceconfig.RequestsOf(ssc).Holds():
 		return Paused
 	}
 	return StandingOfReason(state)
+}
+
+// failsMeanwhile reports whether a release whose change waits is unhealthy, or has failed its tests.
+func failsMeanwhile(ssc *api.ShturvalServiceConfig, now time.Time) bool {
+	tested := failing(ssc, api.ConditionTested)
+	return !serviceconfig.BeingRemoved(ssc) && (tested != nil && tested.Reason == api.ReasonTestsFailed ||
+		failing(ssc, api.ConditionHealthy) != nil && StandingOf(ssc, api.ReasonErrorServiceNotHealthy, now) == Failing)
 }

@@ -44,7 +44,7 @@ func (s *Snapshot) Survey(now time.Time) *Survey {
 	names := s.Names()
 	for _, name := range names {
 		r := s.Release(name)
-		v.Releases[name] = Surveyed{Release: r, Standing: standingWithWaits(s.Configs[name], r.State, now)}
+		v.Releases[name] = Surveyed{Release: r, Standing: StandingOf(s.Configs[name], r.State, now)}
 	}
 	waiters, sharedBy := map[string][]string{}, map[string][]string{}
 	for _, name := range names {

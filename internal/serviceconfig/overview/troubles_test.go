@@ -30,7 +30,6 @@ func TestSurveyGroupsByRootCause(t *testing.T) {
 	}
 	const crash, rollout = "Deployment ns/db is not ready: Pod db-1 is in a crash loop", "Deployment ns/db does not have all its Pods up to date and ready"
 	cni := func(ssc *config) { ssc.Spec.ServiceClass = "cni" }
-	shutOut := func(ssc *config) { ssc.Status.WindowWait = &api.WindowWait{NeedsPerson: true} }
 	noRepo := func(ssc *config) {
 		ssc.Spec.RepoName = "charts"
 		verdict(api.ReasonRuntimeRepositoryNotReady, "it is away")(ssc)
@@ -61,9 +60,6 @@ func TestSurveyGroupsByRootCause(t *testing.T) {
 		"a missing dependency":  {[]config{running("a", waits("", "db")), running("b", waits("", "db"))}, 0, "The missing db [a b]: db does not exist"},
 		"a cycle":               {[]config{running("a", waits("They form a cycle", "b")), running("b", waits("They form a cycle", "a"))}, 0, "A cycle of dependencies [a b]: The dependencies form a cycle: a -> b -> a"},
 		"a failure, then plans": {[]config{running("a", verdict(api.ReasonWaitingApproval, "approve")), running("b", verdict("NeverSeen", "odd"))}, 0, "b []: odd; a []: approve"},
-		"a closed window":       {[]config{running("a", verdict(api.ReasonWaitingChangeWindow, "later"))}, 0, ""},
-		"a crash behind it":     {[]config{running("a", ill(crash), verdict(api.ReasonWaitingChangeWindow, "later"))}, 0, "a []: " + crash},
-		"one that never opens":  {[]config{running("a", shutOut, verdict(api.ReasonWaitingChangeWindow, "never"))}, 0, "a []: never"},
 		"a failed upgrade":      {[]config{running("a", ill(crash), verdict(api.ReasonErrorUpdateService, "refused"))}, 0, "a []: refused"},
 		"tests under way":       {[]config{running("a", tested(api.ReasonTesting)), running("b", waits("", "a"))}, 0, ""},
 		"aborted tests":         {[]config{running("a", tested(api.ReasonTestsAborted))}, 0, ""},

@@ -1,8 +1,6 @@
 package overview
 
 import (
-	"time"
-
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
@@ -25,23 +23,4 @@ func testProblem(ssc *api.ShturvalServiceConfig) []Cause {
 		return []Cause{{Release: ssc.Name, Reason: c.Reason, Message: c.Message, Advice: advise(ssc, c.Reason, "")}}
 	}
 	return nil
-}
-
-// standingWithWaits is StandingOf, and also sorts the states of tests and of change windows. A wait for a window may hide a failure.
-func standingWithWaits(ssc *api.ShturvalServiceConfig, state string, now time.Time) Standing {
-	switch state {
-	case api.ReasonTesting:
-		return Working
-	case api.ReasonTestsAborted:
-		return Paused
-	case api.ReasonWaitingChangeWindow:
-		tested := failing(ssc, api.ConditionTested)
-		ill := tested != nil && tested.Reason == api.ReasonTestsFailed ||
-			failing(ssc, api.ConditionHealthy) != nil && StandingOf(ssc, api.ReasonErrorServiceNotHealthy, now) == Failing
-		if noOpening(ssc) || ill && !serviceconfig.BeingRemoved(ssc) {
-			return Failing
-		}
-		return Waiting
-	}
-	return StandingOf(ssc, state, now)
 }
