@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	"github.com/wheelhouse-operator/wheelhouse/tests/chartserver"
 )
@@ -23,6 +24,10 @@ func (d *demo) follow(ctx context.Context, start func() error, names ...string) 
 	if err := d.plane.Client.List(ctx, &configs); err != nil {
 		return err
 	}
+	last := map[string]string{}
+	for _, ssc := range configs.Items {
+		last[ssc.Name] = serviceconfig.Readiness(&ssc).Reason
+	}
 	changes, err := d.plane.Client.Watch(ctx, &configs, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: configs.ResourceVersion}})
 	if err != nil {
 		return err
@@ -30,7 +35,6 @@ func (d *demo) follow(ctx context.Context, start func() error, names ...string) 
 	told := make(chan struct{})
 	go func() {
 		defer close(told)
-		last := map[string]string{}
 		for change := range changes.ResultChan() {
 			ssc, ok := change.Object.(*api.ShturvalServiceConfig)
 			if !ok {
