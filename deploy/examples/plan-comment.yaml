@@ -33,7 +33,7 @@ jobs:
           printenv CONTENT > "$RUNNER_TEMP/kubeconfig"
           code=0
           wheelhouse plan --kubeconfig "$RUNNER_TEMP/kubeconfig" -f . --source "$SOURCE" --commit "$GITHUB_SHA" -o markdown > comment.md || code=$?
-          # 0 is no change, 2 is changes, and 3 is a refusal. Any other code leaves no plan, and the log says why.
-          case "$code" in 0 | 2 | 3) ;; *) exit "$code" ;; esac
+          # 0 is no change, 2 is changes, and 3 is a refusal. Any other code leaves no plan, and an earlier one must not stand.
+          case "$code" in 0 | 2 | 3) ;; *) echo "No plan could be made of $GITHUB_SHA. The log of the workflow says why." > comment.md ;; esac
           gh pr comment "$NUMBER" --body-file comment.md --edit-last --create-if-none
-          [ "$code" != 3 ]
+          [ "$code" = 0 ] || [ "$code" = 2 ]

@@ -120,7 +120,7 @@ func collect(objects []Object, value any, source place) ([]Object, error) {
 		listed, hasItems := fields["items"]
 		if !hasItems || !strings.HasSuffix(obj.GetKind(), "List") {
 			if obj.GetAPIVersion() == "" || obj.GetKind() == "" {
-				return nil, fmt.Errorf("%s: a Kubernetes object needs both apiVersion and kind; add them, or leave this document out", source)
+				return nil, fmt.Errorf("%s: a Kubernetes object needs both apiVersion and kind; add them, or name paths that leave this document out", source)
 			}
 			return append(objects, Object{Unstructured: obj, Source: source.String(), place: source}), nil
 		}

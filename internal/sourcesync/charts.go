@@ -9,12 +9,12 @@ import (
 )
 
 // PinsCharts reports whether a Source pins a repository of charts to its commit, because both
-// read the same commits. head is the remote's default branch, and counts for a Source with no ref.
+// read the same commits, or the repository names no ref. head is the remote's default branch, and counts for a Source with no ref.
 func PinsCharts(source *v1alpha1.SourceSpec, head string, repo *api.RepoConfigSpec) bool {
 	// A server may have a Git repository and a registry's under one name.
 	if repo.Git == nil || checkout.Identity(repo.URL) != checkout.Identity(source.URL) || strings.HasPrefix(repo.URL, "oci://") != strings.HasPrefix(source.URL, "oci://") {
 		return false
 	}
 	follows := v1alpha1.SourceRef(repo.Git.Ref)
-	return follows == source.Ref || source.Ref == (v1alpha1.SourceRef{}) && follows == (v1alpha1.SourceRef{Branch: head})
+	return follows == source.Ref || follows == (v1alpha1.SourceRef{}) || source.Ref == (v1alpha1.SourceRef{}) && follows == (v1alpha1.SourceRef{Branch: head})
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/lint"
@@ -75,6 +76,8 @@ func checkObject(obj manifestfile.Object, kind Kind, report func(message string,
 	}
 	if obj.GetName() == "" {
 		report("is required; add it", "metadata", "name")
+	} else if len(validation.IsDNS1123Subdomain(obj.GetName())) > 0 {
+		report("use only lower-case letters, digits, hyphens and dots", "metadata", "name")
 	}
 	for _, path := range [][]string{{"metadata", "labels"}, {"metadata", "annotations"}, {"data"}, {"stringData"}, {"binaryData"}} {
 		value, _, _ := unstructured.NestedFieldNoCopy(obj.Object, path...)

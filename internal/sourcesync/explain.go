@@ -40,6 +40,8 @@ type Summary struct {
 	State     string `json:"state"`
 	Message   string `json:"message"`
 	Suspended bool   `json:"suspended"`
+	// Ref is the branch or the tag of the latest commit.
+	Ref string `json:"ref,omitempty"`
 	// Applied is the commit that the cluster has, and Latest the one that the remote has.
 	Applied         api.Commit             `json:"applied,omitzero"`
 	Latest          api.Commit             `json:"latest,omitzero"`
@@ -61,6 +63,9 @@ func Summarize(src *v1alpha1.Source) Summary {
 	}
 	if s.AppliedCommit != "" {
 		summary.Applied = CommitOf(src.Name, s.AppliedCommit, s.Applied)
+	}
+	if s.Latest != nil {
+		summary.Ref = s.Latest.Ref
 	}
 	if s.LatestCommit != "" {
 		summary.Latest = CommitOf(src.Name, s.LatestCommit, s.Latest)
@@ -98,6 +103,7 @@ var adviceByReason = map[string]string{
 	v1alpha1.ReasonCommitNotVerified:    "Push a commit that is signed with one of the keys of spec.verify, or add its key to that Secret.",
 	v1alpha1.ReasonInvalidPath:          "Push a commit that has the path, or correct spec.paths: kubectl edit source {name}",
 	v1alpha1.ReasonDecryptionFailed:     "Add the file's age key to the Secret of spec.decryption, or encrypt the file again with sops.",
+	v1alpha1.ReasonDryRunFailed:         "Push a commit that corrects it, or change what refuses it in the cluster. It is tried again by itself.",
 	v1alpha1.ReasonSourceConflict:       "Remove the object from one of the two sources. The other takes it over, and it is not deleted.",
 	v1alpha1.ReasonApplyFailed:          "Correct what the message names. It is tried again by itself, or now with: wheelhouse reconcile source/{name}",
 }
@@ -125,7 +131,7 @@ func NeedsPerson(src *v1alpha1.Source) bool {
 // Why explains the state of a Source, down to the root causes among its releases.
 func Why(src *v1alpha1.Source, releases *overview.Snapshot) overview.Cause {
 	name, s, v := Prefix+src.Name, &src.Status, Readiness(src)
-	c := overview.Cause{Release: name, Reason: v.Reason, Message: fmt.Sprintf("%s is not ready (%s): %s", name, v.Reason, v.Message), Advice: Advice(src)}
+	c := overview.Cause{Release: name, Reason: v.Reason, Message: fmt.Sprintf("%s is not ready (%s): %s", name, v.Reason, strings.TrimPrefix(v.Message, v.Reason+": ")), Advice: Advice(src)}
 	because := func(message string) {
 		c.Because = append(c.Because, overview.Cause{Release: name, Reason: v.Reason, Message: message})
 	}

@@ -25,14 +25,38 @@ func Runs(ssc *api.ShturvalServiceConfig, patches []api.ShturvalServicePatch) bo
 
 // Uninstalls returns the service configs whose release a commit removes, by a deletion or by the mode absent.
 func Uninstalls(before, after *overview.Snapshot) (all []*api.ShturvalServiceConfig) {
+	renamed := Renamed(before, after)
 	for _, name := range before.Names() {
 		was, is := before.Configs[name], after.Configs[name]
-		orphaned := was.Spec.DeletionPolicy == api.DeletionOrphan || serviceconfig.MergedMode(was, before.Patches[name]) == api.ModeManual
+		orphaned := renamed[name] != "" || was.Spec.DeletionPolicy == api.DeletionOrphan || serviceconfig.MergedMode(was, before.Patches[name]) == api.ModeManual
 		if Runs(was, before.Patches[name]) && (is == nil && !orphaned || is != nil && serviceconfig.MergedMode(is, after.Patches[name]) == api.ModeAbsent) {
 			all = append(all, was)
 		}
 	}
 	return all
+}
+
+// Renamed gives, for each service config that a commit deletes, another that names its release and
+// its chart. The release passes from the one to the other, and is not uninstalled.
+func Renamed(before, after *overview.Snapshot) map[string]string {
+	type claim struct {
+		release api.ReleaseReference
+		chart   string
+	}
+	claimants, renamed := map[claim]string{}, map[string]string{}
+	for name, ssc := range after.Configs {
+		if ssc.DeletionTimestamp == nil && serviceconfig.MergedMode(ssc, after.Patches[name]) != api.ModeAbsent {
+			claimants[claim{serviceconfig.WantedRelease(ssc), ssc.Spec.ChartName()}] = name
+		}
+	}
+	for name, was := range before.Configs {
+		if is := after.Configs[name]; (is == nil || is.DeletionTimestamp != nil) && was.DeletionTimestamp == nil && was.Status.Release != nil {
+			if heir := claimants[claim{*was.Status.Release, was.Spec.ChartName()}]; heir != "" {
+				renamed[name] = heir
+			}
+		}
+	}
+	return renamed
 }
 
 // ReadData names the objects of a release that hold data. One that cannot be read counts as such.

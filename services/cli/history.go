@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/revisions"
+	"github.com/wheelhouse-operator/wheelhouse/internal/sourcesync"
 	"github.com/wheelhouse-operator/wheelhouse/services/cli/internal/planview"
 	"github.com/wheelhouse-operator/wheelhouse/services/cli/internal/terminal"
 )
@@ -30,6 +32,9 @@ func historyCommand() *cobra.Command {
 	t, out := bindReleases(cmd), bindOutput(cmd, "text")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
+		if strings.HasPrefix(args[0], sourcesync.Prefix) {
+			return errors.New("a source's history is its Git log; name a release, whose history has the commit of each change")
+		}
 		s, err := t.readSubject(ctx, args[0])
 		if err != nil {
 			return err

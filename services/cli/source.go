@@ -105,7 +105,7 @@ func showSource(out *output, watch *bool) sourceAction {
 		s := sourcesync.Summarize(src)
 		return out.show(s, func() {
 			describe := func(commit api.Commit) string { return cmp.Or(serviceconfig.DescribeCommit(commit), "none") }
-			rows := [][]string{{"Name:", sourcesync.Prefix + s.Name}, {"URL:", s.URL}, {"Paths:", cmp.Or(strings.Join(src.Spec.Paths, ", "), "the root")}, {"Applied:", describe(s.Applied)}}
+			rows := [][]string{{"Name:", sourcesync.Prefix + s.Name}, {"URL:", s.URL}, {"Ref:", cmp.Or(s.Ref, "-")}, {"Paths:", cmp.Or(strings.Join(src.Spec.Paths, ", "), "the root")}, {"Applied:", describe(s.Applied)}}
 			if s.Latest.ID != s.Applied.ID {
 				rows = append(rows, []string{"Latest:", describe(s.Latest)})
 			}

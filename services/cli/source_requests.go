@@ -144,12 +144,17 @@ func awaitSource(timeout *time.Duration, commit *string) sourceAction {
 			// What holds up a release is not in the Source's status, so that is read now and then.
 			round, end := context.WithTimeout(ctx, 2*inputDelay)
 			over := followSource(round, c, src.Name, func(now *v1alpha1.Source) bool {
-				src = cmp.Or(now, &v1alpha1.Source{ObjectMeta: src.ObjectMeta})
+				if src = now; src == nil {
+					return true
+				}
 				current := strings.HasPrefix(src.Status.LatestCommit, wanted) || sourcesync.Requests(src).Suspended ||
 					asked && !meta.IsStatusConditionTrue(src.Status.Conditions, v1alpha1.ConditionFetched)
 				return current && (sourcesync.Readiness(src).Ready || sourcesync.NeedsPerson(src))
 			}) == nil
 			end()
+			if src == nil {
+				return fmt.Errorf("%s was deleted", name)
+			}
 			v := sourcesync.Readiness(src)
 			switch {
 			case over && v.Ready:
@@ -166,7 +171,7 @@ func awaitSource(timeout *time.Duration, commit *string) sourceAction {
 		}
 		message := sourcesync.Readiness(src).Message
 		if !strings.HasPrefix(src.Status.LatestCommit, wanted) {
-			message = fmt.Sprintf("The latest commit that it has seen is %s, not %s", cmp.Or(serviceconfig.ShortCommit(src.Status.LatestCommit), "none"), wanted)
+			message = fmt.Sprintf("The latest commit that it has seen is %s, not %s, which is not pushed to its ref or has been overtaken", cmp.Or(serviceconfig.ShortCommit(src.Status.LatestCommit), "none"), wanted)
 		}
 		return fmt.Errorf("%s is not ready after %s; `wheelhouse why %[1]s` gives the root cause\n  %[3]s", name, *timeout, terminal.Line(message))
 	}

@@ -147,7 +147,26 @@ func (a applier) apply(ctx context.Context, p *plan, about api.Commit, affected 
 		return values
 	}
 	isConfig := func(live object) bool { return kube.RefOf(live).GroupKind() == configKind }
+	renamed := map[string]string{}
+	if slices.ContainsFunc(p.deletes, isConfig) {
+		renamed = sourcesync.Renamed(p.cluster.releases, p.after())
+	}
+	deleteConfig := func(ctx context.Context, live object) (err error) {
+		if renamed[live.GetName()] != "" {
+			if live, err = a.orphan(ctx, live); err != nil {
+				return err
+			}
+		}
+		return a.delete(ctx, live)
+	}
 	for _, step := range []func() error{
+		// This comes first, since the rest may end what their uninstall waits for.
+		func() error {
+			return each(ctx, p.reprieved, func(ctx context.Context, live object) error {
+				_, err := a.orphan(ctx, live)
+				return err
+			})
+		},
 		annotate(slices.DeleteFunc(slices.Clone(affected), func(name string) bool { return written[name] }), marked),
 		func() error { return each(ctx, configs, save) },
 		func() error {
@@ -158,7 +177,7 @@ func (a applier) apply(ctx context.Context, p *plan, about api.Commit, affected 
 		},
 		// A service config goes before its patches, which freezes its merge.
 		func() error {
-			return each(ctx, slices.DeleteFunc(slices.Clone(p.deletes), func(live object) bool { return !isConfig(live) }), a.delete)
+			return each(ctx, slices.DeleteFunc(slices.Clone(p.deletes), func(live object) bool { return !isConfig(live) }), deleteConfig)
 		},
 		func() error { return each(ctx, slices.DeleteFunc(slices.Clone(p.deletes), isConfig), a.delete) },
 		func() error {
@@ -215,6 +234,19 @@ func (a applier) save(ctx context.Context, source string, w *write, commit strin
 	}
 	if apierrors.IsAlreadyExists(err) || w.live != nil && apierrors.IsNotFound(err) {
 		return nil, changedMeanwhile(w.ref)
+	}
+	return obj, err
+}
+
+// orphan makes a service config leave its release running when it goes.
+func (a applier) orphan(ctx context.Context, live object) (object, error) {
+	obj := live.DeepCopy()
+	_ = unstructured.SetNestedField(obj.Object, string(api.DeletionOrphan), "spec", "deletionPolicy") // it has a spec
+	err := a.kube.Save(ctx, obj)
+	if apierrors.IsConflict(err) && live.GetDeletionTimestamp() == nil {
+		if live, err = a.reread(ctx, live); err == nil {
+			return a.orphan(ctx, live) // its mark, or its status, has moved it on
+		}
 	}
 	return obj, err
 }

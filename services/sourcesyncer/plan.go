@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -55,6 +56,8 @@ type plan struct {
 	strays    []object
 	// going are declared objects that are being deleted. They are created again once they have gone.
 	going []kube.Ref
+	// reprieved are the service configs among those whose uninstall still waits. They go without it.
+	reprieved []object
 
 	// disowns are Namespaces, which are never deleted.
 	deletes, disowns []object
@@ -71,6 +74,9 @@ func compare(source string, c *commit, now *cluster) *plan {
 		switch owner := ownerOf(w.live); {
 		case w.live != nil && w.live.GetDeletionTimestamp() != nil:
 			p.going = append(p.going, m.ref)
+			if m.ref.GroupKind() == configKind && uninstallWaits(now.releases.Configs[m.ref.Name]) {
+				p.reprieved = append(p.reprieved, w.live)
+			}
 		case owner != source && now.sources[owner] != nil:
 			if m.ref.GroupKind() != kube.NamespaceKind || !holdsAll(w.live.GetLabels(), m.labels) || !holdsAll(w.live.GetAnnotations(), m.annotations) {
 				p.contested = append(p.contested, w)
@@ -86,6 +92,14 @@ func compare(source string, c *commit, now *cluster) *plan {
 	}
 	slices.SortFunc(p.strays, func(a, b object) int { return strings.Compare(kube.RefOf(a).String(), kube.RefOf(b).String()) })
 	return p
+}
+
+// uninstallWaits reports whether the executor has looked at a deletion, and has yet to touch the release.
+func uninstallWaits(ssc *api.ShturvalServiceConfig) bool {
+	c := meta.FindStatusCondition(ssc.Status.Conditions, api.ConditionUninstall)
+	return c != nil && ssc.Spec.DeletionPolicy != api.DeletionOrphan && slices.Contains([]string{
+		api.ReasonWaitingUninstallDependency, api.ReasonWaitingChangeWindow, api.ReasonWaitingApproval, api.ReasonWaitingSelfUpdate, api.ReasonServiceIsCritical, api.ReasonSuspended,
+	}, c.Reason)
 }
 
 func holdsAll(live, declared map[string]string) bool {
@@ -121,7 +135,7 @@ func (p *plan) postpone(leaving bool) {
 }
 
 // empty reports whether the plan writes nothing.
-func (p *plan) empty() bool { return len(p.writes)+len(p.deletes)+len(p.disowns) == 0 }
+func (p *plan) empty() bool { return len(p.writes)+len(p.deletes)+len(p.disowns)+len(p.reprieved) == 0 }
 
 // affected names the service configs whose input the plan changes, and those that an earlier attempt has left marked.
 func (p *plan) affected() []string {

@@ -321,6 +321,30 @@ func TestACommitThatChangesItsSourcesPathsPrunesNothingUnderTheOld(t *testing.T)
 	kept()
 }
 
+func TestARenameAndARevertedRemovalKeepTheRelease(t *testing.T) {
+	s := together(t)
+	s.publish(app)
+	g := s.git()
+	db, shop := configFile("@-db", ``), configFile("@-shop", `dependency: ["@-db"]`)
+	head := g.commit("Start", files{"repo.yaml": g.repoFile(), "db.yaml": db, "shop.yaml": shop})
+	s.source("@", g.URL, ``)
+	s.reaches("@", head)
+	kept := s.keeps("Deployment @-db", "Deployment @-shop")
+
+	g.push("Remove the database", files{"db.yaml": ""})
+	s.says("SSC @-db", "Uninstall", api.ReasonWaitingUninstallDependency)
+	s.reaches("@", g.push("Take that back, and drop the dependency", files{"db.yaml": db, "shop.yaml": configFile("@-shop", ``)}))
+	kept()
+
+	g.commit("Rename the shop", files{"shop.yaml": configFile("@-store", `releaseName: "@-shop"`)})
+	s.cli(0, "plan --local --source @ -f "+g.Dir).shows("takes over the release of @-shop")
+	s.reaches("@", g.push("Go on", nil))
+	s.lacks("SSC @-shop")
+	kept()
+	s.historyIs("@-db", "1:deployed")
+	s.historyIs("@-shop", "1:deployed")
+}
+
 func TestNoReleaseActsOnHalfACommitAfterACrash(t *testing.T) {
 	received, env := collect(t, "http/protobuf")
 	s := alone(t, cluster.Layout{Env: env, Serve: []string{"watcher,patch-merger,helm-executor,health-prober", "source-syncer", "source-syncer"}})

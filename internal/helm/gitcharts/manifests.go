@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/wheelhouse-operator/wheelhouse/internal/digest"
 	"github.com/wheelhouse-operator/wheelhouse/internal/manifestfile"
 )
@@ -46,6 +48,10 @@ func manifestsAsChart(fsys fs.FS, folder, name string) (files, error) {
 			return nil, fmt.Errorf("%s: the %s has no metadata.name; add one", obj.Source, obj.GetKind())
 		case i > 0 && compareObjects(objects[i-1], obj) == 0:
 			return nil, fmt.Errorf("%s: the %s %q is also defined at %s; remove one", obj.Source, obj.GetKind(), obj.GetName(), objects[i-1].Source)
+		}
+		// A file that was exported from a cluster has these, and the server refuses to create an object with them.
+		for _, field := range []string{"resourceVersion", "uid", "creationTimestamp", "generation", "managedFields", "selfLink"} {
+			unstructured.RemoveNestedField(obj.Object, "metadata", field)
 		}
 		manifest.WriteString("---\n")
 		if err := encoder.Encode(obj.Object); err != nil {

@@ -69,6 +69,7 @@ func Read(root fs.FS, name, hash string, inCluster []v1alpha1.Source) (*Commit, 
 		c.remark("The Source is suspended, so nothing is applied until `wheelhouse resume %s%s`", sourcesync.Prefix, name)
 	}
 	c.findDeleted(root, src, sources)
+	c.findStrayPatches()
 	c.pinCharts(src, hash)
 	return c, nil
 }
@@ -149,6 +150,21 @@ func (c *Commit) findDeleted(root fs.FS, src v1alpha1.Source, sources map[string
 	}
 	if len(c.Deleted) > 0 {
 		c.Remarks = append(unread, c.Remarks...)
+	}
+}
+
+// findStrayPatches remarks on those whose target is not in the files. A mistyped name would otherwise change nothing, and say nothing.
+func (c *Commit) findStrayPatches() {
+	var configs []string
+	for _, obj := range c.Objects {
+		if obj.GetKind() == api.KindServiceConfig {
+			configs = append(configs, obj.GetName())
+		}
+	}
+	for _, obj := range c.Objects {
+		if target, _, _ := unstructured.NestedString(obj.Object, "spec", "shturvalServiceConfigName"); obj.GetKind() == api.KindServicePatch && !slices.Contains(configs, target) {
+			c.remark("The patch %s is for %s, which is not in the files; %s", obj.GetName(), target, spelling.Suggest(target, configs, "it does nothing unless the cluster has that"))
+		}
 	}
 }
 

@@ -206,6 +206,9 @@ func detailsOf(p *apiv1.PlanResponse) (parts []*part) {
 	for _, o := range p.Objects {
 		lines := slices.Concat([]string{"", "<details><summary><code>" + html.EscapeString(terminal.Line(title(o))) + "</code></summary>", "", fence(o.Diff, 3) + "diff"},
 			diffLines(terminal.Lines(o.Diff)), []string{fence(o.Diff, 3), "", "</details>", ""})
+		if strings.TrimSpace(o.Diff) == "" {
+			lines = []string{"", code(title(o)), ""}
+		}
 		parts = append(parts, &part{rank: diff, heading: heading, text: strings.Join(lines, "\n")})
 	}
 	return parts

@@ -59,6 +59,12 @@ func (p planner) predict(ctx context.Context, name string) error {
 		return err
 	}
 	rel := p.observed.Release
+	if other := p.observed.OtherOwner; pr.renamed[other] == name {
+		p.note("It takes over the release of " + other)
+		if p.observed.OtherOwner, err = "", rel.CompleteMetadata(ctx); err != nil {
+			return err
+		}
+	}
 	rel.Applier.Expected = p.expected
 	rel.NoteValues = nil // noteFormerSecrets goes by path, so an ordinary old value stays readable
 	out.Release = p.observed.Name()

@@ -18,6 +18,7 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/overview"
+	"github.com/wheelhouse-operator/wheelhouse/internal/sourcesync"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	apiv1 "github.com/wheelhouse-operator/wheelhouse/proto/wheelhouse/api/v1"
 	"github.com/wheelhouse-operator/wheelhouse/services/helmexecutor/internal/apply"
@@ -38,6 +39,8 @@ type proposal struct {
 	resume bool
 	// deleted names the service configs that the request deletes.
 	deleted map[string]bool
+	// renamed gives the service config that takes over the release of a deleted one.
+	renamed map[string]string
 	// created holds the namespaces that come with the manifests.
 	created apply.Expected
 }
@@ -76,6 +79,10 @@ func propose(ctx context.Context, reader state.Reader, request *apiv1.PlanReques
 		if err := p.add(ctx, reader.Kube, obj, i >= len(manifests)); err != nil {
 			return nil, grpcstatus.Errorf(codes.InvalidArgument, "%s: %v", kube.RefOf(obj), err)
 		}
+	}
+	p.renamed = sourcesync.Renamed(&overview.Snapshot{Configs: p.live}, p.Snapshot)
+	for name := range p.renamed {
+		p.Configs[name].Spec.DeletionPolicy = api.DeletionOrphan // it is a copy
 	}
 	for name, ssc := range p.Configs {
 		reads := func(source api.ValuesSource) bool {
