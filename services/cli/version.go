@@ -20,8 +20,10 @@ func versionCommand() *cobra.Command {
 	out := bindOutput(cmd, "text")
 	cmd.RunE = func(*cobra.Command, []string) error {
 		info := map[string]string{"version": cmp.Or(version, charts.AppVersion()), "go": runtime.Version(), "platform": runtime.GOOS + "/" + runtime.GOARCH}
-		if build, ok := debug.ReadBuildInfo(); ok && commitOf(build) != "" {
-			info["commit"] = commitOf(build)
+		if build, ok := debug.ReadBuildInfo(); ok {
+			if commit := commitOf(build); commit != "" {
+				info["commit"] = commit
+			}
 		}
 		return out.show(info, func() {
 			out.Say("wheelhouse %s (commit %.12s, %s, %s)", info["version"], cmp.Or(info["commit"], "unknown"), info["go"], info["platform"])

@@ -130,7 +130,7 @@ func (r *report) applied(ctx context.Context, c *commit, p *plan, affected []str
 	if others := slices.DeleteFunc(slices.Clone(p.going), func(ref kube.Ref) bool { return ref.GroupKind() == configKind }); len(others) > 0 {
 		r.set(v1alpha1.ConditionApplied, false, api.ReasonProgressing, "Waiting for the deletion of "+kube.JoinRefs(others)+", to create it again")
 	} else {
-		r.set(v1alpha1.ConditionApplied, true, api.ReasonApplied, fmt.Sprintf("The cluster has the %d objects of the commit %s", len(c.manifests), c.short()))
+		r.set(v1alpha1.ConditionApplied, true, api.ReasonApplied, "The cluster has every object of the commit "+c.short())
 	}
 }
 

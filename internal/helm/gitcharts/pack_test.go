@@ -97,6 +97,7 @@ func TestTheSameObjectsKeepOneSource(t *testing.T) {
 	const want = "git:app:3a7cd3b027d4621f29098c52b785cb53:e510bc4e724ffb6349717020705758a9"
 	for _, files := range []tree{
 		{"charts/app/all.yaml": configMap("a") + "---\n" + configMap("b")},
+		{"charts/app/exported.yaml": strings.Replace(configMap("a"), "name: a", "name: a, resourceVersion: '7', uid: x", 1) + "---\n" + configMap("b")},
 		{"charts/app/1.yaml": "\ufeff# b\r\n" + configMap("b"), "charts/app/more/2.yml": configMap("a"), "charts/app/README.md": "text"},
 		{"charts/app/kustomization.yaml": "resources: [b.yaml, ../../base]", "charts/app/b.yaml": configMap("b"), "base/kustomization.yaml": "resources: [a.yaml]", "base/a.yaml": configMap("a")},
 	} {
