@@ -184,6 +184,7 @@ func (k *kustomization) gatherSources(sources types.KvPairSources) (encrypted bo
 	return k.copyFiles(append(refs, sources.EnvSource)...)
 }
 
+//nolint:staticcheck // users' files still have the two deprecated fields, and Kustomize still reads them
 func (k *kustomization) gatherPatches() error {
 	for i, patch := range k.PatchesStrategicMerge {
 		if ref := string(patch); !isInline(ref) {

@@ -109,7 +109,7 @@ func (r *reader) expand(name string) (units []*unit, err error) {
 	}
 	if !r.onDisk {
 		if !fs.ValidPath(path.Clean(name)) {
-			return nil, fmt.Errorf("%s: leaves the root; write a path from the root, with no leading / or ..", printable(name))
+			return nil, fmt.Errorf("%s: leaves the root; write a path from the root, with no .. and no leading slash", printable(name))
 		}
 		name = path.Clean(name)
 	}

@@ -140,7 +140,7 @@ func TestABadCommitChangesNothing(t *testing.T) {
 	g.commit("Move on", shopAt("two"))
 	for _, bad := range []struct{ file, reason, line, says string }{
 		{"a: 1\nb: [\n", v1alpha1.ReasonInvalidManifests, "2", ""},
-		{configFile("@-new", `verison: 1.0.0`), v1alpha1.ReasonInvalidManifests, "9", `did you mean "version"`},
+		{configFile("@-new", `versionn: 1.0.0`), v1alpha1.ReasonInvalidManifests, "9", `did you mean "version"`},
 		{"# a comment\napiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}\n", v1alpha1.ReasonInvalidManifests, "3", "make that folder a release"},
 		{secretFile("pin", "pin: 1234"), v1alpha1.ReasonInvalidManifests, "5", "put it in quotes"},
 		{secretFile("odd", "'no spaces': hunter2-hunter2"), v1alpha1.ReasonDryRunFailed, "1", "a valid config key"},
@@ -270,7 +270,7 @@ func TestAnObjectMovesBetweenSourcesInOneCommit(t *testing.T) {
 	s.has("SSC @-web", owner, "@-b")
 	s.lacks("SSP @-old")
 
-	head = g.push("Copy it back", files{"a/web.yaml": web})
+	g.push("Copy it back", files{"a/web.yaml": web})
 	s.sourceSays("@", v1alpha1.ReasonSourceConflict, "a/web.yaml:1", "is also in the source @-b")
 
 	// The Source that gains it looks first.
