@@ -26,11 +26,12 @@ const trustedRootKey = "trusted_root.json"
 
 // cosignTrust admits a signature by any of its keys or identities.
 type cosignTrust struct {
+	skipped
 	keys []publicKey
 	// keyless is nil without identities.
-	keyless     *verify.Verifier
-	identities  []verify.PolicyOption
-	fingerprint string
+	keyless    *verify.Verifier
+	identities []verify.PolicyOption
+	sum        string
 }
 
 // publicKey is a key, by its name in the Secret. It has a verifier for each hash that a version of cosign may have used.
@@ -50,9 +51,10 @@ func parseCosign(entries []entry, identities []api.SignerIdentity) (Trust, error
 		if e.name == trustedRootKey {
 			trustedRoot = e.content
 		} else if len(keys) == 0 {
+			t.skip(e)
 			continue
 		}
-		t.keys, t.fingerprint = append(t.keys, keys...), digest.Of(t.fingerprint, e.name, string(e.content))
+		t.keys, t.sum = append(t.keys, keys...), digest.Of(t.sum, e.name, string(e.content))
 	}
 	switch {
 	case len(identities) > 0:
@@ -108,7 +110,7 @@ func (t *cosignTrust) trustIdentities(identities []api.SignerIdentity, trustedRo
 		if err != nil {
 			return err
 		}
-		t.identities, t.fingerprint = append(t.identities, verify.WithCertificateIdentity(matcher)), digest.Of(t.fingerprint, identity.Issuer, identity.Subject)
+		t.identities, t.sum = append(t.identities, verify.WithCertificateIdentity(matcher)), digest.Of(t.sum, identity.Issuer, identity.Subject)
 	}
 	const advice = "put in it what `cosign trusted-root create` prints"
 	if trustedRoot == nil {
@@ -131,7 +133,7 @@ func (t *cosignTrust) trustIdentities(identities []api.SignerIdentity, trustedRo
 }
 
 func (*cosignTrust) Kind() chartrepo.SignatureKind { return chartrepo.Cosign }
-func (t *cosignTrust) Fingerprint() string         { return t.fingerprint }
+func (t *cosignTrust) Digest() string              { return t.sum }
 
 func (t *cosignTrust) String() string {
 	var signers []string

@@ -15,6 +15,7 @@ import (
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/digest"
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/chartrepo"
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 )
 
 const (
@@ -24,8 +25,9 @@ const (
 
 // keyring trusts OpenPGP keys, for Helm's .prov files.
 type keyring struct {
-	keys        openpgp.EntityList
-	fingerprint string
+	skipped
+	keys openpgp.EntityList
+	sum  string
 }
 
 func parseKeyrings(entries []entry) (Trust, error) {
@@ -36,9 +38,11 @@ func parseKeyrings(entries []entry) (Trust, error) {
 		case slices.ContainsFunc(keys, func(key *openpgp.Entity) bool { return key.PrivateKey != nil }):
 			return nil, fmt.Errorf("its key %s holds a private key, which does not belong in the cluster; %s", e.name, exportKeys)
 		case err == nil && len(keys) > 0:
-			k.keys, k.fingerprint = append(k.keys, keys...), digest.Of([]byte(k.fingerprint), e.content)
+			k.keys, k.sum = append(k.keys, keys...), digest.Of([]byte(k.sum), e.content)
 		case isArmored || e.endsIn(".gpg", ".asc", ".pgp", ".kbx"):
-			return nil, fmt.Errorf("its key %s holds no OpenPGP public key that can be read; %s", e.name, exportKeys)
+			return nil, fmt.Errorf("its key %s holds no OpenPGP public key that can be read, and may be damaged; %s", e.name, exportKeys)
+		default:
+			k.skip(e)
 		}
 	}
 	if len(k.keys) == 0 {
@@ -64,8 +68,15 @@ func readKeys(content []byte) (all openpgp.EntityList, _ error) {
 }
 
 func (keyring) Kind() chartrepo.SignatureKind { return chartrepo.Provenance }
-func (k keyring) String() string              { return count(len(k.keys), "OpenPGP key", "OpenPGP keys") }
-func (k keyring) Fingerprint() string         { return k.fingerprint }
+func (k keyring) Digest() string              { return k.sum }
+
+func (k keyring) String() string {
+	ids := make([]string, len(k.keys))
+	for i, key := range k.keys {
+		ids[i] = key.PrimaryKey.KeyIdString()
+	}
+	return count(len(ids), "OpenPGP key", "OpenPGP keys") + " (" + kube.JoinFirstFew(ids, ", ") + ")"
+}
 
 func (k keyring) Verify(archive []byte, signatures chartrepo.Signatures) (string, error) {
 	if signatures.Absent != "" {

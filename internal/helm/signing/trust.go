@@ -21,10 +21,12 @@ import (
 type Trust interface {
 	// Kind is that of the signatures that Verify needs.
 	Kind() chartrepo.SignatureKind
-	// String counts the signers, as in "2 OpenPGP keys".
+	// String counts the signers, and gives the IDs of OpenPGP keys.
 	String() string
-	// Fingerprint changes whenever what is trusted does. It covers nothing secret.
-	Fingerprint() string
+	// Skipped names the Secret's entries that hold no key which can be read, apart from a login.
+	Skipped() []string
+	// Digest changes whenever what is trusted does. It covers nothing secret.
+	Digest() string
 	// Verify returns who has signed an archive, or a *RefusedError.
 	Verify(archive []byte, signatures chartrepo.Signatures) (signer string, err error)
 }
@@ -81,6 +83,18 @@ func entriesOf(data map[string][]byte) (entries []entry) {
 
 func (e entry) endsIn(suffixes ...string) bool {
 	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(e.name, suffix) })
+}
+
+// skipped are the names of a Secret's entries that nothing was read from.
+type skipped []string
+
+func (s skipped) Skipped() []string { return s }
+
+// skip leaves out what a login and `cosign generate-key-pair` put in a Secret.
+func (s *skipped) skip(e entry) {
+	if !slices.Contains([]string{"username", "password", "cosign.key", "cosign.password"}, e.name) {
+		*s = append(*s, e.name)
+	}
 }
 
 func count(n int, one, many string) string {

@@ -65,6 +65,7 @@ func TestParse(t *testing.T) {
 	}{
 		"a binary keyring beside a login": {helm, data{"pubring.gpg": binary, "username": "robot", "password": ""}, "1 OpenPGP key"},
 		"armored keys from Windows":       {helm, data{"keys": asWindowsSavesIt(armored + "A note\n" + another)}, "2 OpenPGP keys"},
+		"the ID that gpg shows":           {helm, data{"a": binary}, "(" + must(readKeys([]byte(binary)))[0].PrimaryKey.KeyIdString() + ")"},
 		"a private key":                   {helm, data{"secring.gpg": private}, "its key secring.gpg holds a private key"},
 		"a cut keyring":                   {helm, data{"a.gpg": binary, "b": armored[:200]}, "its key b holds no OpenPGP public key"},
 		"a key of the other provider":     {helm, data{"cosign.pub": newPublicKey()}, "it holds no OpenPGP public key"},
@@ -87,12 +88,22 @@ func TestParse(t *testing.T) {
 	}
 }
 
-func TestTheFingerprintFollowsTheKeysAlone(t *testing.T) {
+func TestADamagedKeyBesideAGoodOneIsNamed(t *testing.T) {
+	binary, _, _ := newKeyring()
+	for provider, keys := range map[api.SignatureProvider][]string{api.ProviderHelm: {binary, binary + "\n"}, api.ProviderCosign: {newPublicKey(), newPublicKey()[:50]}} {
+		trust := must(parse(api.Verification{Provider: provider}, map[string]string{"old": keys[0], "new": keys[1], "password": "a"}))
+		if got := fmt.Sprint(trust.Skipped()); got != "[new]" {
+			t.Errorf("%s: skipped %s, want [new]", provider, got)
+		}
+	}
+}
+
+func TestTheDigestFollowsTheKeysAlone(t *testing.T) {
 	first, _, _ := newKeyring()
 	second, _, _ := newKeyring()
 	for provider, keys := range map[api.SignatureProvider][]string{api.ProviderHelm: {first, second}, api.ProviderCosign: {newPublicKey(), newPublicKey()}} {
 		of := func(key, password string) string {
-			return must(parse(api.Verification{Provider: provider}, map[string]string{"key": key, "password": password})).Fingerprint()
+			return must(parse(api.Verification{Provider: provider}, map[string]string{"key": key, "password": password})).Digest()
 		}
 		if of(keys[0], "a") != of(keys[0], "b") || of(keys[0], "a") == of(keys[1], "a") {
 			t.Errorf("%s: it must change with a key, and not with a password", provider)

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -63,7 +64,8 @@ func (c *Catalog) verifierOf(ctx context.Context, inputs Inputs, rc *api.Shturva
 	if err != nil {
 		return nil, fmt.Errorf("spec.verify, with the Secret %s: %w", key, err)
 	}
-	if known, _ := c.verifiers.Load(rc.Name); known != nil && known.(*verifier).trust.Fingerprint() == trust.Fingerprint() {
+	if known, _ := c.verifiers.Load(rc.Name); known != nil && known.(*verifier).trust.Digest() == trust.Digest() &&
+		slices.Equal(known.(*verifier).trust.Skipped(), trust.Skipped()) {
 		return known.(*verifier), nil
 	}
 	v := &verifier{trust: trust, verified: map[chartID]Verified{}}
@@ -76,7 +78,11 @@ func (v *verifier) describe() string {
 	if v == nil {
 		return ""
 	}
-	return fmt.Sprintf(". It admits only charts signed by %s (fingerprint %.12s)", v.trust, v.trust.Fingerprint())
+	text := fmt.Sprintf(". It admits only charts signed by %s; wheelhouse's checksum of these signers is %.12s", v.trust, v.trust.Digest())
+	if skipped := v.trust.Skipped(); len(skipped) > 0 {
+		text += ". These entries of its Secret hold no public key that can be read, and may be damaged: " + kube.JoinFirstFew(skipped, ", ")
+	}
+	return text
 }
 
 // Verifies reports whether the repository admits only signed charts.
