@@ -37,6 +37,8 @@ func TestFindings(t *testing.T) {
 		shop + "  dependencies: []\n":         `did you mean "dependency"?`,
 		shop + "version: x\n":                 "f:8: error: ShturvalServiceConfig shop: version: unknown field; ",
 		shop + "  version: 1.10\n":            "spec.version: must be a string; put it in quotes",
+		shop + "  tests: true\n":              "spec.tests: must be one of ",
+		shop + "  minVersionAge: 7\n":         "such as 90m, 48h or 7d",
 		shop + "  helmVersion: 5\n":           "spec.helmVersion: must be one of 3, 4",
 		shop + "  helmVersion: 4\n":           "[]",
 		shop + "  mode: off-ish\n":            "must be one of auto, manual, absent",

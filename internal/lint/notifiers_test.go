@@ -18,7 +18,7 @@ func TestNotifiers(t *testing.T) {
 
 		notifier("type: discord"):                                   "spec.type: must be one of slack, teams",
 		notifier("type: slack\n  events: [failure]"):                "spec.events[0]: must be one of failed",
-		notifier("type: slack\n  for: 30"):                          "spec.for: must be a string",
+		notifier("type: slack\n  for: 30"):                          "spec.for: must be a duration",
 		notifier("type: telegram"):                                  "error: Notifier chat: spec.channel: name the chat",
 		notifier("type: telegram\n  channel: -100"):                 "spec.channel: must be a string; put it in quotes",
 		notifier("type: slack\n  channel: ops"):                     "f:7: error: Notifier chat: spec.channel: only telegram",

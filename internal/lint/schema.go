@@ -91,11 +91,13 @@ func (s subject) checkValue(at path, value any, want *schema) {
 		return
 	}
 	if got != want.Type && (got != "integer" || want.Type != "number") {
-		hint := ""
-		if want.Type == "string" && got != "object" && got != "array" && got != "" {
-			hint = "; put it in quotes"
+		form := formOf(want)
+		if form == "" {
+			if form = typeNames[want.Type]; want.Type == "string" && got != "object" && got != "array" && got != "" {
+				form += "; put it in quotes"
+			}
 		}
-		s.report(Error, at, "must be %s%s", typeNames[want.Type], hint)
+		s.report(Error, at, "must be %s", form)
 		return
 	}
 	within := func(n int, least, most *int64, unit string) {
@@ -126,23 +128,44 @@ func (s subject) checkValue(at path, value any, want *schema) {
 	}
 }
 
-// checkChoice takes a string, or a number in digits.
-func (s subject) checkChoice(at path, text string, want *schema) {
+// formOf describes the values of an enum or a duration. It is empty for any other field.
+func formOf(want *schema) string {
+	switch isDuration := strings.Contains(want.Pattern, "(ms|s|m|h)"); {
+	case len(want.Enum) > 0:
+		return "one of " + strings.Join(choicesOf(want), ", ")
+	case isDuration && compiled(want.Pattern).MatchString("7d"):
+		return "a duration in minutes, hours or days, such as 90m, 48h or 7d"
+	case isDuration:
+		return "a duration in seconds, minutes or hours, such as 90m or 48h"
+	}
+	return ""
+}
+
+func choicesOf(want *schema) []string {
 	allowed := make([]string, len(want.Enum))
 	for i, choice := range want.Enum {
 		if json.Unmarshal(choice.Raw, &allowed[i]) != nil {
 			allowed[i] = string(choice.Raw)
 		}
 	}
-	if len(allowed) > 0 && !slices.Contains(allowed, text) {
-		s.report(Error, at, "must be one of %s", strings.Join(allowed, ", "))
+	return allowed
+}
+
+// checkChoice takes a string, or a number in digits.
+func (s subject) checkChoice(at path, text string, want *schema) {
+	if len(want.Enum) > 0 && !slices.Contains(choicesOf(want), text) {
+		s.report(Error, at, "must be %s", formOf(want))
 	}
 }
 
 func (s subject) checkText(at path, text string, want *schema) {
 	s.checkChoice(at, text, want)
 	if pattern := compiled(want.Pattern); pattern != nil && !pattern.MatchString(text) {
-		s.report(Error, at, "must match %s", want.Pattern)
+		if form := formOf(want); form != "" {
+			s.report(Error, at, "must be %s", form)
+		} else {
+			s.report(Error, at, "must match %s", want.Pattern)
+		}
 	}
 }
 
