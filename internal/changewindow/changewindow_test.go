@@ -139,12 +139,24 @@ func TestAWindowThatHasJustGoneStillHolds(t *testing.T) {
 	}
 }
 
+func TestSundayMayEndTheWeek(t *testing.T) {
+	for written, same := range map[string]string{
+		"7": "sun", "SAT-SUN": "sat,sun", "6-7": "0,6", "wed,fri-mon": "0,1,3,5,6", "1-7/2": "0,1,3,5", "0-7": "0-6", "sun-sun": "0", "*/2": "0,2,4,6",
+	} {
+		got, err := parseSchedule("0 2 * * "+written, time.UTC)
+		if want, _ := parseSchedule("0 2 * * "+same, time.UTC); err != nil || got.line.Dow != want.line.Dow {
+			t.Errorf("the weekdays %s are not %s: %v", written, same, err)
+		}
+	}
+}
+
 func TestMistakesNameTheirField(t *testing.T) {
 	for spec, want := range map[string]string{
 		`schedule: "TZ=UTC", duration: 1h`:                         "spec.schedule: a zone belongs in spec.timeZone",
 		`schedule: "CRON_TZ=UTC 0 2 * * *", duration: 1h`:          "spec.schedule: a zone belongs in spec.timeZone",
 		`schedule: "0 0 30 2 *", duration: 1h`:                     "never comes",
 		`schedule: ", * * * *", duration: 1h`:                      "never comes",
+		`schedule: "0 2 * * 6-8", duration: 1h`:                    "spec.schedule: end of range (8)",
 		`schedule: "@every 1h", duration: 1h`:                      "spec.schedule: @every",
 		`schedule: "0 0 2 * * *", duration: 1h`:                    "spec.schedule: expected exactly 5 fields",
 		`schedule: "0 2 * * *"`:                                    "spec.duration",

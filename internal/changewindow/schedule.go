@@ -3,6 +3,8 @@ package changewindow
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 	_ "time/tzdata" // the image has no zone files
@@ -22,7 +24,7 @@ func parseSchedule(text string, zone *time.Location) (*schedule, error) {
 	if strings.Contains(text, "=") { // the parser panics on TZ=UTC with nothing after it
 		return nil, errors.New("a zone belongs in spec.timeZone; here, " + form)
 	}
-	parsed, err := cron.ParseStandard(text)
+	parsed, err := cron.ParseStandard(withSundayFirst(text))
 	if err != nil {
 		return nil, fmt.Errorf("%w; %s", err, form)
 	}
@@ -35,6 +37,47 @@ func parseSchedule(text string, zone *time.Location) (*schedule, error) {
 		return nil, fmt.Errorf("%q never comes; %s", text, form)
 	}
 	return &schedule{line, zone}, nil
+}
+
+// withSundayFirst spells out the weekdays of a line that the library would refuse: 7 for Sunday, and a range
+// that reaches or passes Sunday. It leaves mistakes for the library to name.
+func withSundayFirst(line string) string {
+	fields := strings.Fields(line)
+	if len(fields) != 5 {
+		return line
+	}
+	var days []string
+	for item := range strings.SplitSeq(fields[4], ",") {
+		span, every, hasStep := strings.Cut(item, "/")
+		from, to, isRange := strings.Cut(span, "-")
+		first, last, step := weekday(from), weekday(from), 1
+		if isRange {
+			last = weekday(to)
+		}
+		if hasStep {
+			step, _ = strconv.Atoi(every)
+		}
+		if first < 0 || last < 0 || step < 1 || step > 7 || first <= last && last < 7 {
+			days = append(days, item)
+			continue
+		}
+		if last < first {
+			last += 7
+		}
+		for day := first; day <= last; day += step {
+			days = append(days, strconv.Itoa(day%7))
+		}
+	}
+	fields[4] = strings.Join(days, ",")
+	return strings.Join(fields, " ")
+}
+
+// weekday returns 0 to 7, or -1.
+func weekday(text string) int {
+	if n, err := strconv.Atoi(text); err == nil && n >= 0 && n <= 7 {
+		return n
+	}
+	return slices.Index([]string{"sun", "mon", "tue", "wed", "thu", "fri", "sat"}, strings.ToLower(text))
 }
 
 // next returns the first start after a time.
