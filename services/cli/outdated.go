@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc/codes"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/rpc"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	apiv1 "github.com/wheelhouse-operator/wheelhouse/proto/wheelhouse/api/v1"
 	"github.com/wheelhouse-operator/wheelhouse/services/cli/internal/planview"
 )
@@ -34,12 +36,20 @@ With --exit-code, the exit code is 3 if an upgrade would be refused or a release
 	request := &apiv1.TryUpgradesRequest{}
 	cmd.Flags().BoolVar(&request.Plan, "plan", false, "try each version with the release's values, in a server-side dry run")
 	cmd.Flags().StringVar(&request.KubeVersion, "kube-version", "", "say which releases would not work on this `VERSION` of Kubernetes, such as 1.38")
+	namespace := cmd.Flags().StringP("namespace", "n", "", "only the releases in this namespace")
 	exitCode := cmd.Flags().Bool("exit-code", false, "tell the outcome by the exit code, for a scheduled job")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if _, err := kube.ParseVersion(request.KubeVersion); err != nil && cmd.Flags().Changed("kube-version") {
 			return fmt.Errorf("--kube-version: %w", err)
 		}
-		request.Names = args
+		if request.Names = args; *namespace != "" {
+			var err error
+			if request.Names, err = t.installedIn(cmd.Context(), *namespace, args); err != nil {
+				return err
+			} else if len(request.Names) == 0 { // to the executor, no names would mean all
+				return out.show(asData([]*apiv1.ReleaseUpgrades{}), func() { out.Say("No such release is installed in the namespace %s.", *namespace) })
+			}
+		}
 		releases, err := t.upgrades(cmd.Context(), request)
 		if status.Code(err) == codes.Unimplemented {
 			return errors.New("the executor is older than this command; upgrade wheelhouse in the cluster")
@@ -52,6 +62,22 @@ With --exit-code, the exit code is 3 if an upgrade would be refused or a release
 		return outcomeOf(releases)
 	}
 	return cmd
+}
+
+// installedIn returns the releases that run in a namespace: those of the named, or else all.
+func (t *target) installedIn(ctx context.Context, namespace string, named []string) (names []string, _ error) {
+	_, s, err := t.read(ctx, named...)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range s.Names() {
+		ssc := s.Configs[name]
+		runs := ssc.Status.CurrentVersion != "" && !serviceconfig.BeingRemoved(ssc)
+		if s.Release(name).Namespace == namespace && (slices.Contains(named, name) || len(named) == 0 && runs) {
+			names = append(names, name)
+		}
+	}
+	return names, nil
 }
 
 // upgrades needs only the viewer's rights, unless the request has something rendered.

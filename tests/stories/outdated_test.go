@@ -132,6 +132,9 @@ func TestOutdatedSaysWhatBlocksAKubernetesUpgrade(t *testing.T) {
 	}
 
 	check(2, "1.35 @-capped @-beta").shows("KUBERNETES 1.35.0", "2.0.0 ok @-capped", "1.3.0 2.0.0 ok").hides("Blocks")
+	check(2, "1.35 -n @").shows("@-capped app", "@-fine app")
+	check(0, "1.35 -n @-none").shows("No such release")
+	check(1, "1.4 @-capped").shows("Kubernetes 1.4 is older than")
 	check(3, "v1.37.1 @-capped").shows("blocks, needs 1.1.0", `Blocks: The chart's kubeVersion is "<1.36.0-0"`)
 	check(3, "1.38 @-capped @-beta @-fine").shows(
 		"@-beta app 1.1.0 1.1.2 1.3.0 2.0.0 blocks, needs 1.2.0", "@-capped app 1.0.0 - 1.3.0 2.0.0 blocks, needs 1.2.0", "@-fine app 1.2.0 - 1.3.0 2.0.0 ok",

@@ -91,7 +91,10 @@ func upgradeFacts(u *apiv1.Upgrade) []fact {
 		}
 	}
 	// No plan waits yet, so there is none to approve.
-	all = append(all, slices.DeleteFunc(facts(u.Plan), func(f fact) bool { return f.label == "Approval" })...)
+	all = append(all, slices.DeleteFunc(facts(u.Plan), func(f fact) bool { return f.label == "Approval" || f.label == "Window" })...)
+	if u.Plan.ChangeWindow != "" {
+		all = append(all, fact{terminal.Yellow, "Window", u.Plan.ChangeWindow})
+	}
 	if u.Plan.NeedsApproval {
 		all = append(all, fact{terminal.Yellow, "Approval", "it would wait for one"})
 	}

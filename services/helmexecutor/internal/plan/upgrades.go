@@ -12,6 +12,8 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	grpcstatus "google.golang.org/grpc/status"
+	utilversion "k8s.io/apimachinery/pkg/util/version"
+	"k8s.io/apimachinery/pkg/version"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/helm/chartrepo"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
@@ -60,6 +62,9 @@ func (u Upgrades) TryUpgrades(request *apiv1.TryUpgradesRequest, stream grpc.Ser
 		if t.kubeVersion, err = kube.ParseVersion(request.GetKubeVersion()); err != nil {
 			return grpcstatus.Error(codes.InvalidArgument, err.Error())
 		}
+		if err := u.notBelowCluster(ctx, t.kubeVersion); err != nil {
+			return err
+		}
 	}
 	var releases []outdated
 	if t.cluster, releases, err = u.list(ctx, request.GetNames()); err != nil {
@@ -85,6 +90,19 @@ func (u Upgrades) TryUpgrades(request *apiv1.TryUpgradesRequest, stream grpc.Ser
 		if err := stream.Send(&apiv1.TryUpgradesResponse{Release: r.out}); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// notBelowCluster refuses a slip such as 1.4 for 1.40, which no removed API would block.
+func (u Upgrades) notBelowCluster(ctx context.Context, wanted version.Info) error {
+	served, err := u.Server.reader.Kube.APIs.Since(ctx, time.Now().Add(-time.Minute))
+	if err != nil {
+		return err
+	}
+	now, err := utilversion.ParseGeneric(served.Version.GitVersion)
+	if err == nil && utilversion.MustParseGeneric(wanted.GitVersion).Minor() < now.Minor() {
+		return grpcstatus.Errorf(codes.InvalidArgument, "Kubernetes 1.%s is older than the cluster's 1.%d; name the version that you will upgrade to", wanted.Minor, now.Minor())
 	}
 	return nil
 }
