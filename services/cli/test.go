@@ -41,6 +41,12 @@ pass. The logs are kept in the Helm record, so reading them takes the right to r
 	t, out := bindReleases(cmd), bindOutput(cmd, "text")
 	logs := cmd.Flags().Bool("logs", false, "run nothing, and show the last run")
 	timeout := cmd.Flags().Duration("timeout", 15*time.Minute, "when to stop waiting for the run; 0 is never")
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		if strings.Contains(err.Error(), `"--logs"`) {
+			return errors.New("--logs takes no value; give the revision after a space, as in: wheelhouse test NAME --logs 7")
+		}
+		return cmd.Parent().FlagErrorFunc()(cmd, err)
+	})
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
 		if len(args) > 1 && !*logs {

@@ -106,6 +106,8 @@ func TestAFailedTestRollsBackAndKeepsItsLogs(t *testing.T) {
 	s.ssc("@-web", spec("v3", "rollback"))
 	s.says("SSC @-web", "Install", api.ReasonReleaseRollback, "failed its tests: Pod @/@-web-smoke has failed", "wheelhouse test @-web --logs 3")
 	s.has("Deployment @-web", "spec.template.spec.containers.0.image", "example.test/app:v1")
+	s.cli(0, "history @-web").shows("Revision 3: Its tests have failed")
+	s.cli(1, "test @-web --logs=3").shows("after a space")
 	s.cli(1, "test @-web --logs 3").shows("log of @-web-smoke", "The tests of revision 3 have failed").hides("verify")
 }
 

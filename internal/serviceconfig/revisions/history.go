@@ -80,7 +80,11 @@ func (r *Release) changes(load func(*storage.Record) (storage.Body, error)) ([]C
 	}
 	shown := []Change{}
 	for _, c := range all[max(len(all)-changelog.Length, 0):] {
-		shown = append(shown, Change{c, r.History.Find(c.Revision) != nil})
+		record := r.History.Find(c.Revision)
+		if record != nil && c.Outcome == api.OutcomeDeployed && record.Metadata.Tests.Outcome == api.TestsFailed {
+			c.Outcome, c.Message = api.OutcomeFailed, "Its tests have failed: "+record.Metadata.Tests.Why
+		}
+		shown = append(shown, Change{c, record != nil})
 	}
 	return shown, nil
 }

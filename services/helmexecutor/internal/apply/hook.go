@@ -142,6 +142,9 @@ func (a *Applier) whyLate(ctx context.Context, live Object) string {
 			return "has not finished in time: " + cause
 		}
 	}
+	if live != nil && strings.Contains(live.GetAnnotations()["helm.sh/hook"], "test") { // it is deleted, and its log is kept
+		return "has not finished in time; read its log, or raise spec.timeout"
+	}
 	return "has not finished in time; see its Pods, or raise spec.timeout"
 }
 

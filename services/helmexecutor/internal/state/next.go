@@ -95,11 +95,14 @@ func NextFallback(ctx context.Context, o *Observed) (*Next, error) {
 	last := o.Release.History.Last().Metadata
 	rejected, why := last.Rejected, last.Failure
 	if rejected.Chart == "" {
-		rejected, why = last.Input, fmt.Sprintf("version %s failed: %s", last.Version, last.Failure)
-		if record := o.Release.History.Last(); TestVerdict(o.SSC, record) == api.TestsFailed {
-			why = fmt.Sprintf("version %s failed its tests: %s. `wheelhouse test %s --logs %d` shows their logs", last.Version, last.Tests.Why, o.SSC.Name, record.Revision)
+		// After an edit of the values alone, only the revision tells what failed from what it returns to.
+		record := o.Release.History.Last()
+		what := fmt.Sprintf("revision %d of version %s", record.Revision, last.Version)
+		rejected, why = last.Input, what+" failed: "+last.Failure
+		if TestVerdict(o.SSC, record) == api.TestsFailed {
+			why = fmt.Sprintf("%s failed its tests: %s. `wheelhouse test %s --logs %d` shows their logs", what, last.Tests.Why, o.SSC.Name, record.Revision)
 		} else if healthy := meta.FindStatusCondition(o.SSC.Status.Conditions, api.ConditionHealthy); last.Failure == "" && healthy != nil {
-			why = fmt.Sprintf("version %s was not healthy within %s: %s", last.Version, o.Release.Options.Timeout, healthy.Message)
+			why = fmt.Sprintf("%s was not healthy within %s: %s", what, o.Release.Options.Timeout, healthy.Message)
 		}
 	}
 	next, err := nextRollback(ctx, o, last.Fallback, why)
