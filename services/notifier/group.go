@@ -151,7 +151,7 @@ func (g *grouping) waitOf(o *observation) wait {
 	for _, root := range w.roots {
 		if root.IsCycle() {
 			w.fault = "cycle " + slices.Min(append(g.snapshot.Order().Cycle(root.Release), root.Release))
-		} else if root.Reason == api.ReasonWaitingInstallDependency || root.Reason == api.ReasonAbsent {
+		} else if root.IsMissingDependency() || root.Reason == api.ReasonAbsent {
 			w.fault = root.Message
 		}
 		if w.fault != "" {

@@ -229,6 +229,13 @@ func TestOneRootCauseIsOneMessage(t *testing.T) {
 		w.set("aaa", needs("db"), waiting)
 		w.after(hour)
 	})
+	t.Run("a status that lags behind a ready dependency", func(t *testing.T) {
+		w := newWorld(t, chat)
+		w.set("db")
+		w.set("app", needs("db"), waiting)
+		w.set("top", needs("app"), waiting)
+		w.after(hour)
+	})
 	t.Run("a repository", func(t *testing.T) {
 		w := newWorld(t, chat)
 		twenty(w, install(api.ReasonRuntimeRepositoryNotReady))

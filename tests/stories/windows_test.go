@@ -124,6 +124,7 @@ func TestWhatAClosedWindowHoldsAndWhatItDoesNot(t *testing.T) {
 	untouched := s.keeps("Deployment @-web")
 	s.delete("SSC @-web")
 	s.says("SSC @-web", "Uninstall", api.ReasonWaitingChangeWindow, "The uninstall waits until "+freezeEnds)
+	s.cli(0, "why @-web").shows("deletionPolicy", "it is uninstalled when its window opens").hides("goes by itself")
 	untouched()
 	s.cli(0, "approve @-web --plan "+s.field("SSC @-web", "status.pendingPlan"))
 	s.goes("SSC @-web")

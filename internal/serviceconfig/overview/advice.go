@@ -46,7 +46,6 @@ var adviceByReason = map[string]string{
 	api.ReasonWaitingSelfUpdate:         "Wait for the self-update and its cool-down. See: wheelhouse status " + api.SelfName,
 	api.ReasonWaitingSource:             "This should pass within seconds. If it does not, run: wheelhouse why source/{source}\nIf that source is gone, and what is written will do: kubectl annotate ssc {name} " + serviceconfig.ApplyingPrefix + "{source}-",
 	api.ReasonWaitingApproval:           "Read the plan, and approve it: wheelhouse approve {name}",
-	api.ReasonWaitingChangeWindow:       "Nothing: it goes by itself when its window opens. To let it go now, run: wheelhouse approve {name}",
 	api.ReasonTesting:                   "Wait for the tests. To end them, run: wheelhouse abort {name}",
 	api.ReasonTestsFailed:               "Read their logs: wheelhouse test {name} --logs. Then correct the version or the values, or test again: wheelhouse test {name}",
 	api.ReasonTestsAborted:              "To run them again: wheelhouse test {name}",
@@ -84,8 +83,10 @@ func advise(ssc *api.ShturvalServiceConfig, reason, message string) string {
 		advice = "Correct what the message names, or choose another revision from: wheelhouse history {name}. To call the rollback off, run: wheelhouse resume {name}"
 	case reason == api.ReasonWaitingApproval && strings.Contains(message, "shows it and asks. "): // a risk follows
 		advice = "If this is not meant, put back the patch, the value or the record that has gone, and the wait ends with no revision. If it is: wheelhouse approve {name}"
-	case reason == api.ReasonWaitingChangeWindow && noOpening(ssc):
-		advice = adviceNoOpening
+	case reason == api.ReasonWaitingChangeWindow:
+		advice = adviseOnWindow(ssc)
+	case advice == adviceRepo && strings.Contains(message, "spec.verify"):
+		advice = "Put the signers' public keys in the Secret that spec.verify names, or correct that field: kubectl describe shturvalrepoconfig {repo}"
 	case reason == api.ReasonReleaseRollback: // the Pod that it names is gone
 	case awaited != nil:
 		advice, namespace, hook = adviceHook, awaited[2], strings.ToLower(awaited[1])+"/"+awaited[3]
@@ -99,6 +100,9 @@ func advise(ssc *api.ShturvalServiceConfig, reason, message string) string {
 			advice, namespace = "See: kubectl -n {namespace} describe "+strings.ToLower(object[1])+" "+object[3], cmp.Or(object[2], namespace)
 		}
 	}
+	if reason == api.ReasonWaitingApproval && len(ssc.Status.ChangeWindows) > 0 && ssc.Status.HelmRevision > 0 {
+		advice += "\nAn approval overrides its change windows, so approve only when it may go. See: kubectl get changewindows"
+	}
 	source, _ := serviceconfig.Applying(ssc)
 	return strings.NewReplacer("{source}", source, "{name}", ssc.Name, "{release}", cmp.Or(ssc.Spec.ReleaseName, ssc.Name),
 		"{repo}", ssc.Spec.RepoName, "{namespace}", namespace, "{pod}", pod, "{hook}", hook).Replace(advice)
@@ -106,6 +110,9 @@ func advise(ssc *api.ShturvalServiceConfig, reason, message string) string {
 
 // wayBack offers a rollback if a revision before the present one was healthy, or else returns "".
 func wayBack(ssc *api.ShturvalServiceConfig, state string) string {
+	if state == api.ReasonReleaseRollback { // it has gone back already, although the prober may not have said so yet
+		return ""
+	}
 	s := &ssc.Status
 	// The status names the deployed revision, and these states have a newer one.
 	newer := state == api.ReasonUpgrading || state == api.ReasonReleaseAborted

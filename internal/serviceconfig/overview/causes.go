@@ -3,6 +3,7 @@ package overview
 import (
 	"regexp"
 	"slices"
+	"strings"
 )
 
 // Explainer is Why for a caller that asks about many service configs. It builds their graph once.
@@ -26,6 +27,10 @@ func (c Cause) Actionable() (links []Cause) {
 
 // IsCycle reports whether the link closes a cycle of dependencies.
 func (c Cause) IsCycle() bool { return c.Advice == adviceCycle }
+
+// IsMissingDependency reports whether the link names a dependency or a class that does not exist.
+// The reason does not tell: a release keeps it for a moment after its dependencies have become ready.
+func (c Cause) IsMissingDependency() bool { return strings.Contains(c.Advice, orCorrectDependency) }
 
 // HealthProblems has a cause for each object of a service config that is not healthy, whatever else it waits for.
 func (s *Snapshot) HealthProblems(name string) []Cause { return healthProblems(s.Configs[name]) }

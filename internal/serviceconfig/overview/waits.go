@@ -5,7 +5,23 @@ import (
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
 
-const adviceNoOpening = "Correct or delete the change window. See: kubectl get changewindows. To let this change go now, run: wheelhouse approve {name}"
+// adviseOnWindow is for a change that waits for a window. A removal cannot be undone later, so its way back comes first.
+func adviseOnWindow(ssc *api.ShturvalServiceConfig) string {
+	var keep string
+	switch {
+	case ssc.DeletionTimestamp != nil:
+		keep = `To keep the release and its data: kubectl patch ssc {name} --type merge -p '{"spec":{"deletionPolicy":"orphan"}}'. Then create {name} again.` + "\n"
+	case serviceconfig.BeingRemoved(ssc):
+		keep = "To keep the release and its data, set the mode to auto in {name} and in its patches.\n"
+	}
+	switch {
+	case noOpening(ssc):
+		return keep + "Correct or delete the change window. See: kubectl get changewindows. To let this change go now, run: wheelhouse approve {name}"
+	case keep != "":
+		return keep + "Otherwise it is uninstalled when its window opens. To uninstall it now, run: wheelhouse approve {name}"
+	}
+	return "Nothing: it goes by itself when its window opens. To let it go now, run: wheelhouse approve {name}"
+}
 
 // ServesDependents reports whether the dependents of a service config that exists may go on.
 func (s *Snapshot) ServesDependents(name string) bool {

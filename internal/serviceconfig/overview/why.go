@@ -111,7 +111,7 @@ func (q *inquiry) about(name string) Cause {
 		if repo := q.Repos[ssc.Spec.RepoName]; repo != nil {
 			if ready := meta.FindStatusCondition(repo.Status.Conditions, api.ConditionReady); ready != nil && !repo.Status.Ready {
 				c.Message = name + " waits for the repository " + repo.Name
-				c.Because = []Cause{{Release: name, Reason: ready.Reason, Message: ready.Message, Advice: advise(ssc, r.State, "")}}
+				c.Because = []Cause{{Release: name, Reason: ready.Reason, Message: ready.Message, Advice: advise(ssc, r.State, ready.Message)}}
 			}
 		}
 	}
@@ -164,6 +164,9 @@ func (q *inquiry) othersOf(class, self string) []string {
 	return slices.DeleteFunc(slices.Clone(q.classes[class]), func(name string) bool { return name == self })
 }
 
+// orCorrectDependency is in the advice for a missing dependency or class, and in no other.
+const orCorrectDependency = ", or correct spec.dependency"
+
 func (q *inquiry) dependencies(ssc *api.ShturvalServiceConfig) (awaited []string, causes []Cause) {
 	missing := func(what, message, advice string) {
 		awaited = append(awaited, what)
@@ -171,7 +174,7 @@ func (q *inquiry) dependencies(ssc *api.ShturvalServiceConfig) (awaited []string
 	}
 	for _, name := range ssc.Spec.Dependency {
 		if q.Configs[name] == nil {
-			missing(name, name+" does not exist", fmt.Sprintf("Create %s, or correct spec.dependency of %s%s", name, ssc.Name,
+			missing(name, name+" does not exist", fmt.Sprintf("Create %s"+orCorrectDependency+" of %s%s", name, ssc.Name,
 				strings.TrimSuffix("; "+spelling.Suggest(name, q.Names(), ""), "; ")))
 		} else if !q.ServesDependents(name) {
 			awaited, causes = append(awaited, name), append(causes, q.about(name))
@@ -181,7 +184,7 @@ func (q *inquiry) dependencies(ssc *api.ShturvalServiceConfig) (awaited []string
 		members := q.othersOf(class, ssc.Name)
 		if len(members) == 0 {
 			missing("the class "+class, "No other service config has the class "+class,
-				fmt.Sprintf("Give one serviceclass: %s, or correct spec.dependencyclass of %s.", class, ssc.Name))
+				fmt.Sprintf("Give one serviceclass: %s"+orCorrectDependency+"class of %s.", class, ssc.Name))
 		} else if !slices.ContainsFunc(members, q.ServesDependents) {
 			awaited = append(awaited, "the class "+class)
 			for _, name := range members {

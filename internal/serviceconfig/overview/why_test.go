@@ -62,6 +62,12 @@ var (
 func TestWhyInAnIncident(t *testing.T) {
 	const back = "wheelhouse rollback a"
 	second := func(ssc *config) { ssc.Status.HelmRevision, ssc.Status.JudgedHelmRevision = 2, 2 }
+	closed := verdict(api.ReasonWaitingChangeWindow, "")
+	deleted := func(ssc *config) {
+		ssc.DeletionTimestamp = new(metav1.Now())
+		serviceconfig.SetCondition(ssc, api.ConditionUninstall, false, api.ReasonWaitingChangeWindow, "")
+	}
+	underWindows := func(ssc *config) { ssc.Status.ChangeWindows = []string{"freeze"} }
 	for name, tt := range map[string]struct {
 		ssc        config
 		has, lacks []string
@@ -70,11 +76,15 @@ func TestWhyInAnIncident(t *testing.T) {
 			[]string{"kubectl -n db logs job/migrate", "wheelhouse abort a"}, nil},
 		"a wait for health": {running("a", unhealthy, underWay("Upgrading: waiting for Deployment ns/a to be healthy before the post-upgrade hooks")),
 			[]string{"describe pod a-1", back}, []string{"logs"}},
-		"a bad revision":         {running("a", second, unhealthy), []string{back}, nil},
-		"an outage of no change": {running("a", unhealthy), []string{"cannot pull"}, []string{back}},
-		"suspended and healthy":  {running("a", suspended), []string{"Suspended: lunch", "wheelhouse resume a"}, []string{"reconcile"}},
-		"suspended and broken":   {running("a", second, suspended, unhealthy), []string{"Suspended: lunch", "cannot pull", back + " --resume"}, nil},
-		"held and broken":        {running("a", second, rolledBack, held, unhealthy), []string{"cannot pull", "wheelhouse resume a"}, []string{back}},
+		"a bad revision":                {running("a", second, unhealthy), []string{back}, nil},
+		"an outage of no change":        {running("a", unhealthy), []string{"cannot pull"}, []string{back}},
+		"suspended and healthy":         {running("a", suspended), []string{"Suspended: lunch", "wheelhouse resume a"}, []string{"reconcile"}},
+		"suspended and broken":          {running("a", second, suspended, unhealthy), []string{"Suspended: lunch", "cannot pull", back + " --resume"}, nil},
+		"just rolled back":              {running("a", second, held), []string{"Change the version"}, []string{back}},
+		"an upgrade outside its window": {running("a", closed), []string{"goes by itself"}, []string{"To keep"}},
+		"a deletion outside its window": {running("a", deleted), []string{`"deletionPolicy":"orphan"`, "wheelhouse approve a"}, []string{"Nothing"}},
+		"an approval under a window":    {running("a", underWindows, verdict(api.ReasonWaitingApproval, "")), []string{"overrides its change windows"}, nil},
+		"held and broken":               {running("a", second, rolledBack, held, unhealthy), []string{"cannot pull", "wheelhouse resume a"}, []string{back}},
 	} {
 		got := fmt.Sprint(New([]config{tt.ssc}, nil).Why("a"))
 		for _, part := range tt.has {

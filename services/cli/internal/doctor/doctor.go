@@ -16,6 +16,7 @@ import (
 
 	"github.com/wheelhouse-operator/wheelhouse/charts"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/overview"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
@@ -138,7 +139,9 @@ func (e *exam) releases(ctx context.Context) error {
 	var troubled, suspended []string
 	for _, name := range s.Names() {
 		r := s.Release(name)
-		if !r.Ready && r.State != api.ReasonAbsent && !s.ServesDependents(name) {
+		// The check of the windows tells of a removal that waits for one.
+		removalWaits := r.State == api.ReasonWaitingChangeWindow && serviceconfig.BeingRemoved(s.Configs[name])
+		if !r.Ready && r.State != api.ReasonAbsent && !removalWaits && !s.ServesDependents(name) {
 			troubled = append(troubled, name)
 		}
 		if r.Suspended {

@@ -39,11 +39,13 @@ func (p preconditions) windowOpen(ctx context.Context, c *change) error {
 	}
 	c.status.Queue(func(s *api.ServiceConfigStatus) { s.PendingPlan, s.WindowWait = c.plan, shown.DeepCopy() })
 
-	what := "The uninstall"
-	if c.next != nil {
+	what, atStake := "The uninstall", ""
+	if c.next == nil {
+		atStake = lossOfUninstall(ctx, o)
+	} else {
 		what, again = "The upgrade to "+o.SSC.Spec.ChartName()+" "+c.desired.Resolved.Version, min(again, cmp.Or(c.desired.PollAfter, again))
 	}
-	c.windowWait = status.Waiting(c.condition(), api.ReasonWaitingChangeWindow, again, "%s %s. `wheelhouse approve %s` lets it go now", what, wait, o.SSC.Name)
+	c.windowWait = status.Waiting(c.condition(), api.ReasonWaitingChangeWindow, again, "%s %s. `wheelhouse approve %s` lets it go now%s", what, wait, o.SSC.Name, atStake)
 	// A release that an attempt has left half changed does more than wait, so the failure stays in view.
 	if last := o.Release.History.Last(); c.next != nil && last != nil && last.Status == storage.Failed && (!last.Metadata.Untouched || last.Metadata.Input.Same(c.desired.Input)) {
 		failure := fmt.Errorf("revision %d has failed: %s. %w", last.Revision, cmp.Or(last.Metadata.Failure, "it did not complete"), c.windowWait.Cause)
@@ -51,6 +53,18 @@ func (p preconditions) windowOpen(ctx context.Context, c *change) error {
 		c.windowWait.Wait = max(again, time.Millisecond)
 	}
 	return c.windowWait
+}
+
+// lossOfUninstall ends the message of an uninstall that waits. It is empty if no data is at stake.
+func lossOfUninstall(ctx context.Context, o *state.Observed) string {
+	losses, err := o.Release.UninstallLosses(ctx, kube.ParseInventory(o.SSC.Status.Inventory))
+	switch {
+	case err != nil:
+		return ". Whether it would delete data is not known: " + err.Error()
+	case len(losses) == 0:
+		return ""
+	}
+	return ". " + state.Risks{Losses: losses}.String()
 }
 
 // whileWindowClosed looks after the deployed revision while the next one waits, which may be for weeks.
