@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"cmp"
 	"net/url"
 	"regexp"
 	"strings"
@@ -54,4 +55,18 @@ func Identity(url string) string {
 	}
 	path := strings.TrimSuffix(strings.ToLower(a.Path), ".git")
 	return strings.TrimRight(strings.ToLower(a.Hostname())+"/"+strings.TrimLeft(path, "/"), "/")
+}
+
+// SameRepository reports whether two URLs lead to one repository. A server has one port for each
+// protocol, so two ports for the same protocol are two servers. A registry's repository is no Git one.
+func SameRepository(first, second string) bool {
+	a, err := parseAddress(first)
+	b, other := parseAddress(second)
+	if err != nil || other != nil || a.isOCI() != b.isOCI() || Identity(first) != Identity(second) {
+		return false
+	}
+	port := func(a address) string {
+		return cmp.Or(a.Port(), map[string]string{"http": "80", "ssh": "22"}[a.Scheme], "443")
+	}
+	return a.Scheme != b.Scheme || port(a) == port(b)
 }

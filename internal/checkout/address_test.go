@@ -21,6 +21,21 @@ func TestAllAddressesOfARepositoryHaveOneIdentity(t *testing.T) {
 	}
 }
 
+func TestWhichURLsLeadToOneRepository(t *testing.T) {
+	for url, want := range map[string]bool{
+		"https://git.example.com:443/team/platform.git/": true,
+		"ssh://git@git.example.com:2222/team/platform":   true,
+		"https://git.example.com:8443/team/platform":     false,
+		"https://git.example.com/team/other":             false,
+		"oci://git.example.com/team/platform":            false,
+		"":                                               false,
+	} {
+		if got := SameRepository("https://git.example.com/team/platform", url); got != want {
+			t.Errorf("%q: got %t", url, got)
+		}
+	}
+}
+
 func TestABadURLIsRefusedWithoutBeingQuoted(t *testing.T) {
 	for _, url := range []string{
 		"", "/srv/s3cret.git", "file:///srv/s3cret.git", "git://example.com/s3cret.git", "example.com:8080/s3cret",

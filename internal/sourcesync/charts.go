@@ -1,8 +1,6 @@
 package sourcesync
 
 import (
-	"strings"
-
 	"github.com/wheelhouse-operator/wheelhouse/internal/checkout"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	"github.com/wheelhouse-operator/wheelhouse/libs/api/wheelhouse/v1alpha1"
@@ -11,8 +9,7 @@ import (
 // PinsCharts reports whether a Source pins a repository of charts to its commit, because both
 // read the same commits, or the repository names no ref. head is the remote's default branch, and counts for a Source with no ref.
 func PinsCharts(source *v1alpha1.SourceSpec, head string, repo *api.RepoConfigSpec) bool {
-	// A server may have a Git repository and a registry's under one name.
-	if repo.Git == nil || checkout.Identity(repo.URL) != checkout.Identity(source.URL) || strings.HasPrefix(repo.URL, "oci://") != strings.HasPrefix(source.URL, "oci://") {
+	if repo.Git == nil || !checkout.SameRepository(repo.URL, source.URL) {
 		return false
 	}
 	follows := v1alpha1.SourceRef(repo.Git.Ref)

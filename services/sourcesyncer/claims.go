@@ -99,7 +99,7 @@ func (s *syncer) readClaims(ctx context.Context, src *v1alpha1.Source, c *commit
 // it. Across two, it is added before it is removed, which shows as a conflict. Any other Source's trouble holds up no pruning.
 func mayShare(src, other *v1alpha1.Source) bool {
 	applied := meta.FindStatusCondition(other.Status.Conditions, v1alpha1.ConditionApplied)
-	return checkout.Identity(src.Spec.URL) == checkout.Identity(other.Spec.URL) || applied != nil && applied.Reason == v1alpha1.ReasonSourceConflict
+	return checkout.SameRepository(src.Spec.URL, other.Spec.URL) || applied != nil && applied.Reason == v1alpha1.ReasonSourceConflict
 }
 
 // takeOver turns the contested objects that their Source has let go of into writes, and returns an error for each other.

@@ -129,7 +129,7 @@ func (h *hooks) wake(ctx context.Context, src *v1alpha1.Source) error {
 	err := send(bus.QueueSources, bus.RemoteKey(src.Name))
 	sources, unlisted := sourcesync.List(ctx, h.kube)
 	for _, other := range sources {
-		if other.Name != src.Name && checkout.Identity(other.Spec.URL) == checkout.Identity(src.Spec.URL) {
+		if other.Name != src.Name && checkout.SameRepository(other.Spec.URL, src.Spec.URL) {
 			err = errors.Join(err, send(bus.QueueSources, bus.RemoteKey(other.Name)))
 		}
 	}
@@ -145,7 +145,7 @@ func (h *hooks) wakeRepositories(ctx context.Context, src *v1alpha1.Source) erro
 	for _, repo := range repos.Items {
 		url, _, _ := unstructured.NestedString(repo.Object, "spec", "url")
 		_, isGit, _ := unstructured.NestedMap(repo.Object, "spec", "git")
-		if pin, _, _ := unstructured.NestedString(repo.Object, "spec", "git", "ref", "commit"); isGit && pin == "" && checkout.Identity(url) == checkout.Identity(src.Spec.URL) {
+		if pin, _, _ := unstructured.NestedString(repo.Object, "spec", "git", "ref", "commit"); isGit && pin == "" && checkout.SameRepository(url, src.Spec.URL) {
 			err = errors.Join(err, actions.Annotate(ctx, h.kube, serviceconfig.RepoResource, repo.GetName(), actions.Reconcile(time.Now())))
 		}
 	}

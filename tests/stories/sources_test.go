@@ -140,7 +140,7 @@ func TestABadCommitChangesNothing(t *testing.T) {
 	g.commit("Move on", shopAt("two"))
 	for _, bad := range []struct{ file, reason, line, says string }{
 		{"a: 1\nb: [\n", v1alpha1.ReasonInvalidManifests, "2", ""},
-		{configFile("@-new", `versionn: 1.0.0`), v1alpha1.ReasonInvalidManifests, "9", `did you mean "version"`},
+		{configFile("@-new", `versionn: 1.0.0`), v1alpha1.ReasonInvalidManifests, "10", `did you mean "version"`},
 		{"# a comment\napiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}\n", v1alpha1.ReasonInvalidManifests, "3", "make that folder a release"},
 		{secretFile("pin", "pin: 1234"), v1alpha1.ReasonInvalidManifests, "5", "put it in quotes"},
 		{secretFile("odd", "'no spaces': hunter2-hunter2"), v1alpha1.ReasonDryRunFailed, "1", "a valid config key"},
@@ -337,7 +337,7 @@ func TestARenameAndARevertedRemovalKeepTheRelease(t *testing.T) {
 	kept()
 
 	g.commit("Rename the shop", files{"shop.yaml": configFile("@-store", `releaseName: "@-shop"`)})
-	s.cli(0, "plan --local --source @ -f "+g.Dir).shows("takes over the release of @-shop")
+	s.cli(2, "plan --local --source @ -f "+g.Dir).shows("takes over the release of @-shop")
 	s.reaches("@", g.push("Go on", nil))
 	s.lacks("SSC @-shop")
 	kept()

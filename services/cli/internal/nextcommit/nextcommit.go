@@ -213,7 +213,7 @@ func holds(objects []manifestfile.Object) func(kube.Ref) bool {
 
 // sameRemote reports whether two Sources read the same commits, so that one checkout stands for both.
 func sameRemote(a, b v1alpha1.Source) bool {
-	return checkout.Identity(a.Spec.URL) == checkout.Identity(b.Spec.URL) && (a.Spec.Ref == b.Spec.Ref || refOf(a) == refOf(b))
+	return checkout.SameRepository(a.Spec.URL, b.Spec.URL) && (a.Spec.Ref == b.Spec.Ref || refOf(a) == refOf(b))
 }
 
 // refOf names the branch that the remote's HEAD stands for, once the Source has seen it.
