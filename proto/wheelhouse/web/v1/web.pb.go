@@ -495,7 +495,9 @@ type WatchResponse struct {
 	// The kinds that have changed, each with all its objects.
 	Listings []*Listing `protobuf:"bytes,5,rep,name=listings,proto3" json:"listings,omitempty"`
 	// Why the server cannot follow the cluster at present, if it cannot.
-	Stale         string `protobuf:"bytes,6,opt,name=stale,proto3" json:"stale,omitempty"`
+	Stale string `protobuf:"bytes,6,opt,name=stale,proto3" json:"stale,omitempty"`
+	// With stale: when the server last followed the cluster. Unset if it never has.
+	CurrentAt     *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=current_at,json=currentAt,proto3" json:"current_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -570,6 +572,13 @@ func (x *WatchResponse) GetStale() string {
 		return x.Stale
 	}
 	return ""
+}
+
+func (x *WatchResponse) GetCurrentAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.CurrentAt
+	}
+	return nil
 }
 
 type Session struct {
@@ -862,7 +871,9 @@ type Trouble struct {
 	Holds      []string `protobuf:"bytes,7,rep,name=holds,proto3" json:"holds,omitempty"`
 	HoldsCount int32    `protobuf:"varint,8,opt,name=holds_count,json=holdsCount,proto3" json:"holds_count,omitempty"`
 	// The commit that last changed the release, if a Source applies it.
-	Commit        string `protobuf:"bytes,9,opt,name=commit,proto3" json:"commit,omitempty"`
+	Commit string `protobuf:"bytes,9,opt,name=commit,proto3" json:"commit,omitempty"`
+	// What the plan that waits puts at stake. The message leaves it out.
+	Risk          string `protobuf:"bytes,10,opt,name=risk,proto3" json:"risk,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -956,6 +967,13 @@ func (x *Trouble) GetHoldsCount() int32 {
 func (x *Trouble) GetCommit() string {
 	if x != nil {
 		return x.Commit
+	}
+	return ""
+}
+
+func (x *Trouble) GetRisk() string {
+	if x != nil {
+		return x.Risk
 	}
 	return ""
 }
@@ -1130,8 +1148,10 @@ type Item struct {
 	Errors          []*FileError           `protobuf:"bytes,7,rep,name=errors,proto3" json:"errors,omitempty"`
 	PendingPlan     string                 `protobuf:"bytes,8,opt,name=pending_plan,json=pendingPlan,proto3" json:"pending_plan,omitempty"`
 	ResourceVersion string                 `protobuf:"bytes,9,opt,name=resource_version,json=resourceVersion,proto3" json:"resource_version,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// What the plan that waits would destroy.
+	Risk          string `protobuf:"bytes,10,opt,name=risk,proto3" json:"risk,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Item) Reset() {
@@ -1223,6 +1243,13 @@ func (x *Item) GetPendingPlan() string {
 func (x *Item) GetResourceVersion() string {
 	if x != nil {
 		return x.ResourceVersion
+	}
+	return ""
+}
+
+func (x *Item) GetRisk() string {
+	if x != nil {
+		return x.Risk
 	}
 	return ""
 }
@@ -2123,6 +2150,95 @@ func (x *Event) GetTime() *timestamppb.Timestamp {
 	return nil
 }
 
+type ListEventsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListEventsRequest) Reset() {
+	*x = ListEventsRequest{}
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListEventsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListEventsRequest) ProtoMessage() {}
+
+func (x *ListEventsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListEventsRequest.ProtoReflect.Descriptor instead.
+func (*ListEventsRequest) Descriptor() ([]byte, []int) {
+	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *ListEventsRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+type ListEventsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The newest first.
+	Events        []*Event `protobuf:"bytes,1,rep,name=events,proto3" json:"events,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListEventsResponse) Reset() {
+	*x = ListEventsResponse{}
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListEventsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListEventsResponse) ProtoMessage() {}
+
+func (x *ListEventsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListEventsResponse.ProtoReflect.Descriptor instead.
+func (*ListEventsResponse) Descriptor() ([]byte, []int) {
+	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *ListEventsResponse) GetEvents() []*Event {
+	if x != nil {
+		return x.Events
+	}
+	return nil
+}
+
 type GetLogRequest struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	Namespace string                 `protobuf:"bytes,1,opt,name=namespace,proto3" json:"namespace,omitempty"`
@@ -2136,7 +2252,7 @@ type GetLogRequest struct {
 
 func (x *GetLogRequest) Reset() {
 	*x = GetLogRequest{}
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[29]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2148,7 +2264,7 @@ func (x *GetLogRequest) String() string {
 func (*GetLogRequest) ProtoMessage() {}
 
 func (x *GetLogRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[29]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2161,7 +2277,7 @@ func (x *GetLogRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetLogRequest.ProtoReflect.Descriptor instead.
 func (*GetLogRequest) Descriptor() ([]byte, []int) {
-	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{29}
+	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *GetLogRequest) GetNamespace() string {
@@ -2202,7 +2318,7 @@ type GetLogResponse struct {
 
 func (x *GetLogResponse) Reset() {
 	*x = GetLogResponse{}
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[30]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2214,7 +2330,7 @@ func (x *GetLogResponse) String() string {
 func (*GetLogResponse) ProtoMessage() {}
 
 func (x *GetLogResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[30]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2227,7 +2343,7 @@ func (x *GetLogResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetLogResponse.ProtoReflect.Descriptor instead.
 func (*GetLogResponse) Descriptor() ([]byte, []int) {
-	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{30}
+	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *GetLogResponse) GetText() string {
@@ -2246,7 +2362,7 @@ type ListValuesRequest struct {
 
 func (x *ListValuesRequest) Reset() {
 	*x = ListValuesRequest{}
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[31]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2258,7 +2374,7 @@ func (x *ListValuesRequest) String() string {
 func (*ListValuesRequest) ProtoMessage() {}
 
 func (x *ListValuesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[31]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2271,7 +2387,7 @@ func (x *ListValuesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListValuesRequest.ProtoReflect.Descriptor instead.
 func (*ListValuesRequest) Descriptor() ([]byte, []int) {
-	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{31}
+	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *ListValuesRequest) GetName() string {
@@ -2290,7 +2406,7 @@ type ListValuesResponse struct {
 
 func (x *ListValuesResponse) Reset() {
 	*x = ListValuesResponse{}
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[32]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2302,7 +2418,7 @@ func (x *ListValuesResponse) String() string {
 func (*ListValuesResponse) ProtoMessage() {}
 
 func (x *ListValuesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[32]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2315,7 +2431,7 @@ func (x *ListValuesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListValuesResponse.ProtoReflect.Descriptor instead.
 func (*ListValuesResponse) Descriptor() ([]byte, []int) {
-	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{32}
+	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *ListValuesResponse) GetValues() []*v1.Value {
@@ -2334,7 +2450,7 @@ type ListChangesRequest struct {
 
 func (x *ListChangesRequest) Reset() {
 	*x = ListChangesRequest{}
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[33]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2346,7 +2462,7 @@ func (x *ListChangesRequest) String() string {
 func (*ListChangesRequest) ProtoMessage() {}
 
 func (x *ListChangesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[33]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2359,7 +2475,7 @@ func (x *ListChangesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListChangesRequest.ProtoReflect.Descriptor instead.
 func (*ListChangesRequest) Descriptor() ([]byte, []int) {
-	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{33}
+	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *ListChangesRequest) GetName() string {
@@ -2379,7 +2495,7 @@ type ListChangesResponse struct {
 
 func (x *ListChangesResponse) Reset() {
 	*x = ListChangesResponse{}
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[34]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2391,7 +2507,7 @@ func (x *ListChangesResponse) String() string {
 func (*ListChangesResponse) ProtoMessage() {}
 
 func (x *ListChangesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[34]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2404,7 +2520,7 @@ func (x *ListChangesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListChangesResponse.ProtoReflect.Descriptor instead.
 func (*ListChangesResponse) Descriptor() ([]byte, []int) {
-	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{34}
+	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *ListChangesResponse) GetChanges() []*Change {
@@ -2435,7 +2551,7 @@ type Change struct {
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[35]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2447,7 +2563,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[35]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2460,7 +2576,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{35}
+	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *Change) GetTime() *timestamppb.Timestamp {
@@ -2551,7 +2667,7 @@ type GetDiffRequest struct {
 
 func (x *GetDiffRequest) Reset() {
 	*x = GetDiffRequest{}
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[36]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2563,7 +2679,7 @@ func (x *GetDiffRequest) String() string {
 func (*GetDiffRequest) ProtoMessage() {}
 
 func (x *GetDiffRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[36]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2576,7 +2692,7 @@ func (x *GetDiffRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetDiffRequest.ProtoReflect.Descriptor instead.
 func (*GetDiffRequest) Descriptor() ([]byte, []int) {
-	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{36}
+	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *GetDiffRequest) GetName() string {
@@ -2611,7 +2727,7 @@ type GetDiffResponse struct {
 
 func (x *GetDiffResponse) Reset() {
 	*x = GetDiffResponse{}
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[37]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2623,7 +2739,7 @@ func (x *GetDiffResponse) String() string {
 func (*GetDiffResponse) ProtoMessage() {}
 
 func (x *GetDiffResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[37]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2636,7 +2752,7 @@ func (x *GetDiffResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetDiffResponse.ProtoReflect.Descriptor instead.
 func (*GetDiffResponse) Descriptor() ([]byte, []int) {
-	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{37}
+	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *GetDiffResponse) GetValues() string {
@@ -2662,7 +2778,7 @@ type GetPlanRequest struct {
 
 func (x *GetPlanRequest) Reset() {
 	*x = GetPlanRequest{}
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[38]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2674,7 +2790,7 @@ func (x *GetPlanRequest) String() string {
 func (*GetPlanRequest) ProtoMessage() {}
 
 func (x *GetPlanRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[38]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2687,7 +2803,7 @@ func (x *GetPlanRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPlanRequest.ProtoReflect.Descriptor instead.
 func (*GetPlanRequest) Descriptor() ([]byte, []int) {
-	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{38}
+	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *GetPlanRequest) GetName() string {
@@ -2706,7 +2822,7 @@ type GetPlanResponse struct {
 
 func (x *GetPlanResponse) Reset() {
 	*x = GetPlanResponse{}
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[39]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2718,7 +2834,7 @@ func (x *GetPlanResponse) String() string {
 func (*GetPlanResponse) ProtoMessage() {}
 
 func (x *GetPlanResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[39]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2731,7 +2847,7 @@ func (x *GetPlanResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPlanResponse.ProtoReflect.Descriptor instead.
 func (*GetPlanResponse) Descriptor() ([]byte, []int) {
-	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{39}
+	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *GetPlanResponse) GetPlan() *v1.PlanResponse {
@@ -2749,7 +2865,7 @@ type ListModulesRequest struct {
 
 func (x *ListModulesRequest) Reset() {
 	*x = ListModulesRequest{}
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[40]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2761,7 +2877,7 @@ func (x *ListModulesRequest) String() string {
 func (*ListModulesRequest) ProtoMessage() {}
 
 func (x *ListModulesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[40]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2774,7 +2890,7 @@ func (x *ListModulesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListModulesRequest.ProtoReflect.Descriptor instead.
 func (*ListModulesRequest) Descriptor() ([]byte, []int) {
-	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{40}
+	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{42}
 }
 
 type ListModulesResponse struct {
@@ -2790,7 +2906,7 @@ type ListModulesResponse struct {
 
 func (x *ListModulesResponse) Reset() {
 	*x = ListModulesResponse{}
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[41]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2802,7 +2918,7 @@ func (x *ListModulesResponse) String() string {
 func (*ListModulesResponse) ProtoMessage() {}
 
 func (x *ListModulesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[41]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2815,7 +2931,7 @@ func (x *ListModulesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListModulesResponse.ProtoReflect.Descriptor instead.
 func (*ListModulesResponse) Descriptor() ([]byte, []int) {
-	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{41}
+	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *ListModulesResponse) GetSecrets() *Section {
@@ -2865,7 +2981,7 @@ type Offer struct {
 
 func (x *Offer) Reset() {
 	*x = Offer{}
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[42]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2877,7 +2993,7 @@ func (x *Offer) String() string {
 func (*Offer) ProtoMessage() {}
 
 func (x *Offer) ProtoReflect() protoreflect.Message {
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[42]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2890,7 +3006,7 @@ func (x *Offer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Offer.ProtoReflect.Descriptor instead.
 func (*Offer) Descriptor() ([]byte, []int) {
-	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{42}
+	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *Offer) GetAction() Action {
@@ -2927,7 +3043,7 @@ type Intent struct {
 
 func (x *Intent) Reset() {
 	*x = Intent{}
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[43]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2939,7 +3055,7 @@ func (x *Intent) String() string {
 func (*Intent) ProtoMessage() {}
 
 func (x *Intent) ProtoReflect() protoreflect.Message {
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[43]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2952,7 +3068,7 @@ func (x *Intent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Intent.ProtoReflect.Descriptor instead.
 func (*Intent) Descriptor() ([]byte, []int) {
-	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{43}
+	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *Intent) GetKind() Kind {
@@ -3013,7 +3129,7 @@ type PreviewActionRequest struct {
 
 func (x *PreviewActionRequest) Reset() {
 	*x = PreviewActionRequest{}
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[44]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3025,7 +3141,7 @@ func (x *PreviewActionRequest) String() string {
 func (*PreviewActionRequest) ProtoMessage() {}
 
 func (x *PreviewActionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[44]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3038,7 +3154,7 @@ func (x *PreviewActionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PreviewActionRequest.ProtoReflect.Descriptor instead.
 func (*PreviewActionRequest) Descriptor() ([]byte, []int) {
-	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{44}
+	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *PreviewActionRequest) GetIntent() *Intent {
@@ -3062,7 +3178,7 @@ type PreviewActionResponse struct {
 
 func (x *PreviewActionResponse) Reset() {
 	*x = PreviewActionResponse{}
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[45]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3074,7 +3190,7 @@ func (x *PreviewActionResponse) String() string {
 func (*PreviewActionResponse) ProtoMessage() {}
 
 func (x *PreviewActionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[45]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3087,7 +3203,7 @@ func (x *PreviewActionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PreviewActionResponse.ProtoReflect.Descriptor instead.
 func (*PreviewActionResponse) Descriptor() ([]byte, []int) {
-	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{45}
+	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *PreviewActionResponse) GetIntent() *Intent {
@@ -3127,7 +3243,7 @@ type TakeActionRequest struct {
 
 func (x *TakeActionRequest) Reset() {
 	*x = TakeActionRequest{}
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[46]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3139,7 +3255,7 @@ func (x *TakeActionRequest) String() string {
 func (*TakeActionRequest) ProtoMessage() {}
 
 func (x *TakeActionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[46]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3152,7 +3268,7 @@ func (x *TakeActionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TakeActionRequest.ProtoReflect.Descriptor instead.
 func (*TakeActionRequest) Descriptor() ([]byte, []int) {
-	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{46}
+	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *TakeActionRequest) GetIntent() *Intent {
@@ -3171,7 +3287,7 @@ type TakeActionResponse struct {
 
 func (x *TakeActionResponse) Reset() {
 	*x = TakeActionResponse{}
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[47]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3183,7 +3299,7 @@ func (x *TakeActionResponse) String() string {
 func (*TakeActionResponse) ProtoMessage() {}
 
 func (x *TakeActionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[47]
+	mi := &file_wheelhouse_web_v1_web_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3196,7 +3312,7 @@ func (x *TakeActionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TakeActionResponse.ProtoReflect.Descriptor instead.
 func (*TakeActionResponse) Descriptor() ([]byte, []int) {
-	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{47}
+	return file_wheelhouse_web_v1_web_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *TakeActionResponse) GetMessage() string {
@@ -3220,14 +3336,16 @@ const file_wheelhouse_web_v1_web_proto_rawDesc = "" +
 	"\rLogInResponse\"\x0f\n" +
 	"\rLogOutRequest\"\x10\n" +
 	"\x0eLogOutResponse\"\x0e\n" +
-	"\fWatchRequest\"\x9e\x02\n" +
+	"\fWatchRequest\"\xd9\x02\n" +
 	"\rWatchResponse\x124\n" +
 	"\asession\x18\x01 \x01(\v2\x1a.wheelhouse.web.v1.SessionR\asession\x126\n" +
 	"\breleases\x18\x02 \x03(\v2\x1a.wheelhouse.web.v1.ReleaseR\breleases\x12\x18\n" +
 	"\aremoved\x18\x03 \x03(\tR\aremoved\x127\n" +
 	"\btroubles\x18\x04 \x01(\v2\x1b.wheelhouse.web.v1.TroublesR\btroubles\x126\n" +
 	"\blistings\x18\x05 \x03(\v2\x1a.wheelhouse.web.v1.ListingR\blistings\x12\x14\n" +
-	"\x05stale\x18\x06 \x01(\tR\x05stale\"W\n" +
+	"\x05stale\x18\x06 \x01(\tR\x05stale\x129\n" +
+	"\n" +
+	"current_at\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\tcurrentAt\"W\n" +
 	"\aSession\x12\x12\n" +
 	"\x04user\x18\x01 \x01(\tR\x04user\x12\x18\n" +
 	"\acluster\x18\x02 \x01(\tR\acluster\x12\x1e\n" +
@@ -3251,7 +3369,7 @@ const file_wheelhouse_web_v1_web_proto_rawDesc = "" +
 	"\x10resource_version\x18\x0f \x01(\tR\x0fresourceVersion\"P\n" +
 	"\bTroubles\x120\n" +
 	"\x05first\x18\x01 \x03(\v2\x1a.wheelhouse.web.v1.TroubleR\x05first\x12\x12\n" +
-	"\x04more\x18\x02 \x01(\x05R\x04more\"\x89\x02\n" +
+	"\x04more\x18\x02 \x01(\x05R\x04more\"\x9d\x02\n" +
 	"\aTrouble\x12\x14\n" +
 	"\x05title\x18\x01 \x01(\tR\x05title\x12\x18\n" +
 	"\arelease\x18\x02 \x01(\tR\arelease\x127\n" +
@@ -3262,7 +3380,9 @@ const file_wheelhouse_web_v1_web_proto_rawDesc = "" +
 	"\x05holds\x18\a \x03(\tR\x05holds\x12\x1f\n" +
 	"\vholds_count\x18\b \x01(\x05R\n" +
 	"holdsCount\x12\x16\n" +
-	"\x06commit\x18\t \x01(\tR\x06commit\"l\n" +
+	"\x06commit\x18\t \x01(\tR\x06commit\x12\x12\n" +
+	"\x04risk\x18\n" +
+	" \x01(\tR\x04risk\"l\n" +
 	"\aListing\x12+\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x17.wheelhouse.web.v1.KindR\x04kind\x124\n" +
 	"\asection\x18\x02 \x01(\v2\x1a.wheelhouse.web.v1.SectionR\asection\"n\n" +
@@ -3271,7 +3391,7 @@ const file_wheelhouse_web_v1_web_proto_rawDesc = "" +
 	"\aproblem\x18\x02 \x01(\v2\x1a.wheelhouse.web.v1.ProblemR\aproblem\"=\n" +
 	"\aProblem\x12\x18\n" +
 	"\amessage\x18\x01 \x01(\tR\amessage\x12\x18\n" +
-	"\arefused\x18\x02 \x01(\bR\arefused\"\xd4\x02\n" +
+	"\arefused\x18\x02 \x01(\bR\arefused\"\xe8\x02\n" +
 	"\x04Item\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n" +
 	"\tnamespace\x18\x02 \x01(\tR\tnamespace\x127\n" +
@@ -3281,7 +3401,9 @@ const file_wheelhouse_web_v1_web_proto_rawDesc = "" +
 	"\x05facts\x18\x06 \x03(\v2\x17.wheelhouse.web.v1.FactR\x05facts\x124\n" +
 	"\x06errors\x18\a \x03(\v2\x1c.wheelhouse.web.v1.FileErrorR\x06errors\x12!\n" +
 	"\fpending_plan\x18\b \x01(\tR\vpendingPlan\x12)\n" +
-	"\x10resource_version\x18\t \x01(\tR\x0fresourceVersion\"`\n" +
+	"\x10resource_version\x18\t \x01(\tR\x0fresourceVersion\x12\x12\n" +
+	"\x04risk\x18\n" +
+	" \x01(\tR\x04risk\"`\n" +
 	"\x04Fact\x12\x14\n" +
 	"\x05label\x18\x01 \x01(\tR\x05label\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12.\n" +
@@ -3354,7 +3476,11 @@ const file_wheelhouse_web_v1_web_proto_rawDesc = "" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x18\n" +
 	"\amessage\x18\x03 \x01(\tR\amessage\x12\x14\n" +
 	"\x05count\x18\x04 \x01(\x05R\x05count\x12.\n" +
-	"\x04time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\"y\n" +
+	"\x04time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\"'\n" +
+	"\x11ListEventsRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\"F\n" +
+	"\x12ListEventsResponse\x120\n" +
+	"\x06events\x18\x01 \x03(\v2\x18.wheelhouse.web.v1.EventR\x06events\"y\n" +
 	"\rGetLogRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x10\n" +
 	"\x03pod\x18\x02 \x01(\tR\x03pod\x12\x1c\n" +
@@ -3453,13 +3579,15 @@ const file_wheelhouse_web_v1_web_proto_rawDesc = "" +
 	"\n" +
 	"ListLogins\x12$.wheelhouse.web.v1.ListLoginsRequest\x1a%.wheelhouse.web.v1.ListLoginsResponse\x12J\n" +
 	"\x05LogIn\x12\x1f.wheelhouse.web.v1.LogInRequest\x1a .wheelhouse.web.v1.LogInResponse\x12M\n" +
-	"\x06LogOut\x12 .wheelhouse.web.v1.LogOutRequest\x1a!.wheelhouse.web.v1.LogOutResponse2\xb5\b\n" +
+	"\x06LogOut\x12 .wheelhouse.web.v1.LogOutRequest\x1a!.wheelhouse.web.v1.LogOutResponse2\x90\t\n" +
 	"\vPageService\x12L\n" +
 	"\x05Watch\x12\x1f.wheelhouse.web.v1.WatchRequest\x1a .wheelhouse.web.v1.WatchResponse0\x01\x12Y\n" +
 	"\n" +
 	"GetRelease\x12$.wheelhouse.web.v1.GetReleaseRequest\x1a%.wheelhouse.web.v1.GetReleaseResponse\x12V\n" +
 	"\tGetSource\x12#.wheelhouse.web.v1.GetSourceRequest\x1a$.wheelhouse.web.v1.GetSourceResponse\x12\\\n" +
-	"\vListObjects\x12%.wheelhouse.web.v1.ListObjectsRequest\x1a&.wheelhouse.web.v1.ListObjectsResponse\x12M\n" +
+	"\vListObjects\x12%.wheelhouse.web.v1.ListObjectsRequest\x1a&.wheelhouse.web.v1.ListObjectsResponse\x12Y\n" +
+	"\n" +
+	"ListEvents\x12$.wheelhouse.web.v1.ListEventsRequest\x1a%.wheelhouse.web.v1.ListEventsResponse\x12M\n" +
 	"\x06GetLog\x12 .wheelhouse.web.v1.GetLogRequest\x1a!.wheelhouse.web.v1.GetLogResponse\x12Y\n" +
 	"\n" +
 	"ListValues\x12$.wheelhouse.web.v1.ListValuesRequest\x1a%.wheelhouse.web.v1.ListValuesResponse\x12\\\n" +
@@ -3484,7 +3612,7 @@ func file_wheelhouse_web_v1_web_proto_rawDescGZIP() []byte {
 }
 
 var file_wheelhouse_web_v1_web_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_wheelhouse_web_v1_web_proto_msgTypes = make([]protoimpl.MessageInfo, 48)
+var file_wheelhouse_web_v1_web_proto_msgTypes = make([]protoimpl.MessageInfo, 50)
 var file_wheelhouse_web_v1_web_proto_goTypes = []any{
 	(Standing)(0),                 // 0: wheelhouse.web.v1.Standing
 	(Kind)(0),                     // 1: wheelhouse.web.v1.Kind
@@ -3518,120 +3646,126 @@ var file_wheelhouse_web_v1_web_proto_goTypes = []any{
 	(*KubeObject)(nil),            // 29: wheelhouse.web.v1.KubeObject
 	(*Container)(nil),             // 30: wheelhouse.web.v1.Container
 	(*Event)(nil),                 // 31: wheelhouse.web.v1.Event
-	(*GetLogRequest)(nil),         // 32: wheelhouse.web.v1.GetLogRequest
-	(*GetLogResponse)(nil),        // 33: wheelhouse.web.v1.GetLogResponse
-	(*ListValuesRequest)(nil),     // 34: wheelhouse.web.v1.ListValuesRequest
-	(*ListValuesResponse)(nil),    // 35: wheelhouse.web.v1.ListValuesResponse
-	(*ListChangesRequest)(nil),    // 36: wheelhouse.web.v1.ListChangesRequest
-	(*ListChangesResponse)(nil),   // 37: wheelhouse.web.v1.ListChangesResponse
-	(*Change)(nil),                // 38: wheelhouse.web.v1.Change
-	(*GetDiffRequest)(nil),        // 39: wheelhouse.web.v1.GetDiffRequest
-	(*GetDiffResponse)(nil),       // 40: wheelhouse.web.v1.GetDiffResponse
-	(*GetPlanRequest)(nil),        // 41: wheelhouse.web.v1.GetPlanRequest
-	(*GetPlanResponse)(nil),       // 42: wheelhouse.web.v1.GetPlanResponse
-	(*ListModulesRequest)(nil),    // 43: wheelhouse.web.v1.ListModulesRequest
-	(*ListModulesResponse)(nil),   // 44: wheelhouse.web.v1.ListModulesResponse
-	(*Offer)(nil),                 // 45: wheelhouse.web.v1.Offer
-	(*Intent)(nil),                // 46: wheelhouse.web.v1.Intent
-	(*PreviewActionRequest)(nil),  // 47: wheelhouse.web.v1.PreviewActionRequest
-	(*PreviewActionResponse)(nil), // 48: wheelhouse.web.v1.PreviewActionResponse
-	(*TakeActionRequest)(nil),     // 49: wheelhouse.web.v1.TakeActionRequest
-	(*TakeActionResponse)(nil),    // 50: wheelhouse.web.v1.TakeActionResponse
-	(*timestamppb.Timestamp)(nil), // 51: google.protobuf.Timestamp
-	(*v1.ServerWarning)(nil),      // 52: wheelhouse.api.v1.ServerWarning
-	(*v1.PlanResponse)(nil),       // 53: wheelhouse.api.v1.PlanResponse
-	(*v1.Value)(nil),              // 54: wheelhouse.api.v1.Value
-	(*v1.ObjectChange)(nil),       // 55: wheelhouse.api.v1.ObjectChange
+	(*ListEventsRequest)(nil),     // 32: wheelhouse.web.v1.ListEventsRequest
+	(*ListEventsResponse)(nil),    // 33: wheelhouse.web.v1.ListEventsResponse
+	(*GetLogRequest)(nil),         // 34: wheelhouse.web.v1.GetLogRequest
+	(*GetLogResponse)(nil),        // 35: wheelhouse.web.v1.GetLogResponse
+	(*ListValuesRequest)(nil),     // 36: wheelhouse.web.v1.ListValuesRequest
+	(*ListValuesResponse)(nil),    // 37: wheelhouse.web.v1.ListValuesResponse
+	(*ListChangesRequest)(nil),    // 38: wheelhouse.web.v1.ListChangesRequest
+	(*ListChangesResponse)(nil),   // 39: wheelhouse.web.v1.ListChangesResponse
+	(*Change)(nil),                // 40: wheelhouse.web.v1.Change
+	(*GetDiffRequest)(nil),        // 41: wheelhouse.web.v1.GetDiffRequest
+	(*GetDiffResponse)(nil),       // 42: wheelhouse.web.v1.GetDiffResponse
+	(*GetPlanRequest)(nil),        // 43: wheelhouse.web.v1.GetPlanRequest
+	(*GetPlanResponse)(nil),       // 44: wheelhouse.web.v1.GetPlanResponse
+	(*ListModulesRequest)(nil),    // 45: wheelhouse.web.v1.ListModulesRequest
+	(*ListModulesResponse)(nil),   // 46: wheelhouse.web.v1.ListModulesResponse
+	(*Offer)(nil),                 // 47: wheelhouse.web.v1.Offer
+	(*Intent)(nil),                // 48: wheelhouse.web.v1.Intent
+	(*PreviewActionRequest)(nil),  // 49: wheelhouse.web.v1.PreviewActionRequest
+	(*PreviewActionResponse)(nil), // 50: wheelhouse.web.v1.PreviewActionResponse
+	(*TakeActionRequest)(nil),     // 51: wheelhouse.web.v1.TakeActionRequest
+	(*TakeActionResponse)(nil),    // 52: wheelhouse.web.v1.TakeActionResponse
+	(*timestamppb.Timestamp)(nil), // 53: google.protobuf.Timestamp
+	(*v1.ServerWarning)(nil),      // 54: wheelhouse.api.v1.ServerWarning
+	(*v1.PlanResponse)(nil),       // 55: wheelhouse.api.v1.PlanResponse
+	(*v1.Value)(nil),              // 56: wheelhouse.api.v1.Value
+	(*v1.ObjectChange)(nil),       // 57: wheelhouse.api.v1.ObjectChange
 }
 var file_wheelhouse_web_v1_web_proto_depIdxs = []int32{
 	11, // 0: wheelhouse.web.v1.WatchResponse.session:type_name -> wheelhouse.web.v1.Session
 	12, // 1: wheelhouse.web.v1.WatchResponse.releases:type_name -> wheelhouse.web.v1.Release
 	13, // 2: wheelhouse.web.v1.WatchResponse.troubles:type_name -> wheelhouse.web.v1.Troubles
 	15, // 3: wheelhouse.web.v1.WatchResponse.listings:type_name -> wheelhouse.web.v1.Listing
-	0,  // 4: wheelhouse.web.v1.Release.standing:type_name -> wheelhouse.web.v1.Standing
-	51, // 5: wheelhouse.web.v1.Release.since:type_name -> google.protobuf.Timestamp
-	14, // 6: wheelhouse.web.v1.Troubles.first:type_name -> wheelhouse.web.v1.Trouble
-	0,  // 7: wheelhouse.web.v1.Trouble.standing:type_name -> wheelhouse.web.v1.Standing
-	1,  // 8: wheelhouse.web.v1.Listing.kind:type_name -> wheelhouse.web.v1.Kind
-	16, // 9: wheelhouse.web.v1.Listing.section:type_name -> wheelhouse.web.v1.Section
-	18, // 10: wheelhouse.web.v1.Section.items:type_name -> wheelhouse.web.v1.Item
-	17, // 11: wheelhouse.web.v1.Section.problem:type_name -> wheelhouse.web.v1.Problem
-	0,  // 12: wheelhouse.web.v1.Item.standing:type_name -> wheelhouse.web.v1.Standing
-	19, // 13: wheelhouse.web.v1.Item.facts:type_name -> wheelhouse.web.v1.Fact
-	20, // 14: wheelhouse.web.v1.Item.errors:type_name -> wheelhouse.web.v1.FileError
-	51, // 15: wheelhouse.web.v1.Fact.time:type_name -> google.protobuf.Timestamp
-	21, // 16: wheelhouse.web.v1.Cause.because:type_name -> wheelhouse.web.v1.Cause
-	51, // 17: wheelhouse.web.v1.Condition.since:type_name -> google.protobuf.Timestamp
-	21, // 18: wheelhouse.web.v1.GetReleaseResponse.why:type_name -> wheelhouse.web.v1.Cause
-	19, // 19: wheelhouse.web.v1.GetReleaseResponse.facts:type_name -> wheelhouse.web.v1.Fact
-	22, // 20: wheelhouse.web.v1.GetReleaseResponse.conditions:type_name -> wheelhouse.web.v1.Condition
-	18, // 21: wheelhouse.web.v1.GetReleaseResponse.patches:type_name -> wheelhouse.web.v1.Item
-	52, // 22: wheelhouse.web.v1.GetReleaseResponse.warnings:type_name -> wheelhouse.api.v1.ServerWarning
-	45, // 23: wheelhouse.web.v1.GetReleaseResponse.offers:type_name -> wheelhouse.web.v1.Offer
-	18, // 24: wheelhouse.web.v1.GetSourceResponse.source:type_name -> wheelhouse.web.v1.Item
-	21, // 25: wheelhouse.web.v1.GetSourceResponse.why:type_name -> wheelhouse.web.v1.Cause
-	22, // 26: wheelhouse.web.v1.GetSourceResponse.conditions:type_name -> wheelhouse.web.v1.Condition
-	53, // 27: wheelhouse.web.v1.GetSourceResponse.plan:type_name -> wheelhouse.api.v1.PlanResponse
-	45, // 28: wheelhouse.web.v1.GetSourceResponse.offers:type_name -> wheelhouse.web.v1.Offer
-	29, // 29: wheelhouse.web.v1.ListObjectsResponse.objects:type_name -> wheelhouse.web.v1.KubeObject
-	17, // 30: wheelhouse.web.v1.ListObjectsResponse.problems:type_name -> wheelhouse.web.v1.Problem
-	0,  // 31: wheelhouse.web.v1.KubeObject.standing:type_name -> wheelhouse.web.v1.Standing
-	31, // 32: wheelhouse.web.v1.KubeObject.events:type_name -> wheelhouse.web.v1.Event
-	29, // 33: wheelhouse.web.v1.KubeObject.pods:type_name -> wheelhouse.web.v1.KubeObject
-	30, // 34: wheelhouse.web.v1.KubeObject.containers:type_name -> wheelhouse.web.v1.Container
-	51, // 35: wheelhouse.web.v1.Event.time:type_name -> google.protobuf.Timestamp
-	54, // 36: wheelhouse.web.v1.ListValuesResponse.values:type_name -> wheelhouse.api.v1.Value
-	38, // 37: wheelhouse.web.v1.ListChangesResponse.changes:type_name -> wheelhouse.web.v1.Change
-	51, // 38: wheelhouse.web.v1.Change.time:type_name -> google.protobuf.Timestamp
-	55, // 39: wheelhouse.web.v1.GetDiffResponse.objects:type_name -> wheelhouse.api.v1.ObjectChange
-	53, // 40: wheelhouse.web.v1.GetPlanResponse.plan:type_name -> wheelhouse.api.v1.PlanResponse
-	16, // 41: wheelhouse.web.v1.ListModulesResponse.secrets:type_name -> wheelhouse.web.v1.Section
-	16, // 42: wheelhouse.web.v1.ListModulesResponse.ticket_keys:type_name -> wheelhouse.web.v1.Section
-	16, // 43: wheelhouse.web.v1.ListModulesResponse.primaries:type_name -> wheelhouse.web.v1.Section
-	16, // 44: wheelhouse.web.v1.ListModulesResponse.openvox:type_name -> wheelhouse.web.v1.Section
-	16, // 45: wheelhouse.web.v1.ListModulesResponse.connections:type_name -> wheelhouse.web.v1.Section
-	2,  // 46: wheelhouse.web.v1.Offer.action:type_name -> wheelhouse.web.v1.Action
-	1,  // 47: wheelhouse.web.v1.Intent.kind:type_name -> wheelhouse.web.v1.Kind
-	2,  // 48: wheelhouse.web.v1.Intent.action:type_name -> wheelhouse.web.v1.Action
-	46, // 49: wheelhouse.web.v1.PreviewActionRequest.intent:type_name -> wheelhouse.web.v1.Intent
-	46, // 50: wheelhouse.web.v1.PreviewActionResponse.intent:type_name -> wheelhouse.web.v1.Intent
-	53, // 51: wheelhouse.web.v1.PreviewActionResponse.plan:type_name -> wheelhouse.api.v1.PlanResponse
-	46, // 52: wheelhouse.web.v1.TakeActionRequest.intent:type_name -> wheelhouse.web.v1.Intent
-	3,  // 53: wheelhouse.web.v1.LoginService.ListLogins:input_type -> wheelhouse.web.v1.ListLoginsRequest
-	5,  // 54: wheelhouse.web.v1.LoginService.LogIn:input_type -> wheelhouse.web.v1.LogInRequest
-	7,  // 55: wheelhouse.web.v1.LoginService.LogOut:input_type -> wheelhouse.web.v1.LogOutRequest
-	9,  // 56: wheelhouse.web.v1.PageService.Watch:input_type -> wheelhouse.web.v1.WatchRequest
-	23, // 57: wheelhouse.web.v1.PageService.GetRelease:input_type -> wheelhouse.web.v1.GetReleaseRequest
-	25, // 58: wheelhouse.web.v1.PageService.GetSource:input_type -> wheelhouse.web.v1.GetSourceRequest
-	27, // 59: wheelhouse.web.v1.PageService.ListObjects:input_type -> wheelhouse.web.v1.ListObjectsRequest
-	32, // 60: wheelhouse.web.v1.PageService.GetLog:input_type -> wheelhouse.web.v1.GetLogRequest
-	34, // 61: wheelhouse.web.v1.PageService.ListValues:input_type -> wheelhouse.web.v1.ListValuesRequest
-	36, // 62: wheelhouse.web.v1.PageService.ListChanges:input_type -> wheelhouse.web.v1.ListChangesRequest
-	39, // 63: wheelhouse.web.v1.PageService.GetDiff:input_type -> wheelhouse.web.v1.GetDiffRequest
-	41, // 64: wheelhouse.web.v1.PageService.GetPlan:input_type -> wheelhouse.web.v1.GetPlanRequest
-	43, // 65: wheelhouse.web.v1.PageService.ListModules:input_type -> wheelhouse.web.v1.ListModulesRequest
-	47, // 66: wheelhouse.web.v1.PageService.PreviewAction:input_type -> wheelhouse.web.v1.PreviewActionRequest
-	49, // 67: wheelhouse.web.v1.PageService.TakeAction:input_type -> wheelhouse.web.v1.TakeActionRequest
-	4,  // 68: wheelhouse.web.v1.LoginService.ListLogins:output_type -> wheelhouse.web.v1.ListLoginsResponse
-	6,  // 69: wheelhouse.web.v1.LoginService.LogIn:output_type -> wheelhouse.web.v1.LogInResponse
-	8,  // 70: wheelhouse.web.v1.LoginService.LogOut:output_type -> wheelhouse.web.v1.LogOutResponse
-	10, // 71: wheelhouse.web.v1.PageService.Watch:output_type -> wheelhouse.web.v1.WatchResponse
-	24, // 72: wheelhouse.web.v1.PageService.GetRelease:output_type -> wheelhouse.web.v1.GetReleaseResponse
-	26, // 73: wheelhouse.web.v1.PageService.GetSource:output_type -> wheelhouse.web.v1.GetSourceResponse
-	28, // 74: wheelhouse.web.v1.PageService.ListObjects:output_type -> wheelhouse.web.v1.ListObjectsResponse
-	33, // 75: wheelhouse.web.v1.PageService.GetLog:output_type -> wheelhouse.web.v1.GetLogResponse
-	35, // 76: wheelhouse.web.v1.PageService.ListValues:output_type -> wheelhouse.web.v1.ListValuesResponse
-	37, // 77: wheelhouse.web.v1.PageService.ListChanges:output_type -> wheelhouse.web.v1.ListChangesResponse
-	40, // 78: wheelhouse.web.v1.PageService.GetDiff:output_type -> wheelhouse.web.v1.GetDiffResponse
-	42, // 79: wheelhouse.web.v1.PageService.GetPlan:output_type -> wheelhouse.web.v1.GetPlanResponse
-	44, // 80: wheelhouse.web.v1.PageService.ListModules:output_type -> wheelhouse.web.v1.ListModulesResponse
-	48, // 81: wheelhouse.web.v1.PageService.PreviewAction:output_type -> wheelhouse.web.v1.PreviewActionResponse
-	50, // 82: wheelhouse.web.v1.PageService.TakeAction:output_type -> wheelhouse.web.v1.TakeActionResponse
-	68, // [68:83] is the sub-list for method output_type
-	53, // [53:68] is the sub-list for method input_type
-	53, // [53:53] is the sub-list for extension type_name
-	53, // [53:53] is the sub-list for extension extendee
-	0,  // [0:53] is the sub-list for field type_name
+	53, // 4: wheelhouse.web.v1.WatchResponse.current_at:type_name -> google.protobuf.Timestamp
+	0,  // 5: wheelhouse.web.v1.Release.standing:type_name -> wheelhouse.web.v1.Standing
+	53, // 6: wheelhouse.web.v1.Release.since:type_name -> google.protobuf.Timestamp
+	14, // 7: wheelhouse.web.v1.Troubles.first:type_name -> wheelhouse.web.v1.Trouble
+	0,  // 8: wheelhouse.web.v1.Trouble.standing:type_name -> wheelhouse.web.v1.Standing
+	1,  // 9: wheelhouse.web.v1.Listing.kind:type_name -> wheelhouse.web.v1.Kind
+	16, // 10: wheelhouse.web.v1.Listing.section:type_name -> wheelhouse.web.v1.Section
+	18, // 11: wheelhouse.web.v1.Section.items:type_name -> wheelhouse.web.v1.Item
+	17, // 12: wheelhouse.web.v1.Section.problem:type_name -> wheelhouse.web.v1.Problem
+	0,  // 13: wheelhouse.web.v1.Item.standing:type_name -> wheelhouse.web.v1.Standing
+	19, // 14: wheelhouse.web.v1.Item.facts:type_name -> wheelhouse.web.v1.Fact
+	20, // 15: wheelhouse.web.v1.Item.errors:type_name -> wheelhouse.web.v1.FileError
+	53, // 16: wheelhouse.web.v1.Fact.time:type_name -> google.protobuf.Timestamp
+	21, // 17: wheelhouse.web.v1.Cause.because:type_name -> wheelhouse.web.v1.Cause
+	53, // 18: wheelhouse.web.v1.Condition.since:type_name -> google.protobuf.Timestamp
+	21, // 19: wheelhouse.web.v1.GetReleaseResponse.why:type_name -> wheelhouse.web.v1.Cause
+	19, // 20: wheelhouse.web.v1.GetReleaseResponse.facts:type_name -> wheelhouse.web.v1.Fact
+	22, // 21: wheelhouse.web.v1.GetReleaseResponse.conditions:type_name -> wheelhouse.web.v1.Condition
+	18, // 22: wheelhouse.web.v1.GetReleaseResponse.patches:type_name -> wheelhouse.web.v1.Item
+	54, // 23: wheelhouse.web.v1.GetReleaseResponse.warnings:type_name -> wheelhouse.api.v1.ServerWarning
+	47, // 24: wheelhouse.web.v1.GetReleaseResponse.offers:type_name -> wheelhouse.web.v1.Offer
+	18, // 25: wheelhouse.web.v1.GetSourceResponse.source:type_name -> wheelhouse.web.v1.Item
+	21, // 26: wheelhouse.web.v1.GetSourceResponse.why:type_name -> wheelhouse.web.v1.Cause
+	22, // 27: wheelhouse.web.v1.GetSourceResponse.conditions:type_name -> wheelhouse.web.v1.Condition
+	55, // 28: wheelhouse.web.v1.GetSourceResponse.plan:type_name -> wheelhouse.api.v1.PlanResponse
+	47, // 29: wheelhouse.web.v1.GetSourceResponse.offers:type_name -> wheelhouse.web.v1.Offer
+	29, // 30: wheelhouse.web.v1.ListObjectsResponse.objects:type_name -> wheelhouse.web.v1.KubeObject
+	17, // 31: wheelhouse.web.v1.ListObjectsResponse.problems:type_name -> wheelhouse.web.v1.Problem
+	0,  // 32: wheelhouse.web.v1.KubeObject.standing:type_name -> wheelhouse.web.v1.Standing
+	31, // 33: wheelhouse.web.v1.KubeObject.events:type_name -> wheelhouse.web.v1.Event
+	29, // 34: wheelhouse.web.v1.KubeObject.pods:type_name -> wheelhouse.web.v1.KubeObject
+	30, // 35: wheelhouse.web.v1.KubeObject.containers:type_name -> wheelhouse.web.v1.Container
+	53, // 36: wheelhouse.web.v1.Event.time:type_name -> google.protobuf.Timestamp
+	31, // 37: wheelhouse.web.v1.ListEventsResponse.events:type_name -> wheelhouse.web.v1.Event
+	56, // 38: wheelhouse.web.v1.ListValuesResponse.values:type_name -> wheelhouse.api.v1.Value
+	40, // 39: wheelhouse.web.v1.ListChangesResponse.changes:type_name -> wheelhouse.web.v1.Change
+	53, // 40: wheelhouse.web.v1.Change.time:type_name -> google.protobuf.Timestamp
+	57, // 41: wheelhouse.web.v1.GetDiffResponse.objects:type_name -> wheelhouse.api.v1.ObjectChange
+	55, // 42: wheelhouse.web.v1.GetPlanResponse.plan:type_name -> wheelhouse.api.v1.PlanResponse
+	16, // 43: wheelhouse.web.v1.ListModulesResponse.secrets:type_name -> wheelhouse.web.v1.Section
+	16, // 44: wheelhouse.web.v1.ListModulesResponse.ticket_keys:type_name -> wheelhouse.web.v1.Section
+	16, // 45: wheelhouse.web.v1.ListModulesResponse.primaries:type_name -> wheelhouse.web.v1.Section
+	16, // 46: wheelhouse.web.v1.ListModulesResponse.openvox:type_name -> wheelhouse.web.v1.Section
+	16, // 47: wheelhouse.web.v1.ListModulesResponse.connections:type_name -> wheelhouse.web.v1.Section
+	2,  // 48: wheelhouse.web.v1.Offer.action:type_name -> wheelhouse.web.v1.Action
+	1,  // 49: wheelhouse.web.v1.Intent.kind:type_name -> wheelhouse.web.v1.Kind
+	2,  // 50: wheelhouse.web.v1.Intent.action:type_name -> wheelhouse.web.v1.Action
+	48, // 51: wheelhouse.web.v1.PreviewActionRequest.intent:type_name -> wheelhouse.web.v1.Intent
+	48, // 52: wheelhouse.web.v1.PreviewActionResponse.intent:type_name -> wheelhouse.web.v1.Intent
+	55, // 53: wheelhouse.web.v1.PreviewActionResponse.plan:type_name -> wheelhouse.api.v1.PlanResponse
+	48, // 54: wheelhouse.web.v1.TakeActionRequest.intent:type_name -> wheelhouse.web.v1.Intent
+	3,  // 55: wheelhouse.web.v1.LoginService.ListLogins:input_type -> wheelhouse.web.v1.ListLoginsRequest
+	5,  // 56: wheelhouse.web.v1.LoginService.LogIn:input_type -> wheelhouse.web.v1.LogInRequest
+	7,  // 57: wheelhouse.web.v1.LoginService.LogOut:input_type -> wheelhouse.web.v1.LogOutRequest
+	9,  // 58: wheelhouse.web.v1.PageService.Watch:input_type -> wheelhouse.web.v1.WatchRequest
+	23, // 59: wheelhouse.web.v1.PageService.GetRelease:input_type -> wheelhouse.web.v1.GetReleaseRequest
+	25, // 60: wheelhouse.web.v1.PageService.GetSource:input_type -> wheelhouse.web.v1.GetSourceRequest
+	27, // 61: wheelhouse.web.v1.PageService.ListObjects:input_type -> wheelhouse.web.v1.ListObjectsRequest
+	32, // 62: wheelhouse.web.v1.PageService.ListEvents:input_type -> wheelhouse.web.v1.ListEventsRequest
+	34, // 63: wheelhouse.web.v1.PageService.GetLog:input_type -> wheelhouse.web.v1.GetLogRequest
+	36, // 64: wheelhouse.web.v1.PageService.ListValues:input_type -> wheelhouse.web.v1.ListValuesRequest
+	38, // 65: wheelhouse.web.v1.PageService.ListChanges:input_type -> wheelhouse.web.v1.ListChangesRequest
+	41, // 66: wheelhouse.web.v1.PageService.GetDiff:input_type -> wheelhouse.web.v1.GetDiffRequest
+	43, // 67: wheelhouse.web.v1.PageService.GetPlan:input_type -> wheelhouse.web.v1.GetPlanRequest
+	45, // 68: wheelhouse.web.v1.PageService.ListModules:input_type -> wheelhouse.web.v1.ListModulesRequest
+	49, // 69: wheelhouse.web.v1.PageService.PreviewAction:input_type -> wheelhouse.web.v1.PreviewActionRequest
+	51, // 70: wheelhouse.web.v1.PageService.TakeAction:input_type -> wheelhouse.web.v1.TakeActionRequest
+	4,  // 71: wheelhouse.web.v1.LoginService.ListLogins:output_type -> wheelhouse.web.v1.ListLoginsResponse
+	6,  // 72: wheelhouse.web.v1.LoginService.LogIn:output_type -> wheelhouse.web.v1.LogInResponse
+	8,  // 73: wheelhouse.web.v1.LoginService.LogOut:output_type -> wheelhouse.web.v1.LogOutResponse
+	10, // 74: wheelhouse.web.v1.PageService.Watch:output_type -> wheelhouse.web.v1.WatchResponse
+	24, // 75: wheelhouse.web.v1.PageService.GetRelease:output_type -> wheelhouse.web.v1.GetReleaseResponse
+	26, // 76: wheelhouse.web.v1.PageService.GetSource:output_type -> wheelhouse.web.v1.GetSourceResponse
+	28, // 77: wheelhouse.web.v1.PageService.ListObjects:output_type -> wheelhouse.web.v1.ListObjectsResponse
+	33, // 78: wheelhouse.web.v1.PageService.ListEvents:output_type -> wheelhouse.web.v1.ListEventsResponse
+	35, // 79: wheelhouse.web.v1.PageService.GetLog:output_type -> wheelhouse.web.v1.GetLogResponse
+	37, // 80: wheelhouse.web.v1.PageService.ListValues:output_type -> wheelhouse.web.v1.ListValuesResponse
+	39, // 81: wheelhouse.web.v1.PageService.ListChanges:output_type -> wheelhouse.web.v1.ListChangesResponse
+	42, // 82: wheelhouse.web.v1.PageService.GetDiff:output_type -> wheelhouse.web.v1.GetDiffResponse
+	44, // 83: wheelhouse.web.v1.PageService.GetPlan:output_type -> wheelhouse.web.v1.GetPlanResponse
+	46, // 84: wheelhouse.web.v1.PageService.ListModules:output_type -> wheelhouse.web.v1.ListModulesResponse
+	50, // 85: wheelhouse.web.v1.PageService.PreviewAction:output_type -> wheelhouse.web.v1.PreviewActionResponse
+	52, // 86: wheelhouse.web.v1.PageService.TakeAction:output_type -> wheelhouse.web.v1.TakeActionResponse
+	71, // [71:87] is the sub-list for method output_type
+	55, // [55:71] is the sub-list for method input_type
+	55, // [55:55] is the sub-list for extension type_name
+	55, // [55:55] is the sub-list for extension extendee
+	0,  // [0:55] is the sub-list for field type_name
 }
 
 func init() { file_wheelhouse_web_v1_web_proto_init() }
@@ -3645,7 +3779,7 @@ func file_wheelhouse_web_v1_web_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_wheelhouse_web_v1_web_proto_rawDesc), len(file_wheelhouse_web_v1_web_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   48,
+			NumMessages:   50,
 			NumExtensions: 0,
 			NumServices:   2,
 		},

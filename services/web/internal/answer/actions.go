@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"time"
 
 	"connectrpc.com/connect"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -95,13 +97,21 @@ func (s *Server) TakeAction(ctx context.Context, request *webv1.TakeActionReques
 		return nil, changed(fmt.Errorf("%s has changed since this was shown, so nothing was done", intent.Name))
 	}
 	if err := actions.Annotate(ctx, person.Kube, st.resource, intent.Name, st.writes); err != nil {
-		return nil, err
+		return nil, failedWrite(err)
 	}
 	done := fmt.Sprintf(wording[intent.Action].done, intent.Name)
 	if s.Record != nil {
 		s.Record(ctx, st.object, wording[intent.Action].reason, fmt.Sprintf("%s %s on the web page (%s)", person.Name, done, st.preview.Command))
 	}
 	return &webv1.TakeActionResponse{Message: strings.ToUpper(done[:1]) + done[1:]}, nil
+}
+
+// failedWrite has the code "unavailable" unless Kubernetes has refused the write. After any other failure, it may have been made.
+func failedWrite(err error) error {
+	if status, answered := errors.AsType[*apierrors.StatusError](err); answered && status.Status().Code < http.StatusInternalServerError {
+		return err
+	}
+	return connect.NewError(connect.CodeUnavailable, errors.New(kube.Printable(err.Error())))
 }
 
 // offers are the actions on one object. A missing right is the first reason to refuse each.

@@ -55,6 +55,10 @@ func (s *Server) prepareForRelease(ctx context.Context, intent *webv1.Intent, ex
 	if err != nil {
 		return nil, err
 	}
+	return s.releaseStep(ctx, about, intent, explain)
+}
+
+func (s *Server) releaseStep(ctx context.Context, about actions.Subject, intent *webv1.Intent, explain bool) (_ *step, err error) {
 	ssc, asked := about.SSC, serviceconfig.RequestsOf(about.SSC)
 	st := newStep(ssc, serviceconfig.Resource, ssc.Name, intent)
 	// What these three do depends on the input, the revision and what others have asked for.
@@ -63,6 +67,10 @@ func (s *Server) prepareForRelease(ctx context.Context, intent *webv1.Intent, ex
 
 	switch intent.Action {
 	case webv1.Action_ACTION_RECONCILE:
+		if asked.Suspended {
+			st.say(ssc.Name + " is suspended, so nothing is retried or repaired until it is resumed")
+			break
+		}
 		st.say("wheelhouse looks at " + ssc.Name + " now: it retries what has failed, and repairs drift")
 		if explain {
 			st.preview.Plan = s.planOrNil(ctx, about, false)
@@ -96,9 +104,14 @@ func (s *Server) prepareForRelease(ctx context.Context, intent *webv1.Intent, ex
 		if st.writes, err = actions.Approve(ssc, intent.Plan); err != nil {
 			return nil, changed(err)
 		}
-		st.say("The plan " + intent.Plan + " is carried out, and no other. A later edit needs a new approval")
+		when := "now"
+		if asked.Suspended {
+			when = "then"
+			st.say(ssc.Name + " is suspended, so nothing happens until it is resumed")
+		}
+		st.say("The plan " + intent.Plan + " is carried out " + when + ", and no other. A later edit needs a new approval")
 		if ssc.Status.ChangeWindows != nil {
-			st.say("It goes now, also outside its change windows")
+			st.say("It goes also outside its change windows")
 		}
 	}
 	return st, nil

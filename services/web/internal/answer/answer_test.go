@@ -1,10 +1,15 @@
 package answer
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
 
+	"connectrpc.com/connect"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/actions"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	"github.com/wheelhouse-operator/wheelhouse/libs/api/wheelhouse/v1alpha1"
 	webv1 "github.com/wheelhouse-operator/wheelhouse/proto/wheelhouse/web/v1"
@@ -48,5 +53,57 @@ func TestAnActionOnASourceSaysWhatItDoesOrIsRefused(t *testing.T) {
 		if !strings.Contains(got, tt.want) {
 			t.Errorf("%+v gives %s", tt, got)
 		}
+	}
+}
+
+func TestAnActionOnASuspendedReleaseSaysThatItWaits(t *testing.T) {
+	for _, action := range []webv1.Action{webv1.Action_ACTION_RECONCILE, webv1.Action_ACTION_APPROVE} {
+		for _, suspended := range []bool{false, true} {
+			ssc := &api.ShturvalServiceConfig{Status: api.ServiceConfigStatus{PendingPlan: "waits"}}
+			if suspended {
+				ssc.Annotations = map[string]string{api.AnnotationSuspend: ""}
+			}
+			st, err := new(Server).releaseStep(t.Context(), actions.Subject{SSC: ssc}, &webv1.Intent{Action: action, Plan: "waits"}, false)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if said := fmt.Sprint(st.preview.Effects); strings.Contains(said, "until it is resumed") != suspended || strings.Contains(said, " now") == suspended {
+				t.Errorf("%s, suspended %t: %s", action, suspended, said)
+			}
+		}
+	}
+}
+
+func TestOnlyARefusedWriteIsKnownNotToHaveBeenMade(t *testing.T) {
+	for err, unknown := range map[error]bool{
+		apierrors.NewBadRequest("no"): false, apierrors.NewTimeoutError("etcd is slow", 0): true, context.DeadlineExceeded: true,
+	} {
+		if got := failedWrite(err); (connect.CodeOf(got) == connect.CodeUnavailable) != unknown {
+			t.Errorf("%v becomes %v", err, got)
+		}
+	}
+}
+
+func TestOnePersonCannotTakeAllStreams(t *testing.T) {
+	var s streams
+	var done func()
+	for i := range maxStreams {
+		user := fmt.Sprint(i / maxStreamsEach)
+		var err error
+		if done, err = s.open(user); err != nil {
+			t.Fatalf("stream %d: %v", i, err)
+		}
+		if i == maxStreamsEach {
+			if _, err := s.open("0"); err == nil {
+				t.Fatal("one person has passed their limit")
+			}
+		}
+	}
+	if _, err := s.open("late"); err == nil {
+		t.Error("the server has passed its limit")
+	}
+	done()
+	if _, err := s.open("late"); err != nil {
+		t.Errorf("a place was not given back: %v", err)
 	}
 }

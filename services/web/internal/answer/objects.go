@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -32,6 +33,9 @@ const (
 	logLines   = 500
 	logBytes   = 1 << 20
 )
+
+// How many Events are sent.
+const eventsOfObject, eventsOfRelease = 5, 50
 
 var namedHook = regexp.MustCompile(`hook (Job|Pod) ([a-z0-9-]+)/([\w.-]*\w)`)
 
@@ -62,7 +66,7 @@ func (s *Server) ListObjects(ctx context.Context, request *webv1.ListObjectsRequ
 	for _, object := range response.Objects {
 		for _, o := range append([]*webv1.KubeObject{object}, object.Pods...) {
 			found, err := events.about(ctx, o)
-			o.Events = present.Events(found)
+			o.Events = present.Events(found, eventsOfObject)
 			note(err)
 		}
 	}
@@ -129,6 +133,17 @@ func (r *eventReader) about(ctx context.Context, o *webv1.KubeObject) (_ []corev
 		r.byNamespace[o.Namespace] = byObject
 	}
 	return r.byNamespace[o.Namespace][o.Kind+" "+o.Name], err
+}
+
+// ListEvents gives a service config's own Events. It has no namespace, so they are in the default one.
+func (s *Server) ListEvents(ctx context.Context, request *webv1.ListEventsRequest) (*webv1.ListEventsResponse, error) {
+	about, err := subject(ctx, request.GetName())
+	if err != nil {
+		return nil, err
+	}
+	var list corev1.EventList
+	err = about.Kube.List(ctx, &list, client.InNamespace(metav1.NamespaceDefault), client.MatchingFields{"involvedObject.uid": string(about.SSC.UID)})
+	return &webv1.ListEventsResponse{Events: present.Events(list.Items, eventsOfRelease)}, err
 }
 
 // GetLog reads the end of a container's log.

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync/atomic"
 
 	"connectrpc.com/connect"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -34,7 +33,7 @@ type Server struct {
 	// Record notes an action that has been taken. It may be nil.
 	Record func(ctx context.Context, obj client.Object, reason, message string)
 
-	streams atomic.Int32
+	streams streams
 }
 
 func notFound(what, name string) error {

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"connectrpc.com/connect"
 	"golang.org/x/sync/errgroup"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
@@ -17,6 +17,7 @@ import (
 	webv1 "github.com/wheelhouse-operator/wheelhouse/proto/wheelhouse/web/v1"
 	"github.com/wheelhouse-operator/wheelhouse/services/web/internal/live"
 	"github.com/wheelhouse-operator/wheelhouse/services/web/internal/login"
+	"github.com/wheelhouse-operator/wheelhouse/services/web/internal/present"
 )
 
 const (
@@ -27,7 +28,40 @@ const (
 	checkWithin  = 5 * time.Second
 	// maxStreams bounds the memory of one server. Only a tab that is visible has a stream.
 	maxStreams = 200
+	// maxStreamsEach keeps one person from locking the others out.
+	maxStreamsEach = 50
 )
+
+// streams counts those that are open.
+type streams struct {
+	mu     sync.Mutex
+	all    int
+	byUser map[string]int
+}
+
+// open takes a place, which must be given back with done.
+func (s *streams) open(user string) (done func(), _ error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case s.byUser[user] >= maxStreamsEach:
+		return nil, fmt.Errorf("you have %d pages open, which is the limit for one person; close some", maxStreamsEach)
+	case s.all >= maxStreams:
+		return nil, fmt.Errorf("this server has %d pages open, which is its limit; add a replica", maxStreams)
+	case s.byUser == nil:
+		s.byUser = map[string]int{}
+	}
+	s.all++
+	s.byUser[user]++
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.all--
+		if s.byUser[user]--; s.byUser[user] == 0 {
+			delete(s.byUser, user)
+		}
+	}, nil
+}
 
 // refusals has, for each kind that a person may not list, the listing that says so.
 type refusals map[webv1.Kind]*webv1.Listing
@@ -63,13 +97,14 @@ func mayList(ctx context.Context, others ...live.Listed) (refusals, error) {
 	return r, nil
 }
 
-// Watch ends with the session, and when the person loses the right to list.
+// Watch ends with the session, and when Kubernetes does not confirm the person's right to list.
 func (s *Server) Watch(ctx context.Context, _ *webv1.WatchRequest, stream *connect.ServerStream[webv1.WatchResponse]) error {
-	defer s.streams.Add(-1)
-	if s.streams.Add(1) > maxStreams {
-		return connect.NewError(connect.CodeResourceExhausted, fmt.Errorf("this server has %d pages open, which is its limit; add a replica", maxStreams))
-	}
 	person := login.Of(ctx)
+	done, err := s.streams.open(person.Name)
+	if err != nil {
+		return connect.NewError(connect.CodeResourceExhausted, err)
+	}
+	defer done()
 	denied, err := mayList(ctx, live.Kinds...)
 	if err != nil {
 		return err
@@ -101,10 +136,8 @@ func (s *Server) Watch(ctx context.Context, _ *webv1.WatchRequest, stream *conne
 		case <-view.Replaced:
 		case <-beat:
 		case <-recheck:
-			// While Kubernetes gives no answer, the view does not change either.
-			if now, err := mayList(ctx, live.Kinds...); err == nil {
-				denied = now
-			} else if apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err) || connect.CodeOf(err) == connect.CodePermissionDenied {
+			// A check that is throttled or times out ends the stream too, since the view may go on changing.
+			if denied, err = mayList(ctx, live.Kinds...); err != nil {
 				return err
 			}
 		}
@@ -121,7 +154,7 @@ type sent struct {
 func (s *sent) update(view *live.View, denied refusals) *webv1.WatchResponse {
 	news := &webv1.WatchResponse{}
 	if view.Stale != nil {
-		news.Stale = kube.Printable(view.Stale.Error())
+		news.Stale, news.CurrentAt = kube.Printable(view.Stale.Error()), present.Time(view.CurrentAt)
 	}
 	for name, release := range view.Releases {
 		if s.releases[name] != release {

@@ -37,6 +37,15 @@ type follower struct {
 	mu      sync.Mutex
 	objects map[string]client.Object
 	err     error
+	// currentAt is when the objects were last listed, or a watch of them ended.
+	currentAt time.Time
+}
+
+// lastCurrent is zero if the objects have never been listed.
+func (f *follower) lastCurrent() time.Time {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.currentAt
 }
 
 // read returns the objects by name. They must not be changed.
@@ -92,8 +101,8 @@ func (f *follower) follow(ctx context.Context, c *kube.Client) error {
 		for change := range changes.ResultChan() {
 			obj, isObject := change.Object.(client.Object)
 			if !isObject {
-				changes.Stop()
-				return nil
+				began = time.Now() // after an error, all is listed again
+				break
 			}
 			switch version = obj.GetResourceVersion(); change.Type {
 			case watch.Added, watch.Modified:
@@ -102,6 +111,7 @@ func (f *follower) follow(ctx context.Context, c *kube.Client) error {
 				f.write(func() { delete(f.objects, obj.GetName()) })
 			}
 		}
+		f.write(func() { f.currentAt = time.Now() })
 		if changes.Stop(); time.Since(began) < watchLasts {
 			break
 		}
@@ -125,7 +135,7 @@ func (f *follower) list(ctx context.Context, c *kube.Client) (version string, _ 
 			return nil
 		})
 		if next = page.GetContinue(); next == "" {
-			f.write(func() { f.objects, f.err = objects, nil })
+			f.write(func() { f.objects, f.err, f.currentAt = objects, nil, time.Now() })
 			return page.GetResourceVersion(), nil
 		}
 	}

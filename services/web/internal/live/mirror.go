@@ -64,6 +64,8 @@ type View struct {
 	Listings map[webv1.Kind]*webv1.Listing
 	// Stale says why the releases may be out of date.
 	Stale error
+	// CurrentAt, in a stale view, is when they were last known to be current. It is zero if they never were.
+	CurrentAt time.Time
 	// Replaced is closed when there is a newer view.
 	Replaced chan struct{}
 }
@@ -149,6 +151,11 @@ func (m *Mirror) look(before *View) *View {
 	v := &View{
 		Snapshot: overview.New(nil, typed), Stale: overview.ExplainMissingCRDs(cmp.Or(configsErr, patchesErr)), Replaced: make(chan struct{}),
 		Releases: make(map[string]*webv1.Release, len(configs)), Listings: map[webv1.Kind]*webv1.Listing{},
+	}
+	if configsErr != nil {
+		v.CurrentAt = m.configs.lastCurrent()
+	} else if patchesErr != nil {
+		v.CurrentAt = m.patches.lastCurrent()
 	}
 	for _, obj := range configs {
 		v.Snapshot.Configs[obj.GetName()] = obj.(*api.ShturvalServiceConfig)

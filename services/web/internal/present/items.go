@@ -3,7 +3,7 @@ package present
 import (
 	"cmp"
 	"fmt"
-	"regexp"
+	"net/url"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -33,12 +33,14 @@ func itemOf(obj metav1.Object, c *metav1.Condition, f facts) *webv1.Item {
 	return item
 }
 
-var login = regexp.MustCompile(`://.*@`)
-
 // address leaves out the parts of a URL that may hold a login.
 func address(text string) string {
-	text, _, _ = strings.Cut(login.ReplaceAllString(text, "://"), "?")
-	return text
+	// In one that cannot be parsed, nobody can tell where a password ends.
+	if _, err := url.Parse(text); err != nil && strings.Contains(text, "://") {
+		return "Not a valid URL"
+	}
+	text, _, _ = strings.Cut(text, "?")
+	return sourcesync.PublicURL(text)
 }
 
 // Repository describes a RepoConfig.
@@ -80,6 +82,7 @@ func Source(source *v1alpha1.Source) *webv1.Item {
 	if item.PendingPlan = s.PendingPlan; item.State == v1alpha1.ReasonReleasesNotReady {
 		item.Standing = webv1.Standing_STANDING_WAITING // the releases are the root causes
 	}
+	item.Risk = kube.JoinFirstFew(Removals(source).GetDataLoss(), ". ")
 	for _, e := range s.Errors {
 		item.Errors = append(item.Errors, &webv1.FileError{File: e.File, Line: int32(e.Line), Message: strings.TrimPrefix(e.Object+": "+e.Message, ": ")})
 	}

@@ -15,8 +15,8 @@ import (
 	webv1 "github.com/wheelhouse-operator/wheelhouse/proto/wheelhouse/web/v1"
 )
 
-// How many Pods of a workload, and Events of an object, are sent.
-const podsSent, eventsSent = 20, 5
+// podsSent is how many Pods of a workload are sent.
+const podsSent = 20
 
 // Object gives an object's health, and those of its Pods. An object that is a Pod comes as its own only one.
 func Object(j overview.Judged, hook bool, pods []corev1.Pod) *webv1.KubeObject {
@@ -94,7 +94,7 @@ func pod(p *corev1.Pod) *webv1.KubeObject {
 }
 
 // Events are the newest of those about one object.
-func Events(events []corev1.Event) (all []*webv1.Event) {
+func Events(events []corev1.Event, limit int) (all []*webv1.Event) {
 	when := func(e corev1.Event) time.Time {
 		if e.Series != nil {
 			return e.Series.LastObservedTime.Time
@@ -102,7 +102,7 @@ func Events(events []corev1.Event) (all []*webv1.Event) {
 		return cmp.Or(e.LastTimestamp.Time, e.EventTime.Time, e.CreationTimestamp.Time)
 	}
 	slices.SortStableFunc(events, func(a, b corev1.Event) int { return cmp.Or(when(b).Compare(when(a)), strings.Compare(b.Name, a.Name)) })
-	for _, e := range events[:min(len(events), eventsSent)] {
+	for _, e := range events[:min(len(events), limit)] {
 		all = append(all, &webv1.Event{Warning: e.Type == corev1.EventTypeWarning, Reason: e.Reason, Message: kube.Printable(e.Message), Count: e.Count, Time: Time(when(e))})
 	}
 	return all

@@ -87,13 +87,23 @@ func Troubles(s *overview.Snapshot, survey *overview.Survey) *webv1.Troubles {
 		if t.Title == t.Release {
 			commit = s.Configs[t.Release].Status.Commit
 		}
+		message, risk := splitRisk(root.Message)
 		all.First = append(all.First, &webv1.Trouble{
 			Title: t.Title, Release: t.Release, Standing: standings[t.Standing], State: survey.Releases[t.Release].State,
-			Message: root.Message, Advice: root.Advice, Holds: t.Holds[:min(len(t.Holds), holdsSent)], HoldsCount: int32(len(t.Holds)),
+			Message: message, Risk: risk, Advice: root.Advice, Holds: t.Holds[:min(len(t.Holds), holdsSent)], HoldsCount: int32(len(t.Holds)),
 			Commit: serviceconfig.DescribeCommit(commit),
 		})
 	}
 	return all
+}
+
+// splitRisk takes the risks from the end of the executor's message about a plan that waits.
+func splitRisk(message string) (rest, risk string) {
+	const last = "` shows it and asks"
+	if rest, risk, found := strings.Cut(message, last+". "); found {
+		return rest + last, risk
+	}
+	return message, ""
 }
 
 // Cause is a chain of `why`.
@@ -105,9 +115,15 @@ func Cause(c overview.Cause) *webv1.Cause {
 	return link
 }
 
-// Conditions keeps their order.
+// Conditions has Ready first, and then those that are false or unknown.
 func Conditions(conditions []metav1.Condition) (all []*webv1.Condition) {
-	for _, c := range conditions {
+	rank := func(c metav1.Condition) int {
+		if c.Type == api.ConditionReady {
+			return -1
+		}
+		return slices.Index([]metav1.ConditionStatus{metav1.ConditionFalse, metav1.ConditionUnknown, metav1.ConditionTrue}, c.Status)
+	}
+	for _, c := range slices.SortedStableFunc(slices.Values(conditions), func(a, b metav1.Condition) int { return rank(a) - rank(b) }) {
 		all = append(all, &webv1.Condition{Type: c.Type, Status: string(c.Status), Reason: c.Reason, Message: c.Message, Since: Time(c.LastTransitionTime.Time)})
 	}
 	return all

@@ -4,6 +4,7 @@ import { LoginService, PageService } from "./gen/wheelhouse/web/v1/web_pb";
 import { Store } from "./store";
 
 const tokenKey = "wheelhouse-token";
+const logoutKey = "wheelhouse-logout";
 
 /** Why the server does not know who this is. While it is set, the page sends nothing but a login. */
 export const loggedOut = new Store<string | undefined>(undefined);
@@ -20,6 +21,15 @@ function takeToken(): void {
 takeToken();
 addEventListener("hashchange", takeToken);
 addEventListener("storage", (event) => event.key === tokenKey && loggedOut.set(undefined));
+
+const afterLogout = "You have logged out";
+addEventListener("storage", (event) => event.key === logoutKey && loggedOut.set(afterLogout));
+
+/** Also tells the other windows, whose streams would go on without the cookie. */
+export function noteLogout(): void {
+  loggedOut.set(afterLogout);
+  localStorage.setItem(logoutKey, String(Date.now()));
+}
 
 /** Under `wheelhouse ui`, the URL is the login, and there is none to end. */
 export const hasLinkToken = (): boolean => localStorage.getItem(tokenKey) !== null;

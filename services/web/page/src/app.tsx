@@ -49,7 +49,7 @@ export function App(): JSX.Element {
         Skip to the content
       </button>
       <Header state={state} place={place === "releases" ? "" : place} />
-      {state.session && state.stale && <StaleBanner stale={state.stale} />}
+      {state.session && state.stale?.why && <StaleBanner stale={state.stale} />}
       <main ref={main} tabIndex={-1} class={place === "graph" ? "wide" : undefined} data-stale={state.stale ? "" : undefined}>
         {state.session ? <Screen path={path} /> : <NoPlatform state={state} />}
       </main>
@@ -113,7 +113,7 @@ function Header({ state: { session, stale }, place }: { state: Platform; place: 
         ))}
       </nav>
       <div class="who">
-        {session && <span class={stale ? "pulse off" : "pulse"}>{stale ? "Not live" : "Live"}</span>}
+        {session && <span class={stale ? "pulse off" : "pulse"}>{stale ? (stale.why ? "Not live" : "Catching up") : "Live"}</span>}
         <span class="user">{session?.user}</span>
         {session?.canLogOut && (
           <button type="button" class="quiet" onClick={logOut}>
@@ -126,16 +126,21 @@ function Header({ state: { session, stale }, place }: { state: Platform; place: 
   );
 }
 
+/** With the date, unless that is today's. */
+function clockTime(time: Date): string {
+  return time.toDateString() === new Date().toDateString() ? time.toLocaleTimeString() : time.toLocaleString();
+}
+
 function StaleBanner({ stale }: { stale: NonNullable<Platform["stale"]> }): JSX.Element {
   return (
     <div class="stale" role="alert">
       <Glyph standing={Standing.NEEDS_APPROVAL} />
       <p>
         <strong>
-          {stale.disconnected ? "Disconnected." : "The cluster cannot be followed."} What you see is from {stale.since.toLocaleTimeString()}
-          , and may be out of date.
+          {stale.disconnected ? "Disconnected." : "The cluster cannot be followed."}
+          {stale.since && ` What you see is from ${clockTime(stale.since)}, and may be out of date.`}
         </strong>{" "}
-        <Sentence text={stale.why} />
+        <Sentence text={stale.why ?? ""} />
       </p>
       {stale.disconnected && (
         <button type="button" onClick={reconnect}>

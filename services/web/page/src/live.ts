@@ -1,3 +1,4 @@
+import { timestampDate } from "@bufbuild/protobuf/wkt";
 import { Code } from "@connectrpc/connect";
 import { explain, loggedOut, noteFailure, server } from "./api";
 import type { Kind, Release, Section, Session, Troubles, WatchResponse } from "./gen/wheelhouse/web/v1/web_pb";
@@ -11,7 +12,13 @@ export interface Platform {
   troubles?: Troubles;
   sections: ReadonlyMap<Kind, Section | undefined>;
   /** Set while what is shown may be out of date. */
-  stale?: { why: string; since: Date; disconnected: boolean };
+  stale?: {
+    /** Unset while nothing has failed, and a tab that was hidden has only to catch up. */
+    why?: string;
+    /** Unset if the server has never read the cluster. */
+    since?: Date;
+    disconnected: boolean;
+  };
   /** Why Kubernetes does not let this person see the platform. */
   refusal?: string;
 }
@@ -27,13 +34,14 @@ const longestPauseMs = 15_000;
 
 let lastHeard = new Date();
 
-function staleness(why: string, disconnected: boolean): Platform["stale"] {
-  return { why, disconnected, since: platform.value.stale?.since ?? lastHeard };
+function noteDisconnected(why: string | undefined): void {
+  const { stale } = platform.value;
+  platform.set({ ...platform.value, stale: { why, disconnected: true, since: stale ? stale.since : lastHeard } });
 }
 
 function apply(news: WatchResponse): void {
   const before = news.session ? nothing : platform.value;
-  const stale = news.stale ? staleness(news.stale, false) : undefined;
+  const stale = news.stale ? { why: news.stale, since: news.currentAt && timestampDate(news.currentAt), disconnected: false } : undefined;
   lastHeard = new Date();
   let { releases, sections } = before;
   if (news.releases.length + news.removed.length > 0) {
@@ -67,7 +75,7 @@ async function follow(stop: AbortSignal): Promise<void> {
     const error = await listen(stop).then(() => undefined, noteFailure);
     if (stop.aborted) return;
     if (error?.code === Code.PermissionDenied) return platform.set({ ...nothing, refusal: error.rawMessage });
-    platform.set({ ...platform.value, stale: staleness(error ? explain(error) : "The server has stopped", true) });
+    noteDisconnected(error ? explain(error) : "The server has stopped");
     if (Date.now() - began > 2 * silenceMs) pause = firstPauseMs;
     // At random, so that the pages of a team do not all come back at once.
     await new Promise((resolve) => setTimeout(resolve, pause * (0.5 + Math.random() / 2)));
@@ -82,6 +90,7 @@ export function reconnect(): void {
   following = new AbortController();
   if (loggedOut.value !== undefined) platform.set(nothing);
   else if (document.visibilityState === "visible") void follow(following.signal);
+  else noteDisconnected(platform.value.stale?.why);
 }
 
 /** A browser allows six connections to a server, so a tab that is hidden gives up its own. */

@@ -24,7 +24,7 @@ await control("grow", "200");
 const first = await logIn(browser, "#/");
 await first.getByText("of 200 releases").waitFor();
 let began = Date.now();
-await first.evaluate(() => location.assign("#/graph"));
+await first.evaluate(() => location.assign("#/graph?trouble=off"));
 const drawn = (await first.evaluate(paintedWith, [".canvas", "service-0199"])) - began;
 const graph = await first.evaluate(() => {
   const boxes = [...document.querySelectorAll(".node")].map((node) => node.getBoundingClientRect());

@@ -85,7 +85,12 @@ function requestsOf(page) {
 test("an OIDC login returns to the link that was opened, and a logout ends it", async () => {
   const page = await open("#/releases/harbor");
   await shows(page, "on-call@example.com", "harbor waits for keycloak");
+  const other = watched(await page.context().newPage());
+  await other.goto(pageURL);
+  await shows(other, "cert-manager");
   await button(page, "Log out").click();
+  await shows(other, "You have logged out");
+  await other.close();
   await page.reload();
   await shows(page, "You are not logged in", "Log in with single sign-on", "Kubernetes token");
   await inspect(page, "login");
@@ -96,7 +101,13 @@ test("the overview leads with root causes and plans, and keeps its filters in th
   await shows(page, "2 things need you");
   const [failure, plan] = await page.getByRole("region", { name: "What needs a person" }).locator(".trouble").all();
   await shows(failure, "postgres", "crash loop", "wheelhouse rollback postgres", "Holds up keycloak, grafana, harbor");
+  await shows(failure, "Not ready since", "Last change", "Upgrade 17.0.0", "SSP postgres-17");
   await shows(plan, "kafka", "Review the plan");
+  assert.match(await plan.innerText(), /would delete PersistentVolumeClaim data\/kafka-data.*waits for approval/s);
+  await shows(plan.locator(".notice.failing"), "kafka-data");
+  await page.setViewportSize(phone);
+  assert.deepEqual(await page.locator("th:visible").allInnerTexts(), ["Name", "State"]);
+  await page.setViewportSize(desktop);
   await inspect(page, "overview");
 
   const names = () => page.locator("td.of-name").allInnerTexts();
@@ -159,6 +170,9 @@ test("a release shows why, its objects with a log, its values, patches and histo
     await page.getByRole("link", { name: "Open the last change" }).getAttribute("href"),
     /^https:\/\/traces\.example\.test\/[0-9a-f]{32}$/,
   );
+  const statuses = await page.locator(".conditions > li > span:nth-child(2)").allInnerTexts();
+  assert.equal(await page.locator(".conditions strong").first().innerText(), "Ready");
+  assert.ok(statuses.lastIndexOf("False") < statuses.indexOf("True"), statuses.join());
   await inspect(page, "release");
   await page.getByRole("link", { name: "postgres" }).click();
   await shows(page.getByRole("heading", { level: 1 }), "postgres");
@@ -211,7 +225,7 @@ test("a viewer sees the platform, and each action disabled with its reason", asy
   }
   assert.equal(await page.getByRole("dialog").count(), 0);
   await page.getByRole("link", { name: "History" }).click();
-  await shows(page, "You may not see this", "secrets is forbidden");
+  await shows(page, "You may not see this", "viewers needs the right to list secrets in the namespace data");
   await inspect(page, "viewer");
   await go(page, "#/sources");
   await shows(page.getByRole("region", { name: "Repositories" }), "You may not see this");
@@ -261,7 +275,18 @@ test("suspend, resume and reconcile show their effect and command, and are recor
   await shows(page, "is installed and healthy");
   await act(page, "Reconcile", "wheelhouse reconcile kyverno", "No change is due");
   assert.match(await field("kyverno", "metadata.annotations"), /wheelhouse.dev\/reconcile/);
+  await shows(page.getByRole("region", { name: "Events" }), "on-call@example.com asked for a new look at kyverno");
   await eventually(async () => assert.match(await kubectl("get", "events", "-A"), /on-call@example.com suspended kyverno/));
+});
+
+test("an action promises nothing on a suspended release, or when its answer is lost", async () => {
+  const page = await open("#/releases/velero");
+  await page.route("**/*/TakeAction", (route) => route.abort());
+  await button(page, "Reconcile").click();
+  const question = page.getByRole("dialog");
+  await shows(question, "nothing is retried or repaired until it is resumed");
+  await question.locator("[type=submit]").click();
+  await shows(question, "This may or may not have been done");
 });
 
 test("a hook shows with its log, and an abort ends it", async () => {
@@ -332,8 +357,9 @@ test("a hidden tab gives up its stream, so that more than six tabs work", async 
     await shows(page, "cert-manager");
   }
   await kubectl("annotate", "ssc", "cilium", "wheelhouse.dev/suspend=while you were away");
+  await shows(first, "Catching up");
   await show(first, "visible");
-  await shows(first, "while you were away");
+  await shows(first, "while you were away", "Live");
 });
 
 test("an open page says that it is stale while its server restarts, and then catches up", async () => {
@@ -341,6 +367,7 @@ test("an open page says that it is stale while its server restarts, and then cat
   const requests = requestsOf(page);
   await control("stop-web");
   await shows(page, "Disconnected", "may be out of date", "Not live", "cert-manager");
+  assert.doesNotMatch(await page.getByRole("heading", { level: 1 }).innerText(), /needs? you/);
   await inspect(page, "disconnected");
   await kubectl("annotate", "--overwrite", "ssc", "cilium", "wheelhouse.dev/suspend=during the restart");
   await control("start-web");
@@ -445,6 +472,7 @@ test("a Source shows its commit, its mistakes and the plan that waits", async ()
   await kubectl("label", "ssc", "postgres", "kafka", "wheelhouse.dev/source=base");
   const page = await open("#/");
   await shows(page, "The Source apps", "clusters/prod/shop.yaml:12", "The Source base");
+  await shows(page.locator(".trouble .notice"), "PersistentVolumeClaim data/postgres-0");
   await page.getByRole("link", { name: "Sources" }).click();
   await shows(page, "3f9c1e0", "Raise the limits", "Platform team", "Tidy <b>up</b>", "shop.yaml:12", "infrastructure");
   assert.doesNotMatch(await page.content(), /hunter2/);
@@ -460,11 +488,29 @@ test("a Source shows its commit, its mistakes and the plan that waits", async ()
   assert.doesNotMatch(await annotations(), /suspend/);
 });
 
+test("a large graph begins with its trouble", async () => {
+  await control("stop-wheelhouse");
+  const links = Array.from({ length: 62 }, (_, i) => ({
+    apiVersion: "ops.shturval.tech/v1beta2",
+    kind: "ShturvalServiceConfig",
+    metadata: { name: `link-${i}` },
+    spec: { chart: "link", namespace: "links", reponame: "charts", dependency: i > 0 ? [`link-${i - 1}`] : [] },
+  }));
+  await control("apply", links.map((link) => `---\n${JSON.stringify(link)}\n`).join(""));
+  await kubectl("annotate", "ssc", "harbor", "wheelhouse.dev/suspend-");
+  const page = await open("#/graph");
+  await page.getByRole("link", { name: /^harbor.*a root cause/ }).waitFor();
+  await eventually(async () => assert.ok(await page.getByLabel("Only trouble").isChecked()));
+  await page.getByLabel("Only trouble").uncheck();
+  await page.reload();
+  await shows(page, "link-61", "cert-manager");
+});
+
 test("the page says when the API server is away, and works without the wheelhouse.dev CRDs", async () => {
   const page = await open("#/sources");
   const crds = (await kubectl("get", "crds", "-o", "name")).split("\n").filter((name) => name.endsWith(".wheelhouse.dev"));
   await kubectl("delete", ...crds);
-  await Promise.all([shows(page, "The cluster cannot be followed"), control("restart-api-server")]);
+  await Promise.all([shows(page, "The cluster cannot be followed. What you see is from"), control("restart-api-server")]);
   await page.getByText("Live", { exact: true }).waitFor();
   await control("stop-web");
   await control("start-web");

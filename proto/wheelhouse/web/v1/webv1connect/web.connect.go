@@ -50,6 +50,8 @@ const (
 	PageServiceGetSourceProcedure = "/wheelhouse.web.v1.PageService/GetSource"
 	// PageServiceListObjectsProcedure is the fully-qualified name of the PageService's ListObjects RPC.
 	PageServiceListObjectsProcedure = "/wheelhouse.web.v1.PageService/ListObjects"
+	// PageServiceListEventsProcedure is the fully-qualified name of the PageService's ListEvents RPC.
+	PageServiceListEventsProcedure = "/wheelhouse.web.v1.PageService/ListEvents"
 	// PageServiceGetLogProcedure is the fully-qualified name of the PageService's GetLog RPC.
 	PageServiceGetLogProcedure = "/wheelhouse.web.v1.PageService/GetLog"
 	// PageServiceListValuesProcedure is the fully-qualified name of the PageService's ListValues RPC.
@@ -212,6 +214,8 @@ type PageServiceClient interface {
 	GetRelease(context.Context, *v1.GetReleaseRequest) (*v1.GetReleaseResponse, error)
 	GetSource(context.Context, *v1.GetSourceRequest) (*v1.GetSourceResponse, error)
 	ListObjects(context.Context, *v1.ListObjectsRequest) (*v1.ListObjectsResponse, error)
+	// ListEvents gives the Events of the service config itself.
+	ListEvents(context.Context, *v1.ListEventsRequest) (*v1.ListEventsResponse, error)
 	GetLog(context.Context, *v1.GetLogRequest) (*v1.GetLogResponse, error)
 	// ListValues needs the executor.
 	ListValues(context.Context, *v1.ListValuesRequest) (*v1.ListValuesResponse, error)
@@ -259,6 +263,12 @@ func NewPageServiceClient(httpClient connect.HTTPClient, baseURL string, opts ..
 			httpClient,
 			baseURL+PageServiceListObjectsProcedure,
 			connect.WithSchema(pageServiceMethods.ByName("ListObjects")),
+			connect.WithClientOptions(opts...),
+		),
+		listEvents: connect.NewClient[v1.ListEventsRequest, v1.ListEventsResponse](
+			httpClient,
+			baseURL+PageServiceListEventsProcedure,
+			connect.WithSchema(pageServiceMethods.ByName("ListEvents")),
 			connect.WithClientOptions(opts...),
 		),
 		getLog: connect.NewClient[v1.GetLogRequest, v1.GetLogResponse](
@@ -318,6 +328,7 @@ type pageServiceClient struct {
 	getRelease    *connect.Client[v1.GetReleaseRequest, v1.GetReleaseResponse]
 	getSource     *connect.Client[v1.GetSourceRequest, v1.GetSourceResponse]
 	listObjects   *connect.Client[v1.ListObjectsRequest, v1.ListObjectsResponse]
+	listEvents    *connect.Client[v1.ListEventsRequest, v1.ListEventsResponse]
 	getLog        *connect.Client[v1.GetLogRequest, v1.GetLogResponse]
 	listValues    *connect.Client[v1.ListValuesRequest, v1.ListValuesResponse]
 	listChanges   *connect.Client[v1.ListChangesRequest, v1.ListChangesResponse]
@@ -354,6 +365,15 @@ func (c *pageServiceClient) GetSource(ctx context.Context, req *v1.GetSourceRequ
 // ListObjects calls wheelhouse.web.v1.PageService.ListObjects.
 func (c *pageServiceClient) ListObjects(ctx context.Context, req *v1.ListObjectsRequest) (*v1.ListObjectsResponse, error) {
 	response, err := c.listObjects.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// ListEvents calls wheelhouse.web.v1.PageService.ListEvents.
+func (c *pageServiceClient) ListEvents(ctx context.Context, req *v1.ListEventsRequest) (*v1.ListEventsResponse, error) {
+	response, err := c.listEvents.CallUnary(ctx, connect.NewRequest(req))
 	if response != nil {
 		return response.Msg, err
 	}
@@ -439,6 +459,8 @@ type PageServiceHandler interface {
 	GetRelease(context.Context, *v1.GetReleaseRequest) (*v1.GetReleaseResponse, error)
 	GetSource(context.Context, *v1.GetSourceRequest) (*v1.GetSourceResponse, error)
 	ListObjects(context.Context, *v1.ListObjectsRequest) (*v1.ListObjectsResponse, error)
+	// ListEvents gives the Events of the service config itself.
+	ListEvents(context.Context, *v1.ListEventsRequest) (*v1.ListEventsResponse, error)
 	GetLog(context.Context, *v1.GetLogRequest) (*v1.GetLogResponse, error)
 	// ListValues needs the executor.
 	ListValues(context.Context, *v1.ListValuesRequest) (*v1.ListValuesResponse, error)
@@ -482,6 +504,12 @@ func NewPageServiceHandler(svc PageServiceHandler, opts ...connect.HandlerOption
 		PageServiceListObjectsProcedure,
 		svc.ListObjects,
 		connect.WithSchema(pageServiceMethods.ByName("ListObjects")),
+		connect.WithHandlerOptions(opts...),
+	)
+	pageServiceListEventsHandler := connect.NewUnaryHandlerSimple(
+		PageServiceListEventsProcedure,
+		svc.ListEvents,
+		connect.WithSchema(pageServiceMethods.ByName("ListEvents")),
 		connect.WithHandlerOptions(opts...),
 	)
 	pageServiceGetLogHandler := connect.NewUnaryHandlerSimple(
@@ -542,6 +570,8 @@ func NewPageServiceHandler(svc PageServiceHandler, opts ...connect.HandlerOption
 			pageServiceGetSourceHandler.ServeHTTP(w, r)
 		case PageServiceListObjectsProcedure:
 			pageServiceListObjectsHandler.ServeHTTP(w, r)
+		case PageServiceListEventsProcedure:
+			pageServiceListEventsHandler.ServeHTTP(w, r)
 		case PageServiceGetLogProcedure:
 			pageServiceGetLogHandler.ServeHTTP(w, r)
 		case PageServiceListValuesProcedure:
@@ -581,6 +611,10 @@ func (UnimplementedPageServiceHandler) GetSource(context.Context, *v1.GetSourceR
 
 func (UnimplementedPageServiceHandler) ListObjects(context.Context, *v1.ListObjectsRequest) (*v1.ListObjectsResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("wheelhouse.web.v1.PageService.ListObjects is not implemented"))
+}
+
+func (UnimplementedPageServiceHandler) ListEvents(context.Context, *v1.ListEventsRequest) (*v1.ListEventsResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("wheelhouse.web.v1.PageService.ListEvents is not implemented"))
 }
 
 func (UnimplementedPageServiceHandler) GetLog(context.Context, *v1.GetLogRequest) (*v1.GetLogResponse, error) {

@@ -35,7 +35,7 @@ interface Wish extends Target {
 
 /** Nothing is offered on data that may be out of date. */
 function useRefusal(refusal: string | undefined): string {
-  return useStore(platform).stale?.disconnected ? "The server does not answer" : (refusal ?? "");
+  return useStore(platform).stale?.disconnected ? "The page is not connected" : (refusal ?? "");
 }
 
 interface ButtonProps {
@@ -102,6 +102,9 @@ export function ActionBar({ target, offers }: { target: Target; offers: Offer[] 
   );
 }
 
+/** The failures after which nothing has been written. With any other, only the answer may have been lost. */
+const refusals = [Code.Aborted, Code.FailedPrecondition, Code.InvalidArgument, Code.NotFound, Code.PermissionDenied, Code.Unauthenticated];
+
 /** Quotes a text for a POSIX shell. */
 function quoted(text: string): string {
   return `'${text.replaceAll("'", `'\\''`)}'`;
@@ -119,6 +122,7 @@ function Question({ wish, onClose, onDone }: { wish: Wish; onClose: () => void; 
   const [failure, setFailure] = useState<{ error: ConnectError; of: unknown }>();
   const error = preview.error ?? (failure?.of === preview.data ? failure?.error : undefined);
   const shown = preview.data;
+  const unknown = failure !== undefined && failure.of === shown && !refusals.includes(failure.error.code);
 
   const take = async (event: Event): Promise<void> => {
     event.preventDefault();
@@ -154,10 +158,13 @@ function Question({ wish, onClose, onDone }: { wish: Wish; onClose: () => void; 
           {error && (
             <Notice
               standing={Standing.FAILING}
-              title={error.code === Code.Aborted ? "This has changed" : "This has not been done"}
+              title={
+                unknown ? "This may or may not have been done" : error.code === Code.Aborted ? "This has changed" : "This has not been done"
+              }
               action={again}
             >
               <Sentence text={explain(error)} />
+              {unknown && ` Look at the state of ${name} before you try again.`}
             </Notice>
           )}
           {!shown && !error && <Loading text="Working out what it would do" />}

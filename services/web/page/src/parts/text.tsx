@@ -13,9 +13,23 @@ export function Message({ text }: { text: string }): JSX.Element {
   return withCode(text, /`([^`\n]+)`/);
 }
 
+const forbidden =
+  /(?:\S+ (?:"[^"]*" )?is forbidden: )?User "([^"]*)" cannot (\w+) resource "([^"]*)" in API group "([^"]*)" (?:in the namespace "([^"]*)"|at the cluster scope)/;
+
+/** Puts the right that is needed in place of Kubernetes' refusal. The user stays, since it may be the service's own account. */
+export function withRightNeeded(text: string): string {
+  return text.replace(forbidden, (_, user: string, verb: string, resource: string, group: string, namespace?: string) => {
+    const where = namespace ? `in the namespace ${namespace}` : "across the cluster";
+    return `${user} needs the right to ${verb} ${resource}${group && ` (${group})`} ${where}`;
+  });
+}
+
 /** An error's text, which begins in lower case and has no full stop, as a sentence. */
 export function Sentence({ text }: { text: string }): JSX.Element {
-  const capital = text.replace(/^(the|this|there|you|your|no|an?)\b/, (word) => word.charAt(0).toUpperCase() + word.slice(1));
+  const capital = withRightNeeded(text).replace(
+    /^(the|this|there|you|your|no|an?)(?= )/,
+    (word) => word.charAt(0).toUpperCase() + word.slice(1),
+  );
   return <Message text={/[.?!]$/.test(capital) ? capital : `${capital}.`} />;
 }
 
@@ -47,6 +61,7 @@ setInterval(() => tick.set(tick.value + 1), 20_000);
 
 const relative = new Intl.RelativeTimeFormat("en", { style: "short" });
 const units: [Intl.RelativeTimeFormatUnit, number][] = [
+  ["year", 365 * 86_400],
   ["day", 86_400],
   ["hour", 3600],
   ["minute", 60],

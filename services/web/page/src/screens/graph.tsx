@@ -6,7 +6,7 @@ import { Glyph, looks, standings, stateInWords } from "../parts/standing";
 import { Empty, useFirst } from "../parts/states";
 import { href, route, setQuery } from "../route";
 import { useStore } from "../store";
-import { around, cell, crowded, type Drawing, draw, type Needs, needsOf, only } from "./layout";
+import { around, cell, crowded, type Drawing, draw, grouped, hidesTrouble, type Needs, needsOf, only } from "./layout";
 
 type Releases = ReadonlyMap<string, Release>;
 
@@ -31,10 +31,12 @@ function pathsToRoots(releases: Releases, needs: Needs, roots: Set<string>): Set
 
 export function Graph(): JSX.Element {
   const [{ releases, troubles }, { query }] = [useStore(platform), useStore(route)];
-  const [focus, troubleOnly] = [query.get("focus") ?? "", query.has("trouble")];
+  const focus = query.get("focus") ?? "";
   const needs = useMemo(() => needsOf(releases.values()), [releases]);
   const roots = useMemo(() => new Set(troubles?.first.map((t) => t.release)), [troubles]);
   const marked = useMemo(() => pathsToRoots(releases, needs, roots), [releases, needs, roots]);
+  const large = useMemo(() => grouped(needs).groups.size > hidesTrouble, [needs]);
+  const troubleOnly = query.has("trouble") ? query.get("trouble") !== "off" : large && roots.size > 0 && !needs.has(focus);
 
   let shown = needs.has(focus) ? around(needs, focus) : needs;
   if (troubleOnly) shown = only(shown, new Set([...roots, ...[...marked].flatMap((arrow) => arrow.split(">"))]));
@@ -64,7 +66,8 @@ export function Graph(): JSX.Element {
         </div>
         <search class="row">
           <label class="check">
-            <input type="checkbox" checked={troubleOnly} onChange={() => setQuery({ trouble: troubleOnly ? "" : "only" })} /> Only trouble
+            <input type="checkbox" checked={troubleOnly} onChange={() => setQuery({ trouble: troubleOnly ? "off" : "only" })} /> Only
+            trouble
           </label>
           <input
             type="search"

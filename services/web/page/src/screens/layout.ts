@@ -65,6 +65,18 @@ export const maxBoxes = 300;
 /** With more boxes than this, the arrows need more room and less ink. */
 export const crowded = 40;
 
+/** With more boxes than this, trouble is hard to find among the rest. */
+export const hidesTrouble = 60;
+
+/** The names in each box, and those that have no arrow. */
+export function grouped(needs: Needs): { groups: Map<string, string[]>; loose: string[] } {
+  const needed = new Set([...needs.values()].flat());
+  const groups = Map.groupBy(needs.keys(), (name) => (needed.has(name) ? name : `needs ${needs.get(name)?.join()}`));
+  const loose = groups.get("needs ") ?? [];
+  groups.delete("needs ");
+  return { groups, loose };
+}
+
 function boxOf(names: string[]): Box {
   const columns = Math.min(Math.ceil(names.length / 5), 3);
   const rows = Math.ceil(names.length / columns);
@@ -78,10 +90,7 @@ function boxOf(names: string[]): Box {
  * Most of a platform hangs on a few services. Sharing a box and its arrows keeps those dependents readable.
  */
 export function draw(needs: Needs): Drawing | undefined {
-  const needed = new Set([...needs.values()].flat());
-  const groups = Map.groupBy(needs.keys(), (name) => (needed.has(name) ? name : `needs ${needs.get(name)?.join()}`));
-  const loose = groups.get("needs ") ?? [];
-  groups.delete("needs ");
+  const { groups, loose } = grouped(needs);
   if (groups.size > maxBoxes) return undefined;
   if (groups.size === 0) return { boxes: [], arrows: [], loose, width: 0, height: 0 };
 

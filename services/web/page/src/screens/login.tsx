@@ -1,17 +1,16 @@
 import { ConnectError } from "@connectrpc/connect";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { explain, loggedOut, logins } from "../api";
+import { explain, loggedOut, logins, noteLogout } from "../api";
 import { useCall } from "../call";
 import { Standing } from "../gen/wheelhouse/web/v1/web_pb";
 import { Answered, Notice, toast } from "../parts/states";
 import { Sentence } from "../parts/text";
 
 export function logOut(): void {
-  logins.logOut({}).then(
-    () => loggedOut.set("You have logged out"),
-    (reason: unknown) => toast.set({ text: `You are still logged in: ${explain(ConnectError.from(reason))}` }),
-  );
+  logins
+    .logOut({})
+    .then(noteLogout, (reason: unknown) => toast.set({ text: `You are still logged in: ${explain(ConnectError.from(reason))}` }));
 }
 
 export function Login({ why }: { why: string }): JSX.Element {

@@ -6,7 +6,7 @@ import { type Event, type KubeObject, type Release, Standing } from "../gen/whee
 import { Card } from "../parts/items";
 import { Glyph } from "../parts/standing";
 import { Answered, Empty, Unreadable, useFirst } from "../parts/states";
-import { count, When } from "../parts/text";
+import { count, When, withRightNeeded } from "../parts/text";
 
 export function Objects({ release }: { release: Release }): JSX.Element {
   // Pods and Events are not watched, so they are read again while something is wrong.
@@ -51,7 +51,7 @@ function Row({ object, home, suspect }: { object: KubeObject; home: string; susp
           <span class="dim">{object.kind}</span>{" "}
           <strong>{object.namespace && object.namespace !== home ? `${object.namespace}/${object.name}` : object.name}</strong>{" "}
           {object.hook && <span class="tag">hook</span>}{" "}
-          <span class={object.standing === Standing.READY ? "dim" : undefined}>{object.state}</span>
+          <span class={object.standing === Standing.READY ? "dim" : undefined}>{withRightNeeded(object.state)}</span>
         </p>
         <div class="row">
           {object.events.length > 0 && (
@@ -77,6 +77,28 @@ function Row({ object, home, suspect }: { object: KubeObject; home: string; susp
         </ul>
       )}
     </li>
+  );
+}
+
+/** What has happened to the release itself, and who has acted on it. */
+export function ReleaseEvents({ release }: { release: Release }): JSX.Element {
+  const answer = useCall((options) => server.listEvents({ name: release.name }, options), { on: release.resourceVersion, everyMs: 10_000 });
+  const [first, more] = useFirst(answer.data?.events ?? [], 10);
+  return (
+    <Card title="Events" aside="The newest first">
+      <Answered answer={answer}>
+        {() =>
+          first.length === 0 ? (
+            <Empty>There are none. By default, Kubernetes keeps Events for an hour.</Empty>
+          ) : (
+            <div class="inside">
+              <Events events={first} />
+            </div>
+          )
+        }
+      </Answered>
+      {more}
+    </Card>
   );
 }
 

@@ -1,11 +1,13 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
+import { server } from "../api";
+import { useCall } from "../call";
 import { type Item, Kind, Standing, type Trouble } from "../gen/wheelhouse/web/v1/web_pb";
 import { platform } from "../live";
 import { FileErrors } from "../parts/items";
 import { looks, State, standings } from "../parts/standing";
-import { Blank, useFirst } from "../parts/states";
-import { Advice, count, Message } from "../parts/text";
+import { Blank, Notice, useFirst } from "../parts/states";
+import { Advice, count, Message, When } from "../parts/text";
 import { href } from "../route";
 import { useStore } from "../store";
 import { ReleaseTable } from "./table";
@@ -45,9 +47,10 @@ export function Overview(): JSX.Element {
     <div class="stack loose">
       <header class="headline">
         <div>
-          <h1>{needs === 0 ? "Nothing needs you" : count(needs, "thing needs you", "things need you")}</h1>
+          <h1>{headline(needs, stale !== undefined)}</h1>
           <p class="dim">
-            {ready.toLocaleString("en")} of {count(all.length, "release is", "releases are")} ready
+            {ready.toLocaleString("en")} of{" "}
+            {stale ? count(all.length, "release was", "releases were") : count(all.length, "release is", "releases are")} ready
           </p>
         </div>
         <div class="shares" aria-hidden="true">
@@ -66,8 +69,33 @@ export function Overview(): JSX.Element {
   );
 }
 
+function headline(needs: number, stale: boolean): string {
+  if (stale) return needs === 0 ? "The present state is not known" : `${count(needs, "thing")} needed you when last seen`;
+  return needs === 0 ? "Nothing needs you" : count(needs, "thing needs you", "things need you");
+}
+
+function Risk({ text }: { text: string }): JSX.Element | null {
+  return text ? <Notice standing={Standing.FAILING} title={<Message text={text} />} /> : null;
+}
+
+/** The history is in Helm's records. For a person who may not read those, the card does without. */
+function LastChange({ trouble: { release, state, message } }: { trouble: Trouble }): JSX.Element | null {
+  const on = [state, useStore(platform).releases.get(release)?.version, message].join();
+  const change = useCall((options) => server.listChanges({ name: release }, options), { on }).data?.changes[0];
+  if (!change) return null;
+  return (
+    <p class="dim clamped">
+      Last change, <When time={change.time} />: <a href={href("releases", release, "history")}>{`${change.action} ${change.version}`}</a>
+      {change.paths.length > 0 && `, with other values for ${change.paths.join(", ")}${change.morePaths > 0 ? " and more" : ""}`}
+      {change.causes.length > 0 && `. Cause: ${change.causes.join(", ")}`}
+    </p>
+  );
+}
+
 function TroubleCard({ trouble }: { trouble: Trouble }): JSX.Element {
   const approval = trouble.standing === Standing.NEEDS_APPROVAL;
+  const own = trouble.title === trouble.release;
+  const since = useStore(platform).releases.get(trouble.release)?.since;
   const unnamed = trouble.holdsCount - trouble.holds.length;
   return (
     <li class={`card trouble ${looks[trouble.standing].key}`}>
@@ -76,10 +104,17 @@ function TroubleCard({ trouble }: { trouble: Trouble }): JSX.Element {
           <a href={href("releases", trouble.release)}>{trouble.title}</a>
         </h2>
         <State of={trouble} pill />
+        {since && (
+          <span class="dim">
+            Not ready since <When time={since} />
+          </span>
+        )}
       </div>
+      <Risk text={trouble.risk} />
       <p class="clamped">
         <Message text={trouble.message} />
       </p>
+      {own && !approval && <LastChange trouble={trouble} />}
       {trouble.commit && <p class="dim">Last changed by the commit {trouble.commit}</p>}
       {!approval && <Advice lines={[trouble.advice]} />}
       <footer>
@@ -112,6 +147,7 @@ function ItemCard({ item, what, link }: { item: Item; what: string; link: string
         </h2>
         <State of={item} pill />
       </div>
+      <Risk text={item.risk} />
       {item.errors.length > 0 ? (
         <FileErrors errors={item.errors.slice(0, 2)} />
       ) : (

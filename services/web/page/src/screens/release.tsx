@@ -12,7 +12,7 @@ import { Answered, Blank, Notice } from "../parts/states";
 import { href } from "../route";
 import { useStore } from "../store";
 import { History } from "./history";
-import { Objects } from "./objects";
+import { Objects, ReleaseEvents } from "./objects";
 import { Values } from "./values";
 
 const tabs: [path: string, title: string][] = [
@@ -117,6 +117,7 @@ function Summary({ release, detail }: { release: Release; detail: GetReleaseResp
           </Card>
         )}
         <Conditions conditions={detail.conditions} />
+        <ReleaseEvents release={release} />
       </div>
       <Card title="About">
         <div class="inside">

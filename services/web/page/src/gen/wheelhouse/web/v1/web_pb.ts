@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file wheelhouse/web/v1/web.proto.
  */
 export const file_wheelhouse_web_v1_web: GenFile = /*@__PURE__*/
-  fileDesc("Cht3aGVlbGhvdXNlL3dlYi92MS93ZWIucHJvdG8SEXdoZWVsaG91c2Uud2ViLnYxIhMKEUxpc3RMb2dpbnNSZXF1ZXN0IjEKEkxpc3RMb2dpbnNSZXNwb25zZRIMCgRvaWRjGAEgASgIEg0KBXRva2VuGAIgASgIIh0KDExvZ0luUmVxdWVzdBINCgV0b2tlbhgBIAEoCSIPCg1Mb2dJblJlc3BvbnNlIg8KDUxvZ091dFJlcXVlc3QiEAoOTG9nT3V0UmVzcG9uc2UiDgoMV2F0Y2hSZXF1ZXN0IucBCg1XYXRjaFJlc3BvbnNlEisKB3Nlc3Npb24YASABKAsyGi53aGVlbGhvdXNlLndlYi52MS5TZXNzaW9uEiwKCHJlbGVhc2VzGAIgAygLMhoud2hlZWxob3VzZS53ZWIudjEuUmVsZWFzZRIPCgdyZW1vdmVkGAMgAygJEi0KCHRyb3VibGVzGAQgASgLMhsud2hlZWxob3VzZS53ZWIudjEuVHJvdWJsZXMSLAoIbGlzdGluZ3MYBSADKAsyGi53aGVlbGhvdXNlLndlYi52MS5MaXN0aW5nEg0KBXN0YWxlGAYgASgJIj0KB1Nlc3Npb24SDAoEdXNlchgBIAEoCRIPCgdjbHVzdGVyGAIgASgJEhMKC2Nhbl9sb2dfb3V0GAMgASgIIsYCCgdSZWxlYXNlEgwKBG5hbWUYASABKAkSEQoJbmFtZXNwYWNlGAIgASgJEg0KBWNoYXJ0GAMgASgJEg8KB3ZlcnNpb24YBCABKAkSLQoIc3RhbmRpbmcYBSABKA4yGy53aGVlbGhvdXNlLndlYi52MS5TdGFuZGluZxINCgVzdGF0ZRgGIAEoCRIPCgdtZXNzYWdlGAcgASgJEhEKCXN1c3BlbmRlZBgIIAEoCBINCgVuZWVkcxgJIAMoCRINCgVjbGFzcxgKIAEoCRIPCgdoZWxkX2J5GAsgAygJEikKBXNpbmNlGAwgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIUCgxwZW5kaW5nX3BsYW4YDSABKAkSDgoGc291cmNlGA4gASgJEhgKEHJlc291cmNlX3ZlcnNpb24YDyABKAkiQwoIVHJvdWJsZXMSKQoFZmlyc3QYASADKAsyGi53aGVlbGhvdXNlLndlYi52MS5Ucm91YmxlEgwKBG1vcmUYAiABKAUivAEKB1Ryb3VibGUSDQoFdGl0bGUYASABKAkSDwoHcmVsZWFzZRgCIAEoCRItCghzdGFuZGluZxgDIAEoDjIbLndoZWVsaG91c2Uud2ViLnYxLlN0YW5kaW5nEg0KBXN0YXRlGAQgASgJEg8KB21lc3NhZ2UYBSABKAkSDgoGYWR2aWNlGAYgASgJEg0KBWhvbGRzGAcgAygJEhMKC2hvbGRzX2NvdW50GAggASgFEg4KBmNvbW1pdBgJIAEoCSJdCgdMaXN0aW5nEiUKBGtpbmQYASABKA4yFy53aGVlbGhvdXNlLndlYi52MS5LaW5kEisKB3NlY3Rpb24YAiABKAsyGi53aGVlbGhvdXNlLndlYi52MS5TZWN0aW9uIl4KB1NlY3Rpb24SJgoFaXRlbXMYASADKAsyFy53aGVlbGhvdXNlLndlYi52MS5JdGVtEisKB3Byb2JsZW0YAiABKAsyGi53aGVlbGhvdXNlLndlYi52MS5Qcm9ibGVtIisKB1Byb2JsZW0SDwoHbWVzc2FnZRgBIAEoCRIPCgdyZWZ1c2VkGAIgASgIIvwBCgRJdGVtEgwKBG5hbWUYASABKAkSEQoJbmFtZXNwYWNlGAIgASgJEi0KCHN0YW5kaW5nGAMgASgOMhsud2hlZWxob3VzZS53ZWIudjEuU3RhbmRpbmcSDQoFc3RhdGUYBCABKAkSDwoHbWVzc2FnZRgFIAEoCRImCgVmYWN0cxgGIAMoCzIXLndoZWVsaG91c2Uud2ViLnYxLkZhY3QSLAoGZXJyb3JzGAcgAygLMhwud2hlZWxob3VzZS53ZWIudjEuRmlsZUVycm9yEhQKDHBlbmRpbmdfcGxhbhgIIAEoCRIYChByZXNvdXJjZV92ZXJzaW9uGAkgASgJIk0KBEZhY3QSDQoFbGFiZWwYASABKAkSDAoEdGV4dBgCIAEoCRIoCgR0aW1lGAMgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcCI4CglGaWxlRXJyb3ISDAoEZmlsZRgBIAEoCRIMCgRsaW5lGAIgASgFEg8KB21lc3NhZ2UYAyABKAkihAEKBUNhdXNlEg8KB3JlbGVhc2UYASABKAkSDgoGcmVhc29uGAIgASgJEg8KB21lc3NhZ2UYAyABKAkSDgoGYWR2aWNlGAQgASgJEikKB2JlY2F1c2UYBSADKAsyGC53aGVlbGhvdXNlLndlYi52MS5DYXVzZRIOCgZjb21taXQYBiABKAkidQoJQ29uZGl0aW9uEgwKBHR5cGUYASABKAkSDgoGc3RhdHVzGAIgASgJEg4KBnJlYXNvbhgDIAEoCRIPCgdtZXNzYWdlGAQgASgJEikKBXNpbmNlGAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcCIhChFHZXRSZWxlYXNlUmVxdWVzdBIMCgRuYW1lGAEgASgJIsICChJHZXRSZWxlYXNlUmVzcG9uc2USJQoDd2h5GAEgASgLMhgud2hlZWxob3VzZS53ZWIudjEuQ2F1c2USJgoFZmFjdHMYAiADKAsyFy53aGVlbGhvdXNlLndlYi52MS5GYWN0EjAKCmNvbmRpdGlvbnMYAyADKAsyHC53aGVlbGhvdXNlLndlYi52MS5Db25kaXRpb24SKAoHcGF0Y2hlcxgEIAMoCzIXLndoZWVsaG91c2Uud2ViLnYxLkl0ZW0SMgoId2FybmluZ3MYBSADKAsyIC53aGVlbGhvdXNlLmFwaS52MS5TZXJ2ZXJXYXJuaW5nEhAKCHRyYWNlX2lkGAYgASgJEhEKCXRyYWNlX3VybBgHIAEoCRIoCgZvZmZlcnMYCCADKAsyGC53aGVlbGhvdXNlLndlYi52MS5PZmZlciIgChBHZXRTb3VyY2VSZXF1ZXN0EgwKBG5hbWUYASABKAki7gEKEUdldFNvdXJjZVJlc3BvbnNlEicKBnNvdXJjZRgBIAEoCzIXLndoZWVsaG91c2Uud2ViLnYxLkl0ZW0SJQoDd2h5GAIgASgLMhgud2hlZWxob3VzZS53ZWIudjEuQ2F1c2USMAoKY29uZGl0aW9ucxgDIAMoCzIcLndoZWVsaG91c2Uud2ViLnYxLkNvbmRpdGlvbhItCgRwbGFuGAQgASgLMh8ud2hlZWxob3VzZS5hcGkudjEuUGxhblJlc3BvbnNlEigKBm9mZmVycxgFIAMoCzIYLndoZWVsaG91c2Uud2ViLnYxLk9mZmVyIiIKEkxpc3RPYmplY3RzUmVxdWVzdBIMCgRuYW1lGAEgASgJInMKE0xpc3RPYmplY3RzUmVzcG9uc2USLgoHb2JqZWN0cxgBIAMoCzIdLndoZWVsaG91c2Uud2ViLnYxLkt1YmVPYmplY3QSLAoIcHJvYmxlbXMYAiADKAsyGi53aGVlbGhvdXNlLndlYi52MS5Qcm9ibGVtIqMCCgpLdWJlT2JqZWN0EgwKBGtpbmQYASABKAkSEQoJbmFtZXNwYWNlGAIgASgJEgwKBG5hbWUYAyABKAkSLQoIc3RhbmRpbmcYBCABKA4yGy53aGVlbGhvdXNlLndlYi52MS5TdGFuZGluZxINCgVzdGF0ZRgFIAEoCRIMCgRob29rGAYgASgIEigKBmV2ZW50cxgHIAMoCzIYLndoZWVsaG91c2Uud2ViLnYxLkV2ZW50EisKBHBvZHMYCCADKAsyHS53aGVlbGhvdXNlLndlYi52MS5LdWJlT2JqZWN0EhEKCW1vcmVfcG9kcxgJIAEoBRIwCgpjb250YWluZXJzGAogAygLMhwud2hlZWxob3VzZS53ZWIudjEuQ29udGFpbmVyIisKCUNvbnRhaW5lchIMCgRuYW1lGAEgASgJEhAKCHJlc3RhcnRzGAIgASgFInIKBUV2ZW50Eg8KB3dhcm5pbmcYASABKAgSDgoGcmVhc29uGAIgASgJEg8KB21lc3NhZ2UYAyABKAkSDQoFY291bnQYBCABKAUSKAoEdGltZRgFIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAiVAoNR2V0TG9nUmVxdWVzdBIRCgluYW1lc3BhY2UYASABKAkSCwoDcG9kGAIgASgJEhEKCWNvbnRhaW5lchgDIAEoCRIQCghwcmV2aW91cxgEIAEoCCIeCg5HZXRMb2dSZXNwb25zZRIMCgR0ZXh0GAEgASgJIiEKEUxpc3RWYWx1ZXNSZXF1ZXN0EgwKBG5hbWUYASABKAkiPgoSTGlzdFZhbHVlc1Jlc3BvbnNlEigKBnZhbHVlcxgBIAMoCzIYLndoZWVsaG91c2UuYXBpLnYxLlZhbHVlIiIKEkxpc3RDaGFuZ2VzUmVxdWVzdBIMCgRuYW1lGAEgASgJIkEKE0xpc3RDaGFuZ2VzUmVzcG9uc2USKgoHY2hhbmdlcxgBIAMoCzIZLndoZWVsaG91c2Uud2ViLnYxLkNoYW5nZSLhAQoGQ2hhbmdlEigKBHRpbWUYASABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEhAKCHJldmlzaW9uGAIgASgFEg4KBmFjdGlvbhgDIAEoCRIPCgd2ZXJzaW9uGAQgASgJEg8KB291dGNvbWUYBSABKAkSDwoHbWVzc2FnZRgGIAEoCRINCgVwYXRocxgHIAMoCRISCgptb3JlX3BhdGhzGAggASgFEg4KBmNhdXNlcxgJIAMoCRIRCglkaWZmX2Zyb20YCiABKAUSEgoKY2FuX3JldHVybhgLIAEoCCI4Cg5HZXREaWZmUmVxdWVzdBIMCgRuYW1lGAEgASgJEgwKBGZyb20YAiABKAUSCgoCdG8YAyABKAUiUwoPR2V0RGlmZlJlc3BvbnNlEg4KBnZhbHVlcxgBIAEoCRIwCgdvYmplY3RzGAIgAygLMh8ud2hlZWxob3VzZS5hcGkudjEuT2JqZWN0Q2hhbmdlIh4KDkdldFBsYW5SZXF1ZXN0EgwKBG5hbWUYASABKAkiQAoPR2V0UGxhblJlc3BvbnNlEi0KBHBsYW4YASABKAsyHy53aGVlbGhvdXNlLmFwaS52MS5QbGFuUmVzcG9uc2UiFAoSTGlzdE1vZHVsZXNSZXF1ZXN0IoACChNMaXN0TW9kdWxlc1Jlc3BvbnNlEisKB3NlY3JldHMYASABKAsyGi53aGVlbGhvdXNlLndlYi52MS5TZWN0aW9uEi8KC3RpY2tldF9rZXlzGAIgASgLMhoud2hlZWxob3VzZS53ZWIudjEuU2VjdGlvbhItCglwcmltYXJpZXMYAyABKAsyGi53aGVlbGhvdXNlLndlYi52MS5TZWN0aW9uEisKB29wZW52b3gYBCABKAsyGi53aGVlbGhvdXNlLndlYi52MS5TZWN0aW9uEi8KC2Nvbm5lY3Rpb25zGAUgASgLMhoud2hlZWxob3VzZS53ZWIudjEuU2VjdGlvbiJDCgVPZmZlchIpCgZhY3Rpb24YASABKA4yGS53aGVlbGhvdXNlLndlYi52MS5BY3Rpb24SDwoHcmVmdXNhbBgCIAEoCSKmAQoGSW50ZW50EiUKBGtpbmQYASABKA4yFy53aGVlbGhvdXNlLndlYi52MS5LaW5kEgwKBG5hbWUYAiABKAkSKQoGYWN0aW9uGAMgASgOMhkud2hlZWxob3VzZS53ZWIudjEuQWN0aW9uEhAKCHJldmlzaW9uGAQgASgFEgwKBHBsYW4YBSABKAkSDgoGcmVhc29uGAYgASgJEgwKBHNlZW4YByABKAkiQQoUUHJldmlld0FjdGlvblJlcXVlc3QSKQoGaW50ZW50GAEgASgLMhkud2hlZWxob3VzZS53ZWIudjEuSW50ZW50IpMBChVQcmV2aWV3QWN0aW9uUmVzcG9uc2USKQoGaW50ZW50GAEgASgLMhkud2hlZWxob3VzZS53ZWIudjEuSW50ZW50Eg8KB2VmZmVjdHMYAiADKAkSLQoEcGxhbhgDIAEoCzIfLndoZWVsaG91c2UuYXBpLnYxLlBsYW5SZXNwb25zZRIPCgdjb21tYW5kGAQgASgJIj4KEVRha2VBY3Rpb25SZXF1ZXN0EikKBmludGVudBgBIAEoCzIZLndoZWVsaG91c2Uud2ViLnYxLkludGVudCIlChJUYWtlQWN0aW9uUmVzcG9uc2USDwoHbWVzc2FnZRgBIAEoCSqsAQoIU3RhbmRpbmcSGAoUU1RBTkRJTkdfVU5TUEVDSUZJRUQQABIUChBTVEFORElOR19GQUlMSU5HEAESGwoXU1RBTkRJTkdfTkVFRFNfQVBQUk9WQUwQAhIUChBTVEFORElOR19XQUlUSU5HEAMSFAoQU1RBTkRJTkdfV09SS0lORxAEEhMKD1NUQU5ESU5HX1BBVVNFRBAFEhIKDlNUQU5ESU5HX1JFQURZEAYqfwoES2luZBIUChBLSU5EX1VOU1BFQ0lGSUVEEAASEAoMS0lORF9SRUxFQVNFEAESDwoLS0lORF9TT1VSQ0UQAhITCg9LSU5EX1JFUE9TSVRPUlkQAxIWChJLSU5EX0NIQU5HRV9XSU5ET1cQBBIRCg1LSU5EX05PVElGSUVSEAUqmAEKBkFjdGlvbhIWChJBQ1RJT05fVU5TUEVDSUZJRUQQABIUChBBQ1RJT05fUkVDT05DSUxFEAESEgoOQUNUSU9OX1NVU1BFTkQQAhIRCg1BQ1RJT05fUkVTVU1FEAMSEwoPQUNUSU9OX1JPTExCQUNLEAQSEAoMQUNUSU9OX0FCT1JUEAUSEgoOQUNUSU9OX0FQUFJPVkUQBjKEAgoMTG9naW5TZXJ2aWNlElkKCkxpc3RMb2dpbnMSJC53aGVlbGhvdXNlLndlYi52MS5MaXN0TG9naW5zUmVxdWVzdBolLndoZWVsaG91c2Uud2ViLnYxLkxpc3RMb2dpbnNSZXNwb25zZRJKCgVMb2dJbhIfLndoZWVsaG91c2Uud2ViLnYxLkxvZ0luUmVxdWVzdBogLndoZWVsaG91c2Uud2ViLnYxLkxvZ0luUmVzcG9uc2USTQoGTG9nT3V0EiAud2hlZWxob3VzZS53ZWIudjEuTG9nT3V0UmVxdWVzdBohLndoZWVsaG91c2Uud2ViLnYxLkxvZ091dFJlc3BvbnNlMrUICgtQYWdlU2VydmljZRJMCgVXYXRjaBIfLndoZWVsaG91c2Uud2ViLnYxLldhdGNoUmVxdWVzdBogLndoZWVsaG91c2Uud2ViLnYxLldhdGNoUmVzcG9uc2UwARJZCgpHZXRSZWxlYXNlEiQud2hlZWxob3VzZS53ZWIudjEuR2V0UmVsZWFzZVJlcXVlc3QaJS53aGVlbGhvdXNlLndlYi52MS5HZXRSZWxlYXNlUmVzcG9uc2USVgoJR2V0U291cmNlEiMud2hlZWxob3VzZS53ZWIudjEuR2V0U291cmNlUmVxdWVzdBokLndoZWVsaG91c2Uud2ViLnYxLkdldFNvdXJjZVJlc3BvbnNlElwKC0xpc3RPYmplY3RzEiUud2hlZWxob3VzZS53ZWIudjEuTGlzdE9iamVjdHNSZXF1ZXN0GiYud2hlZWxob3VzZS53ZWIudjEuTGlzdE9iamVjdHNSZXNwb25zZRJNCgZHZXRMb2cSIC53aGVlbGhvdXNlLndlYi52MS5HZXRMb2dSZXF1ZXN0GiEud2hlZWxob3VzZS53ZWIudjEuR2V0TG9nUmVzcG9uc2USWQoKTGlzdFZhbHVlcxIkLndoZWVsaG91c2Uud2ViLnYxLkxpc3RWYWx1ZXNSZXF1ZXN0GiUud2hlZWxob3VzZS53ZWIudjEuTGlzdFZhbHVlc1Jlc3BvbnNlElwKC0xpc3RDaGFuZ2VzEiUud2hlZWxob3VzZS53ZWIudjEuTGlzdENoYW5nZXNSZXF1ZXN0GiYud2hlZWxob3VzZS53ZWIudjEuTGlzdENoYW5nZXNSZXNwb25zZRJQCgdHZXREaWZmEiEud2hlZWxob3VzZS53ZWIudjEuR2V0RGlmZlJlcXVlc3QaIi53aGVlbGhvdXNlLndlYi52MS5HZXREaWZmUmVzcG9uc2USUAoHR2V0UGxhbhIhLndoZWVsaG91c2Uud2ViLnYxLkdldFBsYW5SZXF1ZXN0GiIud2hlZWxob3VzZS53ZWIudjEuR2V0UGxhblJlc3BvbnNlElwKC0xpc3RNb2R1bGVzEiUud2hlZWxob3VzZS53ZWIudjEuTGlzdE1vZHVsZXNSZXF1ZXN0GiYud2hlZWxob3VzZS53ZWIudjEuTGlzdE1vZHVsZXNSZXNwb25zZRJiCg1QcmV2aWV3QWN0aW9uEicud2hlZWxob3VzZS53ZWIudjEuUHJldmlld0FjdGlvblJlcXVlc3QaKC53aGVlbGhvdXNlLndlYi52MS5QcmV2aWV3QWN0aW9uUmVzcG9uc2USWQoKVGFrZUFjdGlvbhIkLndoZWVsaG91c2Uud2ViLnYxLlRha2VBY3Rpb25SZXF1ZXN0GiUud2hlZWxob3VzZS53ZWIudjEuVGFrZUFjdGlvblJlc3BvbnNlQklaR2dpdGh1Yi5jb20vd2hlZWxob3VzZS1vcGVyYXRvci93aGVlbGhvdXNlL3Byb3RvL3doZWVsaG91c2Uvd2ViL3YxO3dlYnYxYgZwcm90bzM", [file_google_protobuf_timestamp, file_wheelhouse_api_v1_api]);
+  fileDesc("Cht3aGVlbGhvdXNlL3dlYi92MS93ZWIucHJvdG8SEXdoZWVsaG91c2Uud2ViLnYxIhMKEUxpc3RMb2dpbnNSZXF1ZXN0IjEKEkxpc3RMb2dpbnNSZXNwb25zZRIMCgRvaWRjGAEgASgIEg0KBXRva2VuGAIgASgIIh0KDExvZ0luUmVxdWVzdBINCgV0b2tlbhgBIAEoCSIPCg1Mb2dJblJlc3BvbnNlIg8KDUxvZ091dFJlcXVlc3QiEAoOTG9nT3V0UmVzcG9uc2UiDgoMV2F0Y2hSZXF1ZXN0IpcCCg1XYXRjaFJlc3BvbnNlEisKB3Nlc3Npb24YASABKAsyGi53aGVlbGhvdXNlLndlYi52MS5TZXNzaW9uEiwKCHJlbGVhc2VzGAIgAygLMhoud2hlZWxob3VzZS53ZWIudjEuUmVsZWFzZRIPCgdyZW1vdmVkGAMgAygJEi0KCHRyb3VibGVzGAQgASgLMhsud2hlZWxob3VzZS53ZWIudjEuVHJvdWJsZXMSLAoIbGlzdGluZ3MYBSADKAsyGi53aGVlbGhvdXNlLndlYi52MS5MaXN0aW5nEg0KBXN0YWxlGAYgASgJEi4KCmN1cnJlbnRfYXQYByABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wIj0KB1Nlc3Npb24SDAoEdXNlchgBIAEoCRIPCgdjbHVzdGVyGAIgASgJEhMKC2Nhbl9sb2dfb3V0GAMgASgIIsYCCgdSZWxlYXNlEgwKBG5hbWUYASABKAkSEQoJbmFtZXNwYWNlGAIgASgJEg0KBWNoYXJ0GAMgASgJEg8KB3ZlcnNpb24YBCABKAkSLQoIc3RhbmRpbmcYBSABKA4yGy53aGVlbGhvdXNlLndlYi52MS5TdGFuZGluZxINCgVzdGF0ZRgGIAEoCRIPCgdtZXNzYWdlGAcgASgJEhEKCXN1c3BlbmRlZBgIIAEoCBINCgVuZWVkcxgJIAMoCRINCgVjbGFzcxgKIAEoCRIPCgdoZWxkX2J5GAsgAygJEikKBXNpbmNlGAwgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIUCgxwZW5kaW5nX3BsYW4YDSABKAkSDgoGc291cmNlGA4gASgJEhgKEHJlc291cmNlX3ZlcnNpb24YDyABKAkiQwoIVHJvdWJsZXMSKQoFZmlyc3QYASADKAsyGi53aGVlbGhvdXNlLndlYi52MS5Ucm91YmxlEgwKBG1vcmUYAiABKAUiygEKB1Ryb3VibGUSDQoFdGl0bGUYASABKAkSDwoHcmVsZWFzZRgCIAEoCRItCghzdGFuZGluZxgDIAEoDjIbLndoZWVsaG91c2Uud2ViLnYxLlN0YW5kaW5nEg0KBXN0YXRlGAQgASgJEg8KB21lc3NhZ2UYBSABKAkSDgoGYWR2aWNlGAYgASgJEg0KBWhvbGRzGAcgAygJEhMKC2hvbGRzX2NvdW50GAggASgFEg4KBmNvbW1pdBgJIAEoCRIMCgRyaXNrGAogASgJIl0KB0xpc3RpbmcSJQoEa2luZBgBIAEoDjIXLndoZWVsaG91c2Uud2ViLnYxLktpbmQSKwoHc2VjdGlvbhgCIAEoCzIaLndoZWVsaG91c2Uud2ViLnYxLlNlY3Rpb24iXgoHU2VjdGlvbhImCgVpdGVtcxgBIAMoCzIXLndoZWVsaG91c2Uud2ViLnYxLkl0ZW0SKwoHcHJvYmxlbRgCIAEoCzIaLndoZWVsaG91c2Uud2ViLnYxLlByb2JsZW0iKwoHUHJvYmxlbRIPCgdtZXNzYWdlGAEgASgJEg8KB3JlZnVzZWQYAiABKAgiigIKBEl0ZW0SDAoEbmFtZRgBIAEoCRIRCgluYW1lc3BhY2UYAiABKAkSLQoIc3RhbmRpbmcYAyABKA4yGy53aGVlbGhvdXNlLndlYi52MS5TdGFuZGluZxINCgVzdGF0ZRgEIAEoCRIPCgdtZXNzYWdlGAUgASgJEiYKBWZhY3RzGAYgAygLMhcud2hlZWxob3VzZS53ZWIudjEuRmFjdBIsCgZlcnJvcnMYByADKAsyHC53aGVlbGhvdXNlLndlYi52MS5GaWxlRXJyb3ISFAoMcGVuZGluZ19wbGFuGAggASgJEhgKEHJlc291cmNlX3ZlcnNpb24YCSABKAkSDAoEcmlzaxgKIAEoCSJNCgRGYWN0Eg0KBWxhYmVsGAEgASgJEgwKBHRleHQYAiABKAkSKAoEdGltZRgDIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAiOAoJRmlsZUVycm9yEgwKBGZpbGUYASABKAkSDAoEbGluZRgCIAEoBRIPCgdtZXNzYWdlGAMgASgJIoQBCgVDYXVzZRIPCgdyZWxlYXNlGAEgASgJEg4KBnJlYXNvbhgCIAEoCRIPCgdtZXNzYWdlGAMgASgJEg4KBmFkdmljZRgEIAEoCRIpCgdiZWNhdXNlGAUgAygLMhgud2hlZWxob3VzZS53ZWIudjEuQ2F1c2USDgoGY29tbWl0GAYgASgJInUKCUNvbmRpdGlvbhIMCgR0eXBlGAEgASgJEg4KBnN0YXR1cxgCIAEoCRIOCgZyZWFzb24YAyABKAkSDwoHbWVzc2FnZRgEIAEoCRIpCgVzaW5jZRgFIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAiIQoRR2V0UmVsZWFzZVJlcXVlc3QSDAoEbmFtZRgBIAEoCSLCAgoSR2V0UmVsZWFzZVJlc3BvbnNlEiUKA3doeRgBIAEoCzIYLndoZWVsaG91c2Uud2ViLnYxLkNhdXNlEiYKBWZhY3RzGAIgAygLMhcud2hlZWxob3VzZS53ZWIudjEuRmFjdBIwCgpjb25kaXRpb25zGAMgAygLMhwud2hlZWxob3VzZS53ZWIudjEuQ29uZGl0aW9uEigKB3BhdGNoZXMYBCADKAsyFy53aGVlbGhvdXNlLndlYi52MS5JdGVtEjIKCHdhcm5pbmdzGAUgAygLMiAud2hlZWxob3VzZS5hcGkudjEuU2VydmVyV2FybmluZxIQCgh0cmFjZV9pZBgGIAEoCRIRCgl0cmFjZV91cmwYByABKAkSKAoGb2ZmZXJzGAggAygLMhgud2hlZWxob3VzZS53ZWIudjEuT2ZmZXIiIAoQR2V0U291cmNlUmVxdWVzdBIMCgRuYW1lGAEgASgJIu4BChFHZXRTb3VyY2VSZXNwb25zZRInCgZzb3VyY2UYASABKAsyFy53aGVlbGhvdXNlLndlYi52MS5JdGVtEiUKA3doeRgCIAEoCzIYLndoZWVsaG91c2Uud2ViLnYxLkNhdXNlEjAKCmNvbmRpdGlvbnMYAyADKAsyHC53aGVlbGhvdXNlLndlYi52MS5Db25kaXRpb24SLQoEcGxhbhgEIAEoCzIfLndoZWVsaG91c2UuYXBpLnYxLlBsYW5SZXNwb25zZRIoCgZvZmZlcnMYBSADKAsyGC53aGVlbGhvdXNlLndlYi52MS5PZmZlciIiChJMaXN0T2JqZWN0c1JlcXVlc3QSDAoEbmFtZRgBIAEoCSJzChNMaXN0T2JqZWN0c1Jlc3BvbnNlEi4KB29iamVjdHMYASADKAsyHS53aGVlbGhvdXNlLndlYi52MS5LdWJlT2JqZWN0EiwKCHByb2JsZW1zGAIgAygLMhoud2hlZWxob3VzZS53ZWIudjEuUHJvYmxlbSKjAgoKS3ViZU9iamVjdBIMCgRraW5kGAEgASgJEhEKCW5hbWVzcGFjZRgCIAEoCRIMCgRuYW1lGAMgASgJEi0KCHN0YW5kaW5nGAQgASgOMhsud2hlZWxob3VzZS53ZWIudjEuU3RhbmRpbmcSDQoFc3RhdGUYBSABKAkSDAoEaG9vaxgGIAEoCBIoCgZldmVudHMYByADKAsyGC53aGVlbGhvdXNlLndlYi52MS5FdmVudBIrCgRwb2RzGAggAygLMh0ud2hlZWxob3VzZS53ZWIudjEuS3ViZU9iamVjdBIRCgltb3JlX3BvZHMYCSABKAUSMAoKY29udGFpbmVycxgKIAMoCzIcLndoZWVsaG91c2Uud2ViLnYxLkNvbnRhaW5lciIrCglDb250YWluZXISDAoEbmFtZRgBIAEoCRIQCghyZXN0YXJ0cxgCIAEoBSJyCgVFdmVudBIPCgd3YXJuaW5nGAEgASgIEg4KBnJlYXNvbhgCIAEoCRIPCgdtZXNzYWdlGAMgASgJEg0KBWNvdW50GAQgASgFEigKBHRpbWUYBSABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wIiEKEUxpc3RFdmVudHNSZXF1ZXN0EgwKBG5hbWUYASABKAkiPgoSTGlzdEV2ZW50c1Jlc3BvbnNlEigKBmV2ZW50cxgBIAMoCzIYLndoZWVsaG91c2Uud2ViLnYxLkV2ZW50IlQKDUdldExvZ1JlcXVlc3QSEQoJbmFtZXNwYWNlGAEgASgJEgsKA3BvZBgCIAEoCRIRCgljb250YWluZXIYAyABKAkSEAoIcHJldmlvdXMYBCABKAgiHgoOR2V0TG9nUmVzcG9uc2USDAoEdGV4dBgBIAEoCSIhChFMaXN0VmFsdWVzUmVxdWVzdBIMCgRuYW1lGAEgASgJIj4KEkxpc3RWYWx1ZXNSZXNwb25zZRIoCgZ2YWx1ZXMYASADKAsyGC53aGVlbGhvdXNlLmFwaS52MS5WYWx1ZSIiChJMaXN0Q2hhbmdlc1JlcXVlc3QSDAoEbmFtZRgBIAEoCSJBChNMaXN0Q2hhbmdlc1Jlc3BvbnNlEioKB2NoYW5nZXMYASADKAsyGS53aGVlbGhvdXNlLndlYi52MS5DaGFuZ2Ui4QEKBkNoYW5nZRIoCgR0aW1lGAEgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIQCghyZXZpc2lvbhgCIAEoBRIOCgZhY3Rpb24YAyABKAkSDwoHdmVyc2lvbhgEIAEoCRIPCgdvdXRjb21lGAUgASgJEg8KB21lc3NhZ2UYBiABKAkSDQoFcGF0aHMYByADKAkSEgoKbW9yZV9wYXRocxgIIAEoBRIOCgZjYXVzZXMYCSADKAkSEQoJZGlmZl9mcm9tGAogASgFEhIKCmNhbl9yZXR1cm4YCyABKAgiOAoOR2V0RGlmZlJlcXVlc3QSDAoEbmFtZRgBIAEoCRIMCgRmcm9tGAIgASgFEgoKAnRvGAMgASgFIlMKD0dldERpZmZSZXNwb25zZRIOCgZ2YWx1ZXMYASABKAkSMAoHb2JqZWN0cxgCIAMoCzIfLndoZWVsaG91c2UuYXBpLnYxLk9iamVjdENoYW5nZSIeCg5HZXRQbGFuUmVxdWVzdBIMCgRuYW1lGAEgASgJIkAKD0dldFBsYW5SZXNwb25zZRItCgRwbGFuGAEgASgLMh8ud2hlZWxob3VzZS5hcGkudjEuUGxhblJlc3BvbnNlIhQKEkxpc3RNb2R1bGVzUmVxdWVzdCKAAgoTTGlzdE1vZHVsZXNSZXNwb25zZRIrCgdzZWNyZXRzGAEgASgLMhoud2hlZWxob3VzZS53ZWIudjEuU2VjdGlvbhIvCgt0aWNrZXRfa2V5cxgCIAEoCzIaLndoZWVsaG91c2Uud2ViLnYxLlNlY3Rpb24SLQoJcHJpbWFyaWVzGAMgASgLMhoud2hlZWxob3VzZS53ZWIudjEuU2VjdGlvbhIrCgdvcGVudm94GAQgASgLMhoud2hlZWxob3VzZS53ZWIudjEuU2VjdGlvbhIvCgtjb25uZWN0aW9ucxgFIAEoCzIaLndoZWVsaG91c2Uud2ViLnYxLlNlY3Rpb24iQwoFT2ZmZXISKQoGYWN0aW9uGAEgASgOMhkud2hlZWxob3VzZS53ZWIudjEuQWN0aW9uEg8KB3JlZnVzYWwYAiABKAkipgEKBkludGVudBIlCgRraW5kGAEgASgOMhcud2hlZWxob3VzZS53ZWIudjEuS2luZBIMCgRuYW1lGAIgASgJEikKBmFjdGlvbhgDIAEoDjIZLndoZWVsaG91c2Uud2ViLnYxLkFjdGlvbhIQCghyZXZpc2lvbhgEIAEoBRIMCgRwbGFuGAUgASgJEg4KBnJlYXNvbhgGIAEoCRIMCgRzZWVuGAcgASgJIkEKFFByZXZpZXdBY3Rpb25SZXF1ZXN0EikKBmludGVudBgBIAEoCzIZLndoZWVsaG91c2Uud2ViLnYxLkludGVudCKTAQoVUHJldmlld0FjdGlvblJlc3BvbnNlEikKBmludGVudBgBIAEoCzIZLndoZWVsaG91c2Uud2ViLnYxLkludGVudBIPCgdlZmZlY3RzGAIgAygJEi0KBHBsYW4YAyABKAsyHy53aGVlbGhvdXNlLmFwaS52MS5QbGFuUmVzcG9uc2USDwoHY29tbWFuZBgEIAEoCSI+ChFUYWtlQWN0aW9uUmVxdWVzdBIpCgZpbnRlbnQYASABKAsyGS53aGVlbGhvdXNlLndlYi52MS5JbnRlbnQiJQoSVGFrZUFjdGlvblJlc3BvbnNlEg8KB21lc3NhZ2UYASABKAkqrAEKCFN0YW5kaW5nEhgKFFNUQU5ESU5HX1VOU1BFQ0lGSUVEEAASFAoQU1RBTkRJTkdfRkFJTElORxABEhsKF1NUQU5ESU5HX05FRURTX0FQUFJPVkFMEAISFAoQU1RBTkRJTkdfV0FJVElORxADEhQKEFNUQU5ESU5HX1dPUktJTkcQBBITCg9TVEFORElOR19QQVVTRUQQBRISCg5TVEFORElOR19SRUFEWRAGKn8KBEtpbmQSFAoQS0lORF9VTlNQRUNJRklFRBAAEhAKDEtJTkRfUkVMRUFTRRABEg8KC0tJTkRfU09VUkNFEAISEwoPS0lORF9SRVBPU0lUT1JZEAMSFgoSS0lORF9DSEFOR0VfV0lORE9XEAQSEQoNS0lORF9OT1RJRklFUhAFKpgBCgZBY3Rpb24SFgoSQUNUSU9OX1VOU1BFQ0lGSUVEEAASFAoQQUNUSU9OX1JFQ09OQ0lMRRABEhIKDkFDVElPTl9TVVNQRU5EEAISEQoNQUNUSU9OX1JFU1VNRRADEhMKD0FDVElPTl9ST0xMQkFDSxAEEhAKDEFDVElPTl9BQk9SVBAFEhIKDkFDVElPTl9BUFBST1ZFEAYyhAIKDExvZ2luU2VydmljZRJZCgpMaXN0TG9naW5zEiQud2hlZWxob3VzZS53ZWIudjEuTGlzdExvZ2luc1JlcXVlc3QaJS53aGVlbGhvdXNlLndlYi52MS5MaXN0TG9naW5zUmVzcG9uc2USSgoFTG9nSW4SHy53aGVlbGhvdXNlLndlYi52MS5Mb2dJblJlcXVlc3QaIC53aGVlbGhvdXNlLndlYi52MS5Mb2dJblJlc3BvbnNlEk0KBkxvZ091dBIgLndoZWVsaG91c2Uud2ViLnYxLkxvZ091dFJlcXVlc3QaIS53aGVlbGhvdXNlLndlYi52MS5Mb2dPdXRSZXNwb25zZTKQCQoLUGFnZVNlcnZpY2USTAoFV2F0Y2gSHy53aGVlbGhvdXNlLndlYi52MS5XYXRjaFJlcXVlc3QaIC53aGVlbGhvdXNlLndlYi52MS5XYXRjaFJlc3BvbnNlMAESWQoKR2V0UmVsZWFzZRIkLndoZWVsaG91c2Uud2ViLnYxLkdldFJlbGVhc2VSZXF1ZXN0GiUud2hlZWxob3VzZS53ZWIudjEuR2V0UmVsZWFzZVJlc3BvbnNlElYKCUdldFNvdXJjZRIjLndoZWVsaG91c2Uud2ViLnYxLkdldFNvdXJjZVJlcXVlc3QaJC53aGVlbGhvdXNlLndlYi52MS5HZXRTb3VyY2VSZXNwb25zZRJcCgtMaXN0T2JqZWN0cxIlLndoZWVsaG91c2Uud2ViLnYxLkxpc3RPYmplY3RzUmVxdWVzdBomLndoZWVsaG91c2Uud2ViLnYxLkxpc3RPYmplY3RzUmVzcG9uc2USWQoKTGlzdEV2ZW50cxIkLndoZWVsaG91c2Uud2ViLnYxLkxpc3RFdmVudHNSZXF1ZXN0GiUud2hlZWxob3VzZS53ZWIudjEuTGlzdEV2ZW50c1Jlc3BvbnNlEk0KBkdldExvZxIgLndoZWVsaG91c2Uud2ViLnYxLkdldExvZ1JlcXVlc3QaIS53aGVlbGhvdXNlLndlYi52MS5HZXRMb2dSZXNwb25zZRJZCgpMaXN0VmFsdWVzEiQud2hlZWxob3VzZS53ZWIudjEuTGlzdFZhbHVlc1JlcXVlc3QaJS53aGVlbGhvdXNlLndlYi52MS5MaXN0VmFsdWVzUmVzcG9uc2USXAoLTGlzdENoYW5nZXMSJS53aGVlbGhvdXNlLndlYi52MS5MaXN0Q2hhbmdlc1JlcXVlc3QaJi53aGVlbGhvdXNlLndlYi52MS5MaXN0Q2hhbmdlc1Jlc3BvbnNlElAKB0dldERpZmYSIS53aGVlbGhvdXNlLndlYi52MS5HZXREaWZmUmVxdWVzdBoiLndoZWVsaG91c2Uud2ViLnYxLkdldERpZmZSZXNwb25zZRJQCgdHZXRQbGFuEiEud2hlZWxob3VzZS53ZWIudjEuR2V0UGxhblJlcXVlc3QaIi53aGVlbGhvdXNlLndlYi52MS5HZXRQbGFuUmVzcG9uc2USXAoLTGlzdE1vZHVsZXMSJS53aGVlbGhvdXNlLndlYi52MS5MaXN0TW9kdWxlc1JlcXVlc3QaJi53aGVlbGhvdXNlLndlYi52MS5MaXN0TW9kdWxlc1Jlc3BvbnNlEmIKDVByZXZpZXdBY3Rpb24SJy53aGVlbGhvdXNlLndlYi52MS5QcmV2aWV3QWN0aW9uUmVxdWVzdBooLndoZWVsaG91c2Uud2ViLnYxLlByZXZpZXdBY3Rpb25SZXNwb25zZRJZCgpUYWtlQWN0aW9uEiQud2hlZWxob3VzZS53ZWIudjEuVGFrZUFjdGlvblJlcXVlc3QaJS53aGVlbGhvdXNlLndlYi52MS5UYWtlQWN0aW9uUmVzcG9uc2VCSVpHZ2l0aHViLmNvbS93aGVlbGhvdXNlLW9wZXJhdG9yL3doZWVsaG91c2UvcHJvdG8vd2hlZWxob3VzZS93ZWIvdjE7d2VidjFiBnByb3RvMw", [file_google_protobuf_timestamp, file_wheelhouse_api_v1_api]);
 
 /**
  * @generated from message wheelhouse.web.v1.ListLoginsRequest
@@ -167,6 +167,13 @@ export type WatchResponse = Message<"wheelhouse.web.v1.WatchResponse"> & {
    * @generated from field: string stale = 6;
    */
   stale: string;
+
+  /**
+   * With stale: when the server last followed the cluster. Unset if it never has.
+   *
+   * @generated from field: google.protobuf.Timestamp current_at = 7;
+   */
+  currentAt?: Timestamp | undefined;
 };
 
 /**
@@ -384,6 +391,13 @@ export type Trouble = Message<"wheelhouse.web.v1.Trouble"> & {
    * @generated from field: string commit = 9;
    */
   commit: string;
+
+  /**
+   * What the plan that waits puts at stake. The message leaves it out.
+   *
+   * @generated from field: string risk = 10;
+   */
+  risk: string;
 };
 
 /**
@@ -513,6 +527,13 @@ export type Item = Message<"wheelhouse.web.v1.Item"> & {
    * @generated from field: string resource_version = 9;
    */
   resourceVersion: string;
+
+  /**
+   * What the plan that waits would destroy.
+   *
+   * @generated from field: string risk = 10;
+   */
+  risk: string;
 };
 
 /**
@@ -963,6 +984,42 @@ export const EventSchema: GenMessage<Event> = /*@__PURE__*/
   messageDesc(file_wheelhouse_web_v1_web, 28);
 
 /**
+ * @generated from message wheelhouse.web.v1.ListEventsRequest
+ */
+export type ListEventsRequest = Message<"wheelhouse.web.v1.ListEventsRequest"> & {
+  /**
+   * @generated from field: string name = 1;
+   */
+  name: string;
+};
+
+/**
+ * Describes the message wheelhouse.web.v1.ListEventsRequest.
+ * Use `create(ListEventsRequestSchema)` to create a new message.
+ */
+export const ListEventsRequestSchema: GenMessage<ListEventsRequest> = /*@__PURE__*/
+  messageDesc(file_wheelhouse_web_v1_web, 29);
+
+/**
+ * @generated from message wheelhouse.web.v1.ListEventsResponse
+ */
+export type ListEventsResponse = Message<"wheelhouse.web.v1.ListEventsResponse"> & {
+  /**
+   * The newest first.
+   *
+   * @generated from field: repeated wheelhouse.web.v1.Event events = 1;
+   */
+  events: Event[];
+};
+
+/**
+ * Describes the message wheelhouse.web.v1.ListEventsResponse.
+ * Use `create(ListEventsResponseSchema)` to create a new message.
+ */
+export const ListEventsResponseSchema: GenMessage<ListEventsResponse> = /*@__PURE__*/
+  messageDesc(file_wheelhouse_web_v1_web, 30);
+
+/**
  * @generated from message wheelhouse.web.v1.GetLogRequest
  */
 export type GetLogRequest = Message<"wheelhouse.web.v1.GetLogRequest"> & {
@@ -994,7 +1051,7 @@ export type GetLogRequest = Message<"wheelhouse.web.v1.GetLogRequest"> & {
  * Use `create(GetLogRequestSchema)` to create a new message.
  */
 export const GetLogRequestSchema: GenMessage<GetLogRequest> = /*@__PURE__*/
-  messageDesc(file_wheelhouse_web_v1_web, 29);
+  messageDesc(file_wheelhouse_web_v1_web, 31);
 
 /**
  * @generated from message wheelhouse.web.v1.GetLogResponse
@@ -1013,7 +1070,7 @@ export type GetLogResponse = Message<"wheelhouse.web.v1.GetLogResponse"> & {
  * Use `create(GetLogResponseSchema)` to create a new message.
  */
 export const GetLogResponseSchema: GenMessage<GetLogResponse> = /*@__PURE__*/
-  messageDesc(file_wheelhouse_web_v1_web, 30);
+  messageDesc(file_wheelhouse_web_v1_web, 32);
 
 /**
  * @generated from message wheelhouse.web.v1.ListValuesRequest
@@ -1030,7 +1087,7 @@ export type ListValuesRequest = Message<"wheelhouse.web.v1.ListValuesRequest"> &
  * Use `create(ListValuesRequestSchema)` to create a new message.
  */
 export const ListValuesRequestSchema: GenMessage<ListValuesRequest> = /*@__PURE__*/
-  messageDesc(file_wheelhouse_web_v1_web, 31);
+  messageDesc(file_wheelhouse_web_v1_web, 33);
 
 /**
  * @generated from message wheelhouse.web.v1.ListValuesResponse
@@ -1047,7 +1104,7 @@ export type ListValuesResponse = Message<"wheelhouse.web.v1.ListValuesResponse">
  * Use `create(ListValuesResponseSchema)` to create a new message.
  */
 export const ListValuesResponseSchema: GenMessage<ListValuesResponse> = /*@__PURE__*/
-  messageDesc(file_wheelhouse_web_v1_web, 32);
+  messageDesc(file_wheelhouse_web_v1_web, 34);
 
 /**
  * @generated from message wheelhouse.web.v1.ListChangesRequest
@@ -1064,7 +1121,7 @@ export type ListChangesRequest = Message<"wheelhouse.web.v1.ListChangesRequest">
  * Use `create(ListChangesRequestSchema)` to create a new message.
  */
 export const ListChangesRequestSchema: GenMessage<ListChangesRequest> = /*@__PURE__*/
-  messageDesc(file_wheelhouse_web_v1_web, 33);
+  messageDesc(file_wheelhouse_web_v1_web, 35);
 
 /**
  * @generated from message wheelhouse.web.v1.ListChangesResponse
@@ -1083,7 +1140,7 @@ export type ListChangesResponse = Message<"wheelhouse.web.v1.ListChangesResponse
  * Use `create(ListChangesResponseSchema)` to create a new message.
  */
 export const ListChangesResponseSchema: GenMessage<ListChangesResponse> = /*@__PURE__*/
-  messageDesc(file_wheelhouse_web_v1_web, 34);
+  messageDesc(file_wheelhouse_web_v1_web, 36);
 
 /**
  * @generated from message wheelhouse.web.v1.Change
@@ -1154,7 +1211,7 @@ export type Change = Message<"wheelhouse.web.v1.Change"> & {
  * Use `create(ChangeSchema)` to create a new message.
  */
 export const ChangeSchema: GenMessage<Change> = /*@__PURE__*/
-  messageDesc(file_wheelhouse_web_v1_web, 35);
+  messageDesc(file_wheelhouse_web_v1_web, 37);
 
 /**
  * @generated from message wheelhouse.web.v1.GetDiffRequest
@@ -1181,7 +1238,7 @@ export type GetDiffRequest = Message<"wheelhouse.web.v1.GetDiffRequest"> & {
  * Use `create(GetDiffRequestSchema)` to create a new message.
  */
 export const GetDiffRequestSchema: GenMessage<GetDiffRequest> = /*@__PURE__*/
-  messageDesc(file_wheelhouse_web_v1_web, 36);
+  messageDesc(file_wheelhouse_web_v1_web, 38);
 
 /**
  * @generated from message wheelhouse.web.v1.GetDiffResponse
@@ -1205,7 +1262,7 @@ export type GetDiffResponse = Message<"wheelhouse.web.v1.GetDiffResponse"> & {
  * Use `create(GetDiffResponseSchema)` to create a new message.
  */
 export const GetDiffResponseSchema: GenMessage<GetDiffResponse> = /*@__PURE__*/
-  messageDesc(file_wheelhouse_web_v1_web, 37);
+  messageDesc(file_wheelhouse_web_v1_web, 39);
 
 /**
  * @generated from message wheelhouse.web.v1.GetPlanRequest
@@ -1222,7 +1279,7 @@ export type GetPlanRequest = Message<"wheelhouse.web.v1.GetPlanRequest"> & {
  * Use `create(GetPlanRequestSchema)` to create a new message.
  */
 export const GetPlanRequestSchema: GenMessage<GetPlanRequest> = /*@__PURE__*/
-  messageDesc(file_wheelhouse_web_v1_web, 38);
+  messageDesc(file_wheelhouse_web_v1_web, 40);
 
 /**
  * @generated from message wheelhouse.web.v1.GetPlanResponse
@@ -1239,7 +1296,7 @@ export type GetPlanResponse = Message<"wheelhouse.web.v1.GetPlanResponse"> & {
  * Use `create(GetPlanResponseSchema)` to create a new message.
  */
 export const GetPlanResponseSchema: GenMessage<GetPlanResponse> = /*@__PURE__*/
-  messageDesc(file_wheelhouse_web_v1_web, 39);
+  messageDesc(file_wheelhouse_web_v1_web, 41);
 
 /**
  * @generated from message wheelhouse.web.v1.ListModulesRequest
@@ -1252,7 +1309,7 @@ export type ListModulesRequest = Message<"wheelhouse.web.v1.ListModulesRequest">
  * Use `create(ListModulesRequestSchema)` to create a new message.
  */
 export const ListModulesRequestSchema: GenMessage<ListModulesRequest> = /*@__PURE__*/
-  messageDesc(file_wheelhouse_web_v1_web, 40);
+  messageDesc(file_wheelhouse_web_v1_web, 42);
 
 /**
  * @generated from message wheelhouse.web.v1.ListModulesResponse
@@ -1289,7 +1346,7 @@ export type ListModulesResponse = Message<"wheelhouse.web.v1.ListModulesResponse
  * Use `create(ListModulesResponseSchema)` to create a new message.
  */
 export const ListModulesResponseSchema: GenMessage<ListModulesResponse> = /*@__PURE__*/
-  messageDesc(file_wheelhouse_web_v1_web, 41);
+  messageDesc(file_wheelhouse_web_v1_web, 43);
 
 /**
  * Offer is an action that fits an object's state.
@@ -1315,7 +1372,7 @@ export type Offer = Message<"wheelhouse.web.v1.Offer"> & {
  * Use `create(OfferSchema)` to create a new message.
  */
 export const OfferSchema: GenMessage<Offer> = /*@__PURE__*/
-  messageDesc(file_wheelhouse_web_v1_web, 42);
+  messageDesc(file_wheelhouse_web_v1_web, 44);
 
 /**
  * Intent is an action on a release or a Source.
@@ -1372,7 +1429,7 @@ export type Intent = Message<"wheelhouse.web.v1.Intent"> & {
  * Use `create(IntentSchema)` to create a new message.
  */
 export const IntentSchema: GenMessage<Intent> = /*@__PURE__*/
-  messageDesc(file_wheelhouse_web_v1_web, 43);
+  messageDesc(file_wheelhouse_web_v1_web, 45);
 
 /**
  * @generated from message wheelhouse.web.v1.PreviewActionRequest
@@ -1389,7 +1446,7 @@ export type PreviewActionRequest = Message<"wheelhouse.web.v1.PreviewActionReque
  * Use `create(PreviewActionRequestSchema)` to create a new message.
  */
 export const PreviewActionRequestSchema: GenMessage<PreviewActionRequest> = /*@__PURE__*/
-  messageDesc(file_wheelhouse_web_v1_web, 44);
+  messageDesc(file_wheelhouse_web_v1_web, 46);
 
 /**
  * @generated from message wheelhouse.web.v1.PreviewActionResponse
@@ -1425,7 +1482,7 @@ export type PreviewActionResponse = Message<"wheelhouse.web.v1.PreviewActionResp
  * Use `create(PreviewActionResponseSchema)` to create a new message.
  */
 export const PreviewActionResponseSchema: GenMessage<PreviewActionResponse> = /*@__PURE__*/
-  messageDesc(file_wheelhouse_web_v1_web, 45);
+  messageDesc(file_wheelhouse_web_v1_web, 47);
 
 /**
  * @generated from message wheelhouse.web.v1.TakeActionRequest
@@ -1442,7 +1499,7 @@ export type TakeActionRequest = Message<"wheelhouse.web.v1.TakeActionRequest"> &
  * Use `create(TakeActionRequestSchema)` to create a new message.
  */
 export const TakeActionRequestSchema: GenMessage<TakeActionRequest> = /*@__PURE__*/
-  messageDesc(file_wheelhouse_web_v1_web, 46);
+  messageDesc(file_wheelhouse_web_v1_web, 48);
 
 /**
  * @generated from message wheelhouse.web.v1.TakeActionResponse
@@ -1459,7 +1516,7 @@ export type TakeActionResponse = Message<"wheelhouse.web.v1.TakeActionResponse">
  * Use `create(TakeActionResponseSchema)` to create a new message.
  */
 export const TakeActionResponseSchema: GenMessage<TakeActionResponse> = /*@__PURE__*/
-  messageDesc(file_wheelhouse_web_v1_web, 47);
+  messageDesc(file_wheelhouse_web_v1_web, 49);
 
 /**
  * Standing sorts the many states into the few that a person tells apart at a glance.
@@ -1670,6 +1727,16 @@ export const PageService: GenService<{
     methodKind: "unary";
     input: typeof ListObjectsRequestSchema;
     output: typeof ListObjectsResponseSchema;
+  },
+  /**
+   * ListEvents gives the Events of the service config itself.
+   *
+   * @generated from rpc wheelhouse.web.v1.PageService.ListEvents
+   */
+  listEvents: {
+    methodKind: "unary";
+    input: typeof ListEventsRequestSchema;
+    output: typeof ListEventsResponseSchema;
   },
   /**
    * @generated from rpc wheelhouse.web.v1.PageService.GetLog
