@@ -27,6 +27,11 @@ type Surveyed struct {
 	HeldBy []string
 }
 
+// InCycle reports whether it waits for dependencies that form a cycle.
+func (r Surveyed) InCycle() bool {
+	return r.State == api.ReasonWaitingInstallDependency && strings.Contains(r.Message, "form a cycle")
+}
+
 // Trouble is a root cause that needs a person.
 type Trouble struct {
 	// Title is the name of a release, or else names a repository, a missing dependency or a cycle.
@@ -57,6 +62,9 @@ func (s *Snapshot) Survey(now time.Time) *Survey {
 		for _, fault := range faults {
 			sharedBy[fault], r.Standing = append(sharedBy[fault], name), Failing
 		}
+		if r.InCycle() {
+			r.Standing = Failing
+		}
 		v.Releases[name] = r
 	}
 
@@ -77,12 +85,12 @@ func (s *Snapshot) Survey(now time.Time) *Survey {
 	for _, name := range names {
 		switch r := v.Releases[name]; {
 		case explained[name]:
+		case r.InCycle():
+			add("A cycle of dependencies", Failing, name)
 		case r.Standing <= NeedsApproval, r.Standing == Paused && waiters[name] != nil:
 			add(name, r.Standing, name)
 		case r.State == api.ReasonWaitingUninstallDependency && r.HeldBy == nil:
 			add(name, r.Standing, name)
-		case r.State == api.ReasonWaitingInstallDependency && strings.Contains(r.Message, "form a cycle"):
-			add("A cycle of dependencies", Failing, name)
 		}
 	}
 	slices.SortStableFunc(v.Troubles, func(a, b Trouble) int {

@@ -10,14 +10,18 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/digest"
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/actions"
-	apiv1 "github.com/wheelhouse-operator/wheelhouse/proto/wheelhouse/api/v1"
+	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	webv1 "github.com/wheelhouse-operator/wheelhouse/proto/wheelhouse/web/v1"
+	"github.com/wheelhouse-operator/wheelhouse/services/web/internal/present"
 )
 
 // planWithin is how long a preview waits for the executor, before it goes by the status.
 const planWithin = 3 * time.Second
+
+var errSuspended = errors.New("it is suspended, so nothing is retried or repaired until it is resumed")
 
 func releaseOffers(ctx context.Context, about actions.Subject) ([]*webv1.Offer, error) {
 	ssc := about.SSC
@@ -28,8 +32,10 @@ func releaseOffers(ctx context.Context, about actions.Subject) ([]*webv1.Offer, 
 	if ssc.Status.PendingPlan != "" {
 		o.add(webv1.Action_ACTION_APPROVE, nil)
 	}
-	o.add(webv1.Action_ACTION_RECONCILE, nil)
-	if !serviceconfig.RequestsOf(ssc).Suspended {
+	if serviceconfig.RequestsOf(ssc).Suspended {
+		o.add(webv1.Action_ACTION_RECONCILE, errSuspended)
+	} else {
+		o.add(webv1.Action_ACTION_RECONCILE, nil)
 		o.add(webv1.Action_ACTION_SUSPEND, nil)
 	}
 	if len(actions.Resume(ssc)) > 0 {
@@ -38,13 +44,17 @@ func releaseOffers(ctx context.Context, about actions.Subject) ([]*webv1.Offer, 
 	release, noWayBack := about.Open(ctx)
 	if apierrors.IsForbidden(noWayBack) {
 		noWayBack = fmt.Errorf("a rollback needs the right to list Secrets in %s, where Helm keeps its records", ssc.Spec.Namespace)
-	} else if _, none := release.LastHealthy(); noWayBack == nil && none != nil {
+	} else if last, none := release.LastHealthy(); noWayBack == nil && none != nil {
 		noWayBack = errors.New("no earlier revision is known to have been healthy")
+	} else if noWayBack == nil && present.HeldAt(ssc, last.Revision) {
+		noWayBack = fmt.Errorf("it has been rolled back to revision %d already", last.Revision)
 	} else if noWayBack == nil {
 		_, noWayBack = actions.RollbackTarget(release, 0)
 	}
 	o.add(webv1.Action_ACTION_ROLLBACK, cmp.Or(about.CheckWritable(true), noWayBack))
-	if _, err := actions.AbortEffect(ssc, release.History.Last(), release.RunningHooks(ctx)); err == nil {
+	hooks := release.RunningHooks(ctx)
+	aborted := hooks == nil && serviceconfig.RequestsOf(ssc).Abort != "" && serviceconfig.Readiness(ssc).Reason == api.ReasonReleaseAborted
+	if _, err := actions.AbortEffect(ssc, release.History.Last(), hooks); err == nil && !aborted {
 		o.add(webv1.Action_ACTION_ABORT, about.CheckWritable(true))
 	}
 	return o.all, nil
@@ -61,19 +71,20 @@ func (s *Server) prepareForRelease(ctx context.Context, intent *webv1.Intent, ex
 func (s *Server) releaseStep(ctx context.Context, about actions.Subject, intent *webv1.Intent, explain bool) (_ *step, err error) {
 	ssc, asked := about.SSC, serviceconfig.RequestsOf(about.SSC)
 	st := newStep(ssc, serviceconfig.Resource, ssc.Name, intent)
-	// What these three do depends on the input, the revision and what others have asked for.
-	state := digest.Of(fmt.Sprint(ssc.UID, ssc.Generation, asked, ssc.Status.AppliedRevision, ssc.Status.HelmRevision))
+	// What a resume, a rollback or an abort does depends on the input, the revision and what others have asked for.
+	// The status lags behind the patches, so they count by themselves.
+	patches := serviceconfig.PatchesDigest(about.Patches)
+	state := digest.Of(fmt.Sprint(ssc.UID, ssc.Generation, asked, ssc.Status.AppliedRevision, ssc.Status.HelmRevision), patches)
 	intent.Seen = ""
 
 	switch intent.Action {
 	case webv1.Action_ACTION_RECONCILE:
 		if asked.Suspended {
-			st.say(ssc.Name + " is suspended, so nothing is retried or repaired until it is resumed")
-			break
+			return nil, changed(errSuspended)
 		}
 		st.say("wheelhouse looks at " + ssc.Name + " now: it retries what has failed, and repairs drift")
 		if explain {
-			st.preview.Plan = s.planOrNil(ctx, about, false)
+			s.showPlan(ctx, st, about, false)
 		}
 	case webv1.Action_ACTION_SUSPEND:
 		if asked.Suspended {
@@ -83,14 +94,20 @@ func (s *Server) releaseStep(ctx context.Context, about actions.Subject, intent 
 			"An operation under way stops before its next write, and a hook that runs is left running",
 			"Health is still judged, and dependents go by it")
 	case webv1.Action_ACTION_RESUME:
-		if st.writes, intent.Seen = actions.Resume(ssc), state; len(st.writes) == 0 {
+		// The effects name the drift that would be undone.
+		intent.Seen = digest.Of(state, fmt.Sprint(actions.ResumeEffects(ssc, nil)))
+		if st.writes = actions.Resume(ssc); len(st.writes) == 0 {
 			return nil, changed(fmt.Errorf("%s has nothing to resume: %s", ssc.Name, cmp.Or(actions.StillStopped(ssc), "it is neither suspended nor held")))
 		}
 		if explain {
-			st.preview.Plan = s.planOrNil(ctx, about, true)
 			release, _ := about.Open(ctx) // not everybody may read the records
-			st.say(ssc.Name + " returns to what is declared")
+			if serviceconfig.BeingRemoved(ssc) && ssc.Status.Release != nil {
+				st.say(ssc.Name + " is uninstalled. That deletes its objects, and can destroy their data")
+			} else {
+				st.say(ssc.Name + " returns to what is declared, and edits that were made by hand are undone")
+			}
 			st.say(actions.ResumeEffects(ssc, release.History.Last())...)
+			s.showPlan(ctx, st, about, true)
 		}
 	case webv1.Action_ACTION_ROLLBACK, webv1.Action_ACTION_ABORT:
 		if err := cmp.Or(about.CheckWritable(true), st.goBack(ctx, about)); err != nil {
@@ -101,6 +118,13 @@ func (s *Server) releaseStep(ctx context.Context, about actions.Subject, intent 
 			st.preview.Command += " --resume"
 		}
 	case webv1.Action_ACTION_APPROVE:
+		switch status := &ssc.Status; {
+		case status.PendingPlan != "" && status.PendingPlan != intent.Plan:
+			return nil, changed(fmt.Errorf("the plan that waits is %s, not %s; close this, and read the present plan", status.PendingPlan, intent.Plan))
+		case status.AppliedGeneration != ssc.Generation || status.AppliedPatchesDigest != patches,
+			status.BlockedInput != "" && status.BlockedInput != serviceconfig.InputID(ssc):
+			return nil, changed(fmt.Errorf("the input of %s has changed, and its new plan is not made yet; close this, and plan again", ssc.Name))
+		}
 		if st.writes, err = actions.Approve(ssc, intent.Plan); err != nil {
 			return nil, changed(err)
 		}
@@ -134,10 +158,12 @@ func (st *step) goBack(ctx context.Context, about actions.Subject) error {
 	return err
 }
 
-// planOrNil does without the executor, since a person must be able to act while it is down.
-func (s *Server) planOrNil(ctx context.Context, about actions.Subject, resumed bool) *apiv1.PlanResponse {
+// showPlan does without the executor, since a person must be able to act while it is down.
+func (s *Server) showPlan(ctx context.Context, st *step, about actions.Subject, resumed bool) {
 	ctx, cancel := context.WithTimeout(ctx, planWithin)
 	defer cancel()
-	plan, _ := s.plan(ctx, about.SSC, resumed)
-	return plan
+	var err error
+	if st.preview.Plan, err = s.plan(ctx, about.SSC, resumed); err != nil {
+		st.say("No plan could be made, so the exact effect is not known: " + kube.Printable(err.Error()))
+	}
 }

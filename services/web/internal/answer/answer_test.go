@@ -8,7 +8,9 @@ import (
 
 	"connectrpc.com/connect"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/actions"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	"github.com/wheelhouse-operator/wheelhouse/libs/api/wheelhouse/v1alpha1"
@@ -64,10 +66,11 @@ func TestAnActionOnASuspendedReleaseSaysThatItWaits(t *testing.T) {
 				ssc.Annotations = map[string]string{api.AnnotationSuspend: ""}
 			}
 			st, err := new(Server).releaseStep(t.Context(), actions.Subject{SSC: ssc}, &webv1.Intent{Action: action, Plan: "waits"}, false)
-			if err != nil {
-				t.Fatal(err)
+			said := fmt.Sprint(err)
+			if err == nil {
+				said = fmt.Sprint(st.preview.Effects)
 			}
-			if said := fmt.Sprint(st.preview.Effects); strings.Contains(said, "until it is resumed") != suspended || strings.Contains(said, " now") == suspended {
+			if strings.Contains(said, "until it is resumed") != suspended || strings.Contains(said, " now") == suspended {
 				t.Errorf("%s, suspended %t: %s", action, suspended, said)
 			}
 		}
@@ -105,5 +108,38 @@ func TestOnePersonCannotTakeAllStreams(t *testing.T) {
 	done()
 	if _, err := s.open("late"); err != nil {
 		t.Errorf("a place was not given back: %v", err)
+	}
+}
+
+func TestAnActionKeepsToWhatWasShownWhileTheStatusLags(t *testing.T) {
+	for name, tt := range map[string]struct {
+		change   func(*actions.Subject)
+		newInput bool
+	}{
+		"a new patch": {func(s *actions.Subject) { s.Patches = make([]api.ShturvalServicePatch, 1) }, true},
+		"an edit":     {func(s *actions.Subject) { s.SSC.Generation++ }, true},
+		"input that is merged, and not yet planned": {func(s *actions.Subject) {
+			s.SSC.Status.BlockedInput = serviceconfig.InputID(s.SSC)
+			s.SSC.Status.AppliedRevision++
+		}, true},
+		"drift": {func(s *actions.Subject) {
+			s.SSC.Status.Conditions = []metav1.Condition{{Type: api.ConditionSync, Status: metav1.ConditionFalse, Reason: api.ReasonSuspended, Message: "It was scaled"}}
+		}, false},
+	} {
+		about := actions.Subject{SSC: &api.ShturvalServiceConfig{Status: api.ServiceConfigStatus{PendingPlan: "waits"}}}
+		about.SSC.Annotations = map[string]string{api.AnnotationSuspend: ""}
+		prepare := func(action webv1.Action) (seen string, err error) {
+			intent := &webv1.Intent{Action: action, Plan: "waits"}
+			_, err = new(Server).releaseStep(t.Context(), about, intent, false)
+			return intent.Seen, err
+		}
+		shown, _ := prepare(webv1.Action_ACTION_RESUME)
+		tt.change(&about)
+		if now, err := prepare(webv1.Action_ACTION_RESUME); err != nil || now == shown {
+			t.Errorf("a resume does not notice %s: %v", name, err)
+		}
+		if _, err := prepare(webv1.Action_ACTION_APPROVE); (err != nil) != tt.newInput {
+			t.Errorf("after %s, an approval gives %v", name, err)
+		}
 	}
 }

@@ -91,7 +91,8 @@ func sourceStep(source *v1alpha1.Source, intent *webv1.Intent) (*step, error) {
 			return nil, changed(fmt.Errorf("%s has nothing to resume: it is not suspended", source.Name))
 		}
 		st.writes, intent.Seen = actions.Annotations{}.Resuming(true), digest.Of(fmt.Sprint(asked))
-		st.say("The latest commit of "+source.Name+" is applied, and edits that were made by hand to its objects are undone",
+		st.say("The latest commit of "+source.Name+" is applied, whatever the remote has by then. It may be one that this page has not shown",
+			"Edits that were made by hand to its objects are undone",
 			"To see what that changes, run `wheelhouse plan -f . --source "+source.Name+"` in a checkout")
 	case webv1.Action_ACTION_APPROVE:
 		if intent.Plan == "" || intent.Plan != source.Status.PendingPlan {

@@ -121,7 +121,7 @@ func Changes(release *revisions.Release, changes []revisions.Change) (all []*web
 			}
 		}
 		_, err := release.Target(c.Revision)
-		change.CanReturn = err == nil && c.Revision != release.History.Last().Revision
+		change.CanReturn = err == nil && c.Revision != release.History.Last().Revision && !HeldAt(release.SSC, c.Revision)
 		all = append(all, change)
 	}
 	return all

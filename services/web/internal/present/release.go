@@ -62,10 +62,27 @@ func (f *facts) addAt(label, text string, at *metav1.Time) {
 	}
 }
 
+// stateOf tells the waits for a dependency that cannot end from those that can.
+func stateOf(r overview.Surveyed) string {
+	switch {
+	case r.InCycle():
+		return "Cycle"
+	case r.State == api.ReasonWaitingInstallDependency && r.Standing == overview.Failing:
+		return "MissingDependency"
+	}
+	return r.State
+}
+
+// HeldAt reports whether a rollback that a person has asked for holds a release at a revision.
+func HeldAt(ssc *api.ShturvalServiceConfig, revision int) bool {
+	target, none := serviceconfig.RequestsOf(ssc).RollbackTarget()
+	return none == nil && target == revision && serviceconfig.Readiness(ssc).Reason == api.ReasonReleaseRollback
+}
+
 // Release is a row of the overview.
 func Release(ssc *api.ShturvalServiceConfig, r overview.Surveyed) *webv1.Release {
 	row := &webv1.Release{
-		Name: r.Name, Namespace: r.Namespace, Chart: r.Chart, Version: r.Version, Standing: standings[r.Standing], State: r.State,
+		Name: r.Name, Namespace: r.Namespace, Chart: r.Chart, Version: r.Version, Standing: standings[r.Standing], State: stateOf(r),
 		Message: r.Summary(), Suspended: r.Suspended, Needs: slices.Clone(ssc.Spec.Dependency), Class: serviceconfig.Class(ssc), HeldBy: r.HeldBy,
 		PendingPlan: ssc.Status.PendingPlan, Source: ssc.Labels[v1alpha1.LabelSource], ResourceVersion: ssc.ResourceVersion,
 	}
@@ -89,7 +106,7 @@ func Troubles(s *overview.Snapshot, survey *overview.Survey) *webv1.Troubles {
 		}
 		message, risk := splitRisk(root.Message)
 		all.First = append(all.First, &webv1.Trouble{
-			Title: t.Title, Release: t.Release, Standing: standings[t.Standing], State: survey.Releases[t.Release].State,
+			Title: t.Title, Release: t.Release, Standing: standings[t.Standing], State: stateOf(survey.Releases[t.Release]),
 			Message: message, Risk: risk, Advice: root.Advice, Holds: t.Holds[:min(len(t.Holds), holdsSent)], HoldsCount: int32(len(t.Holds)),
 			Commit: serviceconfig.DescribeCommit(commit),
 		})

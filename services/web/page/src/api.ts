@@ -10,11 +10,12 @@ const logoutKey = "wheelhouse-logout";
 export const loggedOut = new Store<string | undefined>(undefined);
 
 /** Moves the token of `wheelhouse ui` out of the address bar, to where the other tabs of this port find it. */
-function takeToken(): void {
+function takeToken(event?: HashChangeEvent): void {
   const token = /^#token=(\w+)$/.exec(location.hash)?.[1];
   if (token === undefined) return;
   localStorage.setItem(tokenKey, token);
-  history.replaceState(null, "", "#/");
+  // A tab that showed the login returns to the link that it was opened with.
+  history.replaceState(null, "", (event && new URL(event.oldURL).hash) || "#/");
   loggedOut.set(undefined);
 }
 

@@ -247,8 +247,8 @@ test("an approval covers the plan on the screen, and no later one", async () => 
 
   await patch("kafka-later", "kafka", { greeting: "a later edit" });
   await shows(page, "This plan has changed");
-  await page.getByRole("dialog").locator("[type=submit]").click();
   await shows(page.getByRole("dialog"), "This has changed");
+  assert.ok(await page.getByRole("dialog").locator("[type=submit]").isDisabled());
   await button(page, "Cancel").click();
   assert.ok(await button(page, "Approve").isDisabled());
   assert.doesNotMatch(await field("kafka", "metadata.annotations"), /approve/);
@@ -264,7 +264,8 @@ test("an approval covers the plan on the screen, and no later one", async () => 
 test("suspend, resume and reconcile show their effect and command, and are recorded", async () => {
   const page = await open("#/releases/kyverno");
   await button(page, "Suspend").click();
-  await page.getByLabel("Reason").fill("it's Friday");
+  await page.getByLabel("Reason").waitFor();
+  await page.keyboard.type("it's Friday");
   await shows(page.getByRole("dialog"), "Every write to kyverno stops", `wheelhouse suspend kyverno --reason 'it'\\''s Friday'`);
   await inspect(page, "ask-suspend");
   await page.getByLabel("Reason").press("Enter");
@@ -282,9 +283,11 @@ test("suspend, resume and reconcile show their effect and command, and are recor
 test("an action promises nothing on a suspended release, or when its answer is lost", async () => {
   const page = await open("#/releases/velero");
   await page.route("**/*/TakeAction", (route) => route.abort());
-  await button(page, "Reconcile").click();
+  await shows(page, "nothing is retried or repaired until it is resumed");
+  assert.ok(await button(page, "Reconcile").isDisabled());
+  await button(page, "Resume").click();
   const question = page.getByRole("dialog");
-  await shows(question, "nothing is retried or repaired until it is resumed");
+  await shows(question, "wheelhouse resume velero");
   await question.locator("[type=submit]").click();
   await shows(question, "This may or may not have been done");
 });
@@ -297,6 +300,7 @@ test("a hook shows with its log, and an abort ends it", async () => {
   await shows(page, "Applying migration 0042");
   await act(page, "Abort", "This ends the hook Job monitoring/alertmanager-migrate", "wheelhouse abort alertmanager");
   await shows(page, "Aborted");
+  await button(page, "Abort").waitFor({ state: "detached", timeout: 20_000 });
 });
 
 test("a rollback shows its diff, and rows leave a filter and the graph's path as the platform mends", async () => {
@@ -408,9 +412,10 @@ test("wheelhouse ui works while wheelhouse is down, and markup stays text", asyn
   );
   const url = new URL(await control("start-ui"));
   const page = watched(await (await browser.newContext({ viewport: desktop })).newPage());
-  await page.goto(url.origin);
+  await page.goto(`${url.origin}/#/sources`);
   await shows(page, "Open the URL that wheelhouse ui has printed");
   await page.goto(url.href);
+  await shows(page, "Repositories");
   for (const route of ["#/", "#/releases/harbor"]) {
     await go(page, route);
     await shows(page.getByRole("main"), markup);
@@ -420,6 +425,9 @@ test("wheelhouse ui works while wheelhouse is down, and markup stays text", asyn
   assert.doesNotMatch(page.url(), /token/);
   await act(page, "Suspend", "wheelhouse suspend harbor");
   assert.match(await field("harbor", "metadata.annotations"), /wheelhouse.dev\/suspend/);
+  await button(page, "Resume").click();
+  await shows(page.getByRole("dialog"), "No plan could be made");
+  await button(page, "Cancel").click();
   for (const [tab, text] of [
     ["History", "Install 1.18.0"],
     ["Objects", "Deployment harbor"],

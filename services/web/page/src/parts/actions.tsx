@@ -9,7 +9,7 @@ import { platform } from "../live";
 import { useStore } from "../store";
 import { DataLoss, headline, Plan } from "./plan";
 import { Loading, Notice, toast } from "./states";
-import { Command, Message, Sentence } from "./text";
+import { Command, Message, Sentence, withRightNeeded } from "./text";
 
 const labels: Record<Action, string> = {
   [Action.RECONCILE]: "Reconcile",
@@ -64,7 +64,7 @@ export function ActionButton({ wish, refusal, reasonId, primary, onDone, childre
       >
         {children ?? labels[wish.action]}
       </button>
-      {asking && <Question wish={wish} onClose={() => setAsking(false)} onDone={onDone} />}
+      {asking && <Question wish={wish} withdrawn={refusal} onClose={() => setAsking(false)} onDone={onDone} />}
     </>
   );
 }
@@ -110,8 +110,16 @@ function quoted(text: string): string {
   return `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
+interface QuestionProps {
+  wish: Wish;
+  /** Why the action is no longer offered, if that has happened since it was asked for. */
+  withdrawn?: string;
+  onClose: () => void;
+  onDone?: () => void;
+}
+
 /** Shows what an action would do, and takes exactly that action. */
-function Question({ wish, onClose, onDone }: { wish: Wish; onClose: () => void; onDone?: () => void }): JSX.Element {
+function Question({ wish, withdrawn, onClose, onDone }: QuestionProps): JSX.Element {
   const { kind, name, action, revision, plan } = wish;
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
@@ -120,7 +128,10 @@ function Question({ wish, onClose, onDone }: { wish: Wish; onClose: () => void; 
   const [reason, setReason] = useState("");
   const [busy, setBusy] = useState(false);
   const [failure, setFailure] = useState<{ error: ConnectError; of: unknown }>();
-  const error = preview.error ?? (failure?.of === preview.data ? failure?.error : undefined);
+  const error =
+    preview.error ??
+    (failure?.of === preview.data ? failure?.error : undefined) ??
+    (withdrawn && !busy ? new ConnectError(withdrawn, Code.Aborted) : undefined);
   const shown = preview.data;
   const unknown = failure !== undefined && failure.of === shown && !refusals.includes(failure.error.code);
 
@@ -173,7 +184,7 @@ function Question({ wish, onClose, onDone }: { wish: Wish; onClose: () => void; 
             <ul class="effects">
               {shown.effects.map((effect) => (
                 <li key={effect}>
-                  <Message text={effect} />
+                  <Message text={withRightNeeded(effect)} />
                 </li>
               ))}
             </ul>
@@ -187,7 +198,7 @@ function Question({ wish, onClose, onDone }: { wish: Wish; onClose: () => void; 
           {action === Action.SUSPEND && (
             <label class="field">
               Reason, which others will see
-              <input value={reason} maxLength={200} onInput={(event) => setReason(event.currentTarget.value)} />
+              <input autofocus value={reason} maxLength={200} onInput={(event) => setReason(event.currentTarget.value)} />
             </label>
           )}
         </div>

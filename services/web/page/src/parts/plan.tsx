@@ -69,13 +69,14 @@ export function Changes({ objects }: { objects: ObjectChange[] }): JSX.Element {
   );
 }
 
-export function headline({ action, chart, fromVersion, toVersion }: PlanResponse): string {
+export function headline({ action, name, chart, fromVersion, toVersion }: PlanResponse): string {
   const versions = fromVersion === toVersion ? `, staying at ${toVersion}` : `${fromVersion && ` from ${fromVersion}`} to ${toVersion}`;
+  const release = name && name !== chart ? `${name} (${chart})` : chart;
   const headlines: Record<Action, string> = {
-    [Action.INSTALL]: `Install ${chart} ${toVersion}`,
-    [Action.UPGRADE]: `Upgrade ${chart}${versions}`,
-    [Action.ROLLBACK]: `Roll back ${chart}${versions}`,
-    [Action.UNINSTALL]: chart ? `Uninstall ${chart}` : "Remove what is no longer declared",
+    [Action.INSTALL]: `Install ${release} ${toVersion}`,
+    [Action.UPGRADE]: `Upgrade ${release}${versions}`,
+    [Action.ROLLBACK]: `Roll back ${release}${versions}`,
+    [Action.UNINSTALL]: chart ? `Uninstall ${release}` : "Remove what is no longer declared",
     [Action.REPAIR]: "Repair drift",
     [Action.NONE]: "No change is due",
     [Action.UNSPECIFIED]: "No plan can be made",

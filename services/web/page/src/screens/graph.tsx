@@ -87,6 +87,7 @@ export function Graph(): JSX.Element {
           </datalist>
         </search>
       </header>
+      {focus && !needs.has(focus) && <Empty>No release is named {focus}, so the graph has no focus.</Empty>}
       {!drawing && <Empty>There are too many dependencies to draw. Focus on a release, or show only trouble.</Empty>}
       {shown.size === 0 && <Empty>{troubleOnly ? "Nothing is in trouble." : "There are no releases yet."}</Empty>}
       {drawing && drawing.boxes.length > 0 && <Canvas drawing={drawing} marked={marked} pointed={pointed} node={node} />}

@@ -22,8 +22,8 @@ const outcomes: Record<string, Standing> = {
 export function History({ release, offers }: { release: Release; offers: Offer[] }): JSX.Element {
   const { name } = release;
   const answer = useCall((options) => server.listChanges({ name }, options), { on: release.resourceVersion });
-  // A reconcile is refused for want of the right alone, and a rollback to a named revision needs no more.
-  const refusal = offers.find((offer) => offer.action === Action.RECONCILE)?.refusal;
+  // A suspension or a resume is refused for want of the right alone, and a rollback to a named revision needs no more.
+  const refusal = offers.find((offer) => offer.action === Action.SUSPEND || offer.action === Action.RESUME)?.refusal;
   return (
     <Answered answer={answer}>
       {({ changes }) => (

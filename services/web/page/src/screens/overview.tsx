@@ -18,19 +18,23 @@ export function Overview(): JSX.Element {
   const counts = useMemo(() => new Map(standings.map((s) => [s, all.filter((r) => r.standing === s).length])), [all]);
   const inTrouble = (kind: Kind): Item[] =>
     sections.get(kind)?.items.filter((item) => item.standing === Standing.FAILING || item.standing === Standing.NEEDS_APPROVAL) ?? [];
+  const itemCards = (kind: Kind, what: string, link: (item: Item) => string): { standing: Standing; card: JSX.Element }[] =>
+    inTrouble(kind).map((item) => ({
+      standing: item.standing,
+      card: <ItemCard key={`${what} ${item.name}`} item={item} what={what} link={link(item)} />,
+    }));
   const cards = [
-    ...inTrouble(Kind.SOURCE).map((item) => (
-      <ItemCard key={`source ${item.name}`} item={item} what="Source" link={href("sources", item.name)} />
-    )),
-    ...(troubles?.first ?? []).map((trouble) => <TroubleCard key={trouble.title + trouble.release} trouble={trouble} />),
-    ...inTrouble(Kind.CHANGE_WINDOW).map((item) => (
-      <ItemCard key={`window ${item.name}`} item={item} what="change window" link={href("policies")} />
-    )),
-    ...inTrouble(Kind.NOTIFIER).map((item) => (
-      <ItemCard key={`notifier ${item.name}`} item={item} what="Notifier" link={href("policies")} />
-    )),
-  ];
-  const [first, more] = useFirst(cards, 4);
+    ...(troubles?.first ?? []).map((trouble) => ({
+      standing: trouble.standing,
+      card: <TroubleCard key={trouble.title + trouble.release} trouble={trouble} />,
+    })),
+    ...itemCards(Kind.SOURCE, "Source", (item) => href("sources", item.name)),
+    ...itemCards(Kind.CHANGE_WINDOW, "change window", () => href("policies")),
+    ...itemCards(Kind.NOTIFIER, "Notifier", () => href("policies")),
+  ]
+    .sort((a, b) => a.standing - b.standing)
+    .map(({ card }) => card);
+  const [first, more] = useFirst(cards, 10);
   const needs = cards.length + (troubles?.more ?? 0);
   const ready = counts.get(Standing.READY) ?? 0;
 
@@ -48,7 +52,7 @@ export function Overview(): JSX.Element {
       <header class="headline">
         <div>
           <h1>{headline(needs, stale !== undefined)}</h1>
-          <p class="dim">
+          <p class="dim" hidden={all.length === 0}>
             {ready.toLocaleString("en")} of{" "}
             {stale ? count(all.length, "release was", "releases were") : count(all.length, "release is", "releases are")} ready
           </p>

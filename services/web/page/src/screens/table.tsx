@@ -51,6 +51,9 @@ function select(releases: Release[], query: URLSearchParams): Release[] {
 /** Rows beyond the window that are drawn too, so that the Tab key has somewhere to go. */
 const margin = 12;
 
+/** Up to this many rows are all drawn, so that the browser's own search finds them. */
+const drawnWhole = 300;
+
 /** The rows of a table's body that are in or near the window. All have the height that the styles give. */
 function useVisibleRows(body: RefObject<HTMLElement | null>): { from: number; to: number; height: number } {
   const [rows, setRows] = useState({ from: 0, to: 2 * margin, height: 44 });
@@ -74,7 +77,8 @@ export function ReleaseTable({ releases, counts }: { releases: Release[]; counts
   const { query } = useStore(route);
   const rows = useMemo(() => select(releases, query), [releases, query]);
   const body = useRef<HTMLTableSectionElement>(null);
-  const visible = useVisibleRows(body);
+  const near = useVisibleRows(body);
+  const visible = rows.length <= drawnWhole ? { ...near, from: 0, to: rows.length } : near;
   const from = Math.min(visible.from, Math.max(rows.length - margin, 0));
   const sort = query.get("sort") ?? "state";
   return (

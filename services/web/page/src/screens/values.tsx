@@ -23,7 +23,7 @@ export function Values({ release }: { release: Release }): JSX.Element {
           <header>
             <div>
               <h2>Values</h2>
-              <span class="dim">The chart's own defaults come last. What is secret shows as ***</span>
+              <span class="dim">The chart's own defaults come last. Values that come from Secrets show as ***</span>
             </div>
             <input
               type="search"
