@@ -23,11 +23,16 @@ const (
 	// A watch that lasts this long is renewed. After a shorter one, etcd may have been restored, so all is listed again.
 	watchLasts = 5 * time.Minute
 	listWithin = time.Minute
+	// staleAfter is how long a list may take to replace a watch. An API server that is starting holds it, and gives no error.
+	staleAfter = retryAfter + 500*time.Millisecond
 	// retryAfter follows an outage, and askAgainAfter a kind that is not served or not allowed.
 	retryAfter, askAgainAfter = time.Second, 10 * time.Second
 )
 
-var errNotListed = errors.New("the cluster has not been read yet")
+var (
+	errNotListed   = errors.New("the cluster has not been read yet")
+	errInterrupted = errors.New("the watch was cut short, and the cluster has not been read again yet")
+)
 
 // follower keeps the objects of one kind. Unlike an informer, it can say that they are out of date, and why.
 type follower struct {
@@ -46,6 +51,15 @@ func (f *follower) lastCurrent() time.Time {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.currentAt
+}
+
+// interruptedAt marks the objects as out of date, unless they have been listed since a watch ended.
+func (f *follower) interruptedAt(ended time.Time) {
+	f.write(func() {
+		if f.err == nil && f.currentAt.Equal(ended) {
+			f.err = errInterrupted
+		}
+	})
 }
 
 // read returns the objects by name. They must not be changed.
@@ -111,8 +125,10 @@ func (f *follower) follow(ctx context.Context, c *kube.Client) error {
 				f.write(func() { delete(f.objects, obj.GetName()) })
 			}
 		}
-		f.write(func() { f.currentAt = time.Now() })
-		if changes.Stop(); time.Since(began) < watchLasts {
+		ended := time.Now()
+		f.write(func() { f.currentAt = ended })
+		if changes.Stop(); ended.Sub(began) < watchLasts {
+			time.AfterFunc(staleAfter, func() { f.interruptedAt(ended) })
 			break
 		}
 	}
