@@ -80,12 +80,12 @@ func (c *commits) push(all bool) (err error) {
 		}
 		files[name+"/config.yaml"] = fmt.Sprintf(`{apiVersion: ops.shturval.tech/v1beta2, kind: ShturvalServiceConfig, metadata: {name: %[1]s},
 spec: {chart: app, version: 1.0.0, reponame: charts, namespace: %[2]s, dependency: [%[3]s], customvalues: {spec: %[4]d, needs: %[5]d},
-  valuesFrom: [{kind: Secret, name: %[1]s, key: count, targetPath: secret}, {kind: Secret, name: %[1]s, key: password, targetPath: password}]}}`,
+  valuesFrom: [{kind: Secret, name: %[1]s-values, key: count, targetPath: secret}, {kind: Secret, name: %[1]s-values, key: password, targetPath: password}]}}`,
 			name, gitNamespace, dependency, c.number, needs)
 		// The patch has a new name each time, so each commit also creates and deletes.
 		files[name+"/patch.yaml"] = fmt.Sprintf(`{apiVersion: ops.shturval.tech/v1beta2, kind: ShturvalServicePatch, metadata: {name: %[1]s-%[2]d},
 spec: {shturvalServiceConfigName: %[1]s, customvalues: {patch: %[2]d}}}`, name, c.number)
-		files[name+"/secret.yaml"] = fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: %s, namespace: %s},
+		files[name+"/secret.yaml"] = fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: %s-values, namespace: %s},
 stringData: {count: "%[3]d", password: %s-%[3]d}}`, name, gitNamespace, c.number, planted)
 	}
 	if c.head != "" && c.random.IntN(8) == 0 {
