@@ -56,6 +56,10 @@ func TestMetricsDescribeReleasesAndFeedTheDashboard(t *testing.T) {
 	s.running("@", "")
 	s.ssc("@-lost", "version: 7.0.0")
 	s.returns("ConfigMap @")
+	g := s.git()
+	g.commit("Start", files{"pin.yaml": secretFile("pin", "a: b")})
+	s.source("@", g.URL, "")
+	s.eventually(func() error { return s.holds(scrape(), `wheelhouse_source_ready{reason="Ready",source="@"} 1`) })
 	s.eventually(func() error {
 		return s.holds(scrape(), `wheelhouse_release_ready{ssc="@",target_namespace="@"} 1`, `wheelhouse_release_ready{ssc="@-lost",target_namespace="@"} 0`,
 			`wheelhouse_release_state{ssc="@",state="ready",target_namespace="@"} 1`, `wheelhouse_release_state{ssc="@-lost",state="failed",target_namespace="@"} 1`,

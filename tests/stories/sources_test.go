@@ -152,7 +152,7 @@ func TestABadCommitChangesNothing(t *testing.T) {
 		s.has("Source @", "status.errors.0.line", bad.line)
 		stays()
 	}
-	s.cli(1, "wait source/@").shows("will not become ready until a person acts", "plan -f . --source @")
+	s.cli(1, "wait source/@").shows("will not become ready until a person acts", "Push a commit that corrects it")
 	s.cli(0, "why source/@").shows("The cluster stays at the commit " + good[:7])
 
 	outside := filepath.Join(t.TempDir(), "outside.yaml")

@@ -72,11 +72,12 @@ func TestARangeTakesTheHighestVersionThatIsOldEnough(t *testing.T) {
 
 	// What is published again has not been seen before, whatever its version.
 	s.publish(marked("1.1.0", "swapped"), marked("1.2.0", "swapped"))
-	revision := s.field("Repo @", "status.revision")
 	s.requestRefresh("@")
+	// Until the new archive has been seen, the earlier one's place in the list may change.
 	s.eventually(func() error {
-		if s.field("Repo @", "status.revision") == revision {
-			return fmt.Errorf("the index is still at %s", revision)
+		ssc, _ := plane.Done(s.Context(), s.fill("@-web"))
+		if seen := ssc.Status.SeenVersions; len(seen) != 2 || seen[0].Version != "1.2.0" || seen[1].Version != "1.2.0" {
+			return fmt.Errorf("it has seen %v, want the two archives of 1.2.0", seen)
 		}
 		return nil
 	})
