@@ -44,6 +44,3 @@ func (r *Refreshes) AllowAnother() {
 		delete(r.flights.byKey, "")
 	}
 }
-
-// NotOffered returns a *NotOfferedError.
-func NotOffered(format string, args ...any) error { return notOffered(format, args...) }

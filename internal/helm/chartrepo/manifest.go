@@ -102,7 +102,7 @@ func findChart(ctx context.Context, repository *remote.Repository, root manifest
 	case err != nil:
 		return manifest{}, err
 	case len(charts) == 0:
-		return manifest{}, notOffered("it is not a Helm chart; check spec.url and spec.chart")
+		return manifest{}, NotOffered("it is not a Helm chart; check spec.url and spec.chart")
 	case len(charts) == 1:
 		return charts[0], nil
 	}
@@ -125,7 +125,7 @@ func findChart(ctx context.Context, repository *remote.Repository, root manifest
 			return matches[0], nil
 		}
 	}
-	return manifest{}, notOffered("its image index holds %d charts, and the name and version single none out; pin one manifest's digest in spec.version", len(charts))
+	return manifest{}, NotOffered("its image index holds %d charts, and the name and version single none out; pin one manifest's digest in spec.version", len(charts))
 }
 
 // chartsBelow returns one manifest for each archive.

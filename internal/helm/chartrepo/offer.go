@@ -50,7 +50,7 @@ func (r *Repo) Versions(ctx context.Context, chart string, since time.Time) ([]s
 		}
 	}
 	if len(parsed) == 0 {
-		return nil, notOffered("there is no chart %q; correct spec.chart, or publish it", chart)
+		return nil, NotOffered("there is no chart %q; correct spec.chart, or publish it", chart)
 	}
 	slices.SortStableFunc(parsed, (*semver.Version).Compare)
 	sorted := make([]string, len(parsed))

@@ -89,9 +89,9 @@ func (q Query) checkPinned(version string) error {
 	if v, err := semver.NewVersion(version); err == nil && allowed.Check(v) {
 		return nil
 	}
-	return notOffered("the chart %s with the digest %s is version %.64s, not %s; correct the version or the digest, or give the digest alone", q.Chart, q.Digest, version, q.Version)
+	return NotOffered("the chart %s with the digest %s is version %.64s, not %s; correct the version or the digest, or give the digest alone", q.Chart, q.Digest, version, q.Version)
 }
 
 func (q Query) noSuchDigest() error {
-	return notOffered("there is no chart %s with the digest %s; correct the digest, or publish it", q.Chart, q.Digest)
+	return NotOffered("there is no chart %s with the digest %s; correct the digest, or publish it", q.Chart, q.Digest)
 }

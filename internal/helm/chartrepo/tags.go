@@ -43,7 +43,7 @@ func findTagged(ctx context.Context, repository *remote.Repository, q Query) (Re
 	// Helm only ever asks with GET, so some servers answer HEAD wrongly, or without the digest.
 	m, err := readManifest(ctx, repository, tagOf(q.Version))
 	if errors.Is(err, errdef.ErrNotFound) {
-		return ResolvedChart{}, notOffered("there is no chart %s with the version %q; correct spec.chart or spec.version, or publish it", q.Chart, q.Version)
+		return ResolvedChart{}, NotOffered("there is no chart %s with the version %q; correct spec.chart or spec.version, or publish it", q.Chart, q.Version)
 	}
 	root := m.digest
 	if err == nil {

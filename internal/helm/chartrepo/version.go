@@ -21,14 +21,15 @@ type NotOfferedError struct{ text string }
 
 func (e *NotOfferedError) Error() string { return e.text }
 
-func notOffered(format string, args ...any) error {
+// NotOffered returns a *NotOfferedError.
+func NotOffered(format string, args ...any) error {
 	return &NotOfferedError{fmt.Sprintf(format, args...)}
 }
 
 // choose returns the position of the version that a query means.
 func choose(versions []string, q Query) (int, error) {
 	if len(versions) == 0 {
-		return 0, notOffered("there is no chart %q; correct spec.chart, or publish it", q.Chart)
+		return 0, NotOffered("there is no chart %q; correct spec.chart, or publish it", q.Chart)
 	}
 	allowed, err := constraint(q.Version)
 	if err != nil {
@@ -56,10 +57,10 @@ func choose(versions []string, q Query) (int, error) {
 		if newest != nil {
 			hint = " (the newest is " + newest.Original() + ")"
 		}
-		return 0, notOffered("the chart %s has no version that matches %q%s; correct spec.version, or publish it", q.Chart, cmp.Or(q.Version, "any stable version"), hint)
+		return 0, NotOffered("the chart %s has no version that matches %q%s; correct spec.version, or publish it", q.Chart, cmp.Or(q.Version, "any stable version"), hint)
 	}
 	if installed, err := semver.NewVersion(q.Installed); err == nil && allowed.Check(installed) && best.LessThan(installed) {
-		return 0, notOffered("the chart %s is installed at %s, which is no longer on offer; to go back, set spec.version to %s", q.Chart, q.Installed, best.Original())
+		return 0, NotOffered("the chart %s is installed at %s, which is no longer on offer; to go back, set spec.version to %s", q.Chart, q.Installed, best.Original())
 	}
 	return position, nil
 }
