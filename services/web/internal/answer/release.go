@@ -10,6 +10,7 @@ import (
 	"github.com/wheelhouse-operator/wheelhouse/internal/rpc"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig"
 	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/overview"
+	"github.com/wheelhouse-operator/wheelhouse/internal/serviceconfig/revisions"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 	apiv1 "github.com/wheelhouse-operator/wheelhouse/proto/wheelhouse/api/v1"
 	webv1 "github.com/wheelhouse-operator/wheelhouse/proto/wheelhouse/web/v1"
@@ -92,13 +93,17 @@ func (s *Server) plan(ctx context.Context, ssc *api.ShturvalServiceConfig, resum
 	return plans[0], nil
 }
 
-// ListChanges is the history.
-func (s *Server) ListChanges(ctx context.Context, request *webv1.ListChangesRequest) (*webv1.ListChangesResponse, error) {
-	about, err := subject(ctx, request.GetName())
+func openRelease(ctx context.Context, name string) (*revisions.Release, error) {
+	about, err := subject(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	release, err := about.Open(ctx)
+	return about.Open(ctx)
+}
+
+// ListChanges is the history.
+func (s *Server) ListChanges(ctx context.Context, request *webv1.ListChangesRequest) (*webv1.ListChangesResponse, error) {
+	release, err := openRelease(ctx, request.GetName())
 	if err != nil {
 		return nil, err
 	}
@@ -108,11 +113,7 @@ func (s *Server) ListChanges(ctx context.Context, request *webv1.ListChangesRequ
 
 // GetDiff compares two revisions.
 func (s *Server) GetDiff(ctx context.Context, request *webv1.GetDiffRequest) (*webv1.GetDiffResponse, error) {
-	about, err := subject(ctx, request.GetName())
-	if err != nil {
-		return nil, err
-	}
-	release, err := about.Open(ctx)
+	release, err := openRelease(ctx, request.GetName())
 	if err != nil {
 		return nil, err
 	}
