@@ -225,7 +225,7 @@ func (a *Applier) awaitServed(ctx context.Context, changes []*change) error {
 	deadline := time.Now().Add(servedWithin)
 	for kind := range kube.KindsOf(objects) {
 		var since time.Time
-		for wait := 10 * time.Millisecond; ; wait = min(2*wait, time.Second) {
+		for wait := 10 * time.Millisecond; ; wait = min(2*wait, 250*time.Millisecond) {
 			served, err := a.Target.APIs.Since(ctx, since)
 			if err != nil {
 				return err

@@ -37,7 +37,10 @@ func (p *Plan) Check(ctx context.Context, hooks []Object, hooksFirst bool) (agai
 		changingKinds[kind.GroupKind().String()] = true
 	}
 	check := func(ctx context.Context, c *change) error {
-		if p.checked || changingKinds[c.ref.GroupKind().String()] || p.brings(c) && !p.served(ctx, c) {
+		mu.Lock()
+		changing := changingKinds[c.ref.GroupKind().String()]
+		mu.Unlock()
+		if p.checked || changing || p.brings(c) && !p.served(ctx, c) {
 			return nil
 		}
 		done, err := p.write(ctx, c, true)
@@ -63,11 +66,7 @@ func (p *Plan) Check(ctx context.Context, hooks []Object, hooksFirst bool) (agai
 	// An object is judged by its CRD's schema, so one whose CRD changes is passed over.
 	isCRD := func(c *change) bool { return c.ref.GroupKind() == kube.CRDKind }
 	all := slices.Concat(p.crds, p.changes)
-	for _, c := range all {
-		if isCRD(c) && err == nil {
-			err = check(ctx, c)
-		}
-	}
+	err = each(ctx, slices.DeleteFunc(slices.Clone(all), func(c *change) bool { return !isCRD(c) }), check)
 	if err == nil {
 		err = each(ctx, slices.DeleteFunc(all, isCRD), check)
 	}
