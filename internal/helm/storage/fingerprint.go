@@ -10,20 +10,27 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/digest"
+	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
 )
 
 // annotationRollout is what Kubernetes counts a Deployment's rollouts in. It writes that with the status.
 const annotationRollout = "deployment.kubernetes.io/revision"
 
+// raisingGenerations are Kubernetes' own groups in which every edit of a spec raises the generation. In the others an
+// object may have one that never moves: a PriorityClass does, and so does a ConfigMap whose manifest brings one.
+var raisingGenerations = []string{
+	"apps", "batch", "policy", "networking.k8s.io", "apiextensions.k8s.io", "admissionregistration.k8s.io", "flowcontrol.apiserver.k8s.io",
+}
+
 // Stamp stands for an object's content, and is made from its metadata alone. Every
-// edit changes it. A new status changes it only if the kind has no generation.
+// edit changes it. A new status changes it only if the kind has no generation to go by.
 type Stamp uint64
 
-// StampOf stamps an object as the API server has returned it.
-func StampOf(obj metav1.Object) Stamp {
+// StampOf stamps an object of an API group, as the API server has returned it.
+func StampOf(group string, obj metav1.Object) Stamp {
 	version, annotations := obj.GetResourceVersion(), obj.GetAnnotations()
-	if obj.GetGeneration() > 0 {
+	if obj.GetGeneration() > 0 && (!kube.BuiltIn(group) || slices.Contains(raisingGenerations, group)) {
 		version, annotations = "", maps.Clone(annotations)
 		delete(annotations, annotationRollout)
 	}

@@ -24,10 +24,19 @@ func TestWhatChangesAStamp(t *testing.T) {
 		"an owner":                      {1, func(m *metav1.ObjectMeta) { m.OwnerReferences = []metav1.OwnerReference{{UID: "c"}} }, true},
 	} {
 		obj := &metav1.ObjectMeta{UID: "a", ResourceVersion: "7", Generation: c.generation}
-		before := StampOf(obj)
+		before := StampOf("apps", obj)
 		c.edit(obj)
-		if changed := StampOf(obj) != before; changed != c.changes {
+		if changed := StampOf("apps", obj) != before; changed != c.changes {
 			t.Errorf("%s: the stamp changed: %t, want %t", name, changed, c.changes)
+		}
+	}
+}
+
+func TestWhoseGenerationAStampGoesBy(t *testing.T) {
+	was, is := &metav1.ObjectMeta{Generation: 1, ResourceVersion: "7"}, &metav1.ObjectMeta{Generation: 1, ResourceVersion: "8"}
+	for group, want := range map[string]bool{"apps": true, "example.com": true, "": false, "scheduling.k8s.io": false, "rbac.authorization.k8s.io": false} {
+		if got := StampOf(group, was) == StampOf(group, is); got != want {
+			t.Errorf("in the group %q, a write that left the generation left the stamp: %t, want %t", group, got, want)
 		}
 	}
 }
