@@ -1,6 +1,7 @@
 package serviceconfig
 
 import (
+	"maps"
 	"slices"
 
 	api "github.com/wheelhouse-operator/wheelhouse/libs/api/v1beta2"
@@ -27,6 +28,35 @@ func NodeOf(ssc *api.ShturvalServiceConfig) Node {
 
 // Graph holds service configs by name. It need not hold all of them.
 type Graph map[string]Node
+
+// Beneath returns some known nodes, and all of g that they depend on, directly or not. Where g differs, the known ones count.
+// It looks at the rest of g only to find the members of a class.
+func (g Graph) Beneath(known Graph) Graph {
+	found, queue := maps.Clone(known), slices.Collect(maps.Values(known))
+	add := func(name string) {
+		_, had := found[name]
+		if node, exists := g[name]; exists && !had {
+			found[name], queue = node, append(queue, node)
+		}
+	}
+	for classes := map[string]bool{"": true}; len(queue) > 0; queue = queue[1:] {
+		for _, name := range queue[0].Dependencies {
+			add(name)
+		}
+		for _, class := range queue[0].Classes {
+			if classes[class] {
+				continue
+			}
+			classes[class] = true
+			for name, member := range g {
+				if member.Class == class {
+					add(name)
+				}
+			}
+		}
+	}
+	return found
+}
 
 // edges gives, for each service config, those that it cannot do without.
 func (g Graph) edges() map[string][]string {

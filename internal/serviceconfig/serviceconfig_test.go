@@ -2,6 +2,8 @@ package serviceconfig
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -69,6 +71,14 @@ func graphOf(nodes ...string) Graph {
 		g[name] = n
 	}
 	return g
+}
+
+func TestBeneath(t *testing.T) {
+	g := graphOf("a>stale", "b>c,missing", "c>#k", "d>e =k", "e>b", "stale>b", "above>a", "other>e =l")
+	got := g.Beneath(graphOf("a>b"))
+	if names := fmt.Sprint(slices.Sorted(maps.Keys(got))); names != "[a b c d e]" || got["a"].Dependencies[0] != "b" {
+		t.Errorf("got %v", got)
+	}
 }
 
 func TestCycle(t *testing.T) {

@@ -210,7 +210,8 @@ func (r *releases) wakeRelated(name string, was, is *config, cameOrWent bool) {
 		was.node.Class != is.node.Class
 	edited, closesCycle := reordered && was.forMerger.uid != "", false
 	if reordered && !edited && !r.catchingUp {
-		_, closesCycle = r.beneath(is.node)
+		beneath, _ := r.beneath(is.node)
+		closesCycle = slices.Contains(beneath, name)
 	}
 	if edited || closesCycle {
 		// The edit may have opened a cycle anywhere along it.

@@ -36,3 +36,17 @@ func TestWhichRemovalsAreWokenWhenADependentGoes(t *testing.T) {
 		}
 	}
 }
+
+func TestANewServiceConfigWakesThoseThatWaitOnlyIfItClosesACycle(t *testing.T) {
+	for baseNeeds, want := range map[string]int{"base": 0, "new": 1} {
+		r := &releases{watcher: &watcher{outbox: newOutbox()}, configs: summaryCache[config]{
+			{Name: "base"}:    {node: serviceconfig.Node{Dependencies: []string{baseNeeds}}},
+			{Name: "new"}:     {node: serviceconfig.Node{Dependencies: []string{"base"}}},
+			{Name: "waiting"}: {waits: true},
+		}}
+		r.wakeRelated("new", &config{}, r.config("new"), true)
+		if got := len(r.outbox.pending); got != want {
+			t.Errorf("with a base that needs %s, %d were woken, want %d", baseNeeds, got, want)
+		}
+	}
+}

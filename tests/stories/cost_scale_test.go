@@ -8,6 +8,7 @@ import (
 	"net/http/httputil"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -189,6 +190,52 @@ func TestAWatchThatLagsHidesNoDependent(t *testing.T) {
 	s.goes("SSC @-db")
 }
 
+func TestADependentThatComesAsTheUninstallBeginsHoldsItBack(t *testing.T) {
+	var lagging atomic.Bool
+	begins, goOn := make(chan struct{}), make(chan struct{})
+	hold := sync.OnceFunc(func() {
+		close(begins)
+		select {
+		case <-goOn:
+		case <-t.Context().Done():
+		}
+	})
+	s := behindProxy(t, func(proxy *httputil.ReverseProxy) {
+		next := proxy.Transport
+		proxy.Transport = transportFunc(func(r *http.Request) (*http.Response, error) {
+			executor := lagging.Load() && r.UserAgent() == "wheelhouse-helm-executor"
+			if executor && r.Method == http.MethodPatch && strings.HasSuffix(r.URL.Path, "-db/status") {
+				hold()
+			}
+			response, err := next.RoundTrip(r)
+			if err == nil && executor && strings.HasSuffix(r.URL.Path, "/shturvalserviceconfigs") && r.URL.Query().Has("watch") {
+				response.Body = muted{response.Body, &lagging}
+			}
+			return response, err
+		})
+	}, configMaps)
+	s.cost(func() {
+		s.running("@-db", ``)
+		s.running("@-new", ``)
+	})
+	untouched := s.keeps("ConfigMap @-db-0")
+
+	lagging.Store(true)
+	s.delete("SSC @-db")
+	select {
+	case <-begins:
+	case <-time.After(patience):
+		t.Fatal("the uninstall has not begun")
+	}
+	s.ssc("@-new", `dependency: ["@-db"]`)
+	close(goOn)
+	s.says("SSC @-db", "Uninstall", "WaitingUninstallDependency", "@-new")
+	untouched()
+
+	s.ssc("@-new", ``)
+	s.goes("SSC @-db")
+}
+
 func TestARemovalThatWaitsForAFinalizerMakesNoRequest(t *testing.T) {
 	s := together(t, configMaps)
 	since := time.Now()
@@ -289,4 +336,32 @@ func TestARestartReadsOnlyWhatWasTouchedMeanwhile(t *testing.T) {
 	s.appears(widgetCRDName)
 	s.gets("ConfigMap @-patched", "data.greeting", "patched")
 	s.says("SSC @-failing", "Healthy", "ErrorServiceNotHealthy")
+}
+
+func TestAnEditThatRaisesNoGenerationIsRepaired(t *testing.T) {
+	s := alone(t, cluster.Layout{}, chartserver.Chart{Name: "app", Version: "1.0.0", Files: files{"templates/all.yaml": `
+{{- if .Values.class }}
+{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: "{{ .Release.Name }}"}, value: 7, description: ours}
+{{- else }}
+{apiVersion: v1, kind: ConfigMap, metadata: {name: "{{ .Release.Name }}", generation: 3}, data: {from: ours}}
+{{- end }}`}})
+	meddle := func() {
+		s.kubectl(`patch priorityclass @-class --patch {"description":"theirs"}`)
+		s.patch("ConfigMap @-exported", `data: {from: theirs}`)
+	}
+	repaired := func() {
+		s.gets("ConfigMap @-exported", "data.from", "ours")
+		s.eventually(func() error { return s.holds(s.kubectl("get priorityclass @-class --output json"), `"ours"`) })
+	}
+	s.cost(func() {
+		s.running("@-class", `customvalues: {class: true}`)
+		s.running("@-exported", ``)
+	})
+	s.must(s.wheelhouse.Stop())
+	meddle()
+	s.must(s.wheelhouse.Start(s.Context()))
+	s.cost(repaired)
+
+	meddle()
+	repaired()
 }

@@ -53,19 +53,17 @@ const longWalk = 4
 // cycleBehindWait is for a release that waits either way. So a graph that lags can only delay a better message.
 func (d dependencies) cycleBehindWait(ctx context.Context, r *dependencyReader) ([]string, error) {
 	began, read := time.Now(), len(r.byName)
-	graph := d.graph.peek()
-	if graph != nil {
-		for name, ssc := range r.byName {
-			if ssc != nil {
-				graph[name] = serviceconfig.NodeOf(ssc)
-			}
-		}
-		if graph.Cycle(r.ssc.Name) == nil {
-			return nil, nil
+	known := serviceconfig.Graph{}
+	for name, ssc := range r.byName {
+		if ssc != nil {
+			known[name] = serviceconfig.NodeOf(ssc)
 		}
 	}
+	if graph := d.graph.beneath(known); graph != nil && graph.Cycle(r.ssc.Name) == nil {
+		return nil, nil
+	}
 	cycle, err := r.cycle(ctx)
-	if err == nil && len(r.byName)-read > longWalk && d.graph.peek() == nil {
+	if err == nil && len(r.byName)-read > longWalk && d.graph.beneath(known) == nil {
 		_, err = d.graph.since(ctx, began)
 	}
 	return cycle, err

@@ -17,10 +17,12 @@ func (d dependencies) awaitDependents(ctx context.Context, w *status.Writer) err
 	return d.waitForBlockers(ctx, w, graph, err)
 }
 
-// confirmNoDependents follows the status write that begins an uninstall. It misses nothing that came before the step.
+// confirmNoDependents follows the status write that begins an uninstall, and misses nothing that came before that write.
 func (d dependencies) confirmNoDependents(ctx context.Context, w *status.Writer) error {
 	if w.Version() != w.SSC.ResourceVersion {
-		return d.awaitDependents(ctx, w)
+		// Even a list that this very step has made is older than the write.
+		graph, err := d.graph.asOf(ctx, w.SSC.Name, w.Version(), time.Now())
+		return d.waitForBlockers(ctx, w, graph, err)
 	}
 	// A retry writes nothing that would show how far the watch has come.
 	graph, err := d.graph.since(ctx, w.Began)

@@ -56,12 +56,15 @@ type followedGraph struct {
 	changed chan struct{}
 }
 
-// peek returns the graph with no promise of its age, or nil if it is not being followed.
-func (v *graphView) peek() serviceconfig.Graph {
-	if f := v.latest.Load(); f != nil && f.watching.Err() == nil {
-		return f.snapshot()
+// beneath is Graph.Beneath with no promise of its age, or nil if the graph is not being followed.
+func (v *graphView) beneath(known serviceconfig.Graph) serviceconfig.Graph {
+	f := v.latest.Load()
+	if f == nil || f.watching.Err() != nil {
+		return nil
 	}
-	return nil
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.graph.Beneath(known)
 }
 
 // asOf returns a graph that has all that came before one version of a service config, or all that came before a time.
