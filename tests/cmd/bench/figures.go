@@ -10,18 +10,19 @@ import (
 type metric string
 
 const (
-	seconds        metric = "s"
-	cpuSeconds     metric = "s of CPU"
-	mebibytes      metric = "MiB"
-	requests       metric = "requests"
-	percentOfCore  metric = "% of a core"
-	perMinute      metric = "releases a minute"
-	secondsOfWork  metric = "s until all are checked"
-	readsEach      metric = "reads each"
-	requestsEach   metric = "requests each"
-	unrepaired     metric = "edits not repaired"
-	otherWrites    metric = "other writes"
-	otherDownloads metric = "other downloads"
+	seconds         metric = "s"
+	cpuSeconds      metric = "s of CPU"
+	mebibytes       metric = "MiB"
+	requests        metric = "requests"
+	percentOfCore   metric = "% of a core"
+	perMinute       metric = "releases a minute"
+	secondsOfWork   metric = "s until all are checked"
+	secondsToRepair metric = "s until the edits are repaired"
+	readsEach       metric = "reads each"
+	requestsEach    metric = "requests each"
+	unrepaired      metric = "edits not repaired"
+	otherWrites     metric = "other writes"
+	otherDownloads  metric = "other downloads"
 )
 
 type figure struct {

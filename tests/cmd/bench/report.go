@@ -28,7 +28,7 @@ var (
 		besideHealthy, besideStuck, driftAtRest, driftUnderLoad, idle1000, slowHooks,
 	}
 	columns = []metric{seconds, cpuSeconds, mebibytes, requests}
-	remarks = []metric{percentOfCore, perMinute, secondsOfWork, readsEach, requestsEach}
+	remarks = []metric{percentOfCore, perMinute, secondsToRepair, secondsOfWork, readsEach, requestsEach}
 )
 
 func (f figures) markdown(machine string) string {

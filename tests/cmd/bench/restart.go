@@ -52,6 +52,7 @@ func playRestart(ctx context.Context, a *arena, w *wheelhouse, releases []releas
 
 	changed := slices.Concat(meddled, []release{edited})
 	var reads, writes float64
+	var repaired time.Time
 	for _, r := range spent.requests {
 		ofChanged := func(c release) bool {
 			return r.Object.Name == c.name || strings.Contains(r.Object.Name, "."+c.name+".")
@@ -61,6 +62,8 @@ func playRestart(ctx context.Context, a *arena, w *wheelhouse, releases []releas
 			reads++
 		} else if r.Write() && !slices.ContainsFunc(changed, ofChanged) {
 			writes++
+		} else if r.Write() && r.Object.Resource == "configmaps" && slices.ContainsFunc(meddled, ofChanged) {
+			repaired = r.Ended
 		}
 	}
 	a.note(restart1000, readsEach, reads/float64(len(releases)))
@@ -70,6 +73,7 @@ func playRestart(ctx context.Context, a *arena, w *wheelhouse, releases []releas
 	if left > 0 {
 		return errors.New("an edit that was made while wheelhouse was down has not been repaired")
 	}
+	a.note(restart1000, secondsToRepair, repaired.Sub(began).Seconds())
 	a.note(restart1000, secondsOfWork, spent.requests[len(spent.requests)-1].Ended.Sub(began).Seconds())
 	return nil
 }
