@@ -44,8 +44,8 @@ type object struct {
 
 const helmExecutor = "helm-executor"
 
-func summarizeObject(group string, obj metav1.Object) object {
-	o := object{content: storage.StampOf(group, obj), terminating: obj.GetDeletionTimestamp() != nil}
+func summarizeObject(kind schema.GroupKind, obj metav1.Object) object {
+	o := object{content: storage.StampOf(kind, obj), terminating: obj.GetDeletionTimestamp() != nil}
 	if whole, ok := obj.(*unstructured.Unstructured); ok {
 		o.verdict = health.Assess(whole)
 	}
@@ -125,7 +125,7 @@ func (r *releases) streamFor(kind schema.GroupVersionKind) *kindStream {
 		listed: func(all []metav1.Object) {
 			stream.listed, stream.objects = true, make(map[types.NamespacedName]object, len(all))
 			for _, obj := range all {
-				o := summarizeObject(kind.Group, obj)
+				o := summarizeObject(kind.GroupKind(), obj)
 				o.edited = true // its past is unknown
 				stream.objects[nameOf(obj)] = o
 			}
@@ -159,7 +159,7 @@ func slim(obj metav1.Object) bool {
 
 func (r *releases) objectSeen(stream *kindStream, kind schema.GroupVersionKind, obj metav1.Object, deleted bool) {
 	was, seen := stream.objects[nameOf(obj)]
-	is := summarizeObject(kind.Group, obj)
+	is := summarizeObject(kind.GroupKind(), obj)
 	// One event is one write, so one that wrote the status wrote nothing else.
 	edited := deleted || seen && was.content != is.content && was.statusWritten >= is.statusWritten
 	// Likewise, one that moved the executor's time was the executor's. But a CRD

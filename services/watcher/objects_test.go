@@ -57,7 +57,7 @@ func TestWhichWritesAreInspectedForDrift(t *testing.T) {
 			}
 			stream := &kindStream{objects: map[types.NamespacedName]object{}}
 			if c.was != nil {
-				stream.objects[nameOf(c.was)] = summarizeObject(kind.Group, c.was)
+				stream.objects[nameOf(c.was)] = summarizeObject(kind.GroupKind(), c.was)
 			}
 			r.objectSeen(stream, kind, c.is, c.deleted)
 

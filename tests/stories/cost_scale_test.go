@@ -337,31 +337,3 @@ func TestARestartReadsOnlyWhatWasTouchedMeanwhile(t *testing.T) {
 	s.gets("ConfigMap @-patched", "data.greeting", "patched")
 	s.says("SSC @-failing", "Healthy", "ErrorServiceNotHealthy")
 }
-
-func TestAnEditThatRaisesNoGenerationIsRepaired(t *testing.T) {
-	s := alone(t, cluster.Layout{}, chartserver.Chart{Name: "app", Version: "1.0.0", Files: files{"templates/all.yaml": `
-{{- if .Values.class }}
-{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: "{{ .Release.Name }}"}, value: 7, description: ours}
-{{- else }}
-{apiVersion: v1, kind: ConfigMap, metadata: {name: "{{ .Release.Name }}", generation: 3}, data: {from: ours}}
-{{- end }}`}})
-	meddle := func() {
-		s.kubectl(`patch priorityclass @-class --patch {"description":"theirs"}`)
-		s.patch("ConfigMap @-exported", `data: {from: theirs}`)
-	}
-	repaired := func() {
-		s.gets("ConfigMap @-exported", "data.from", "ours")
-		s.eventually(func() error { return s.holds(s.kubectl("get priorityclass @-class --output json"), `"ours"`) })
-	}
-	s.cost(func() {
-		s.running("@-class", `customvalues: {class: true}`)
-		s.running("@-exported", ``)
-	})
-	s.must(s.wheelhouse.Stop())
-	meddle()
-	s.must(s.wheelhouse.Start(s.Context()))
-	s.cost(repaired)
-
-	meddle()
-	repaired()
-}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/wheelhouse-operator/wheelhouse/internal/digest"
 	"github.com/wheelhouse-operator/wheelhouse/internal/kube"
@@ -17,20 +18,21 @@ import (
 // annotationRollout is what Kubernetes counts a Deployment's rollouts in. It writes that with the status.
 const annotationRollout = "deployment.kubernetes.io/revision"
 
-// raisingGenerations are Kubernetes' own groups in which every edit of a spec raises the generation. In the others an
-// object may have one that never moves: a PriorityClass does, and so does a ConfigMap whose manifest brings one.
-var raisingGenerations = []string{
-	"apps", "batch", "policy", "networking.k8s.io", "apiextensions.k8s.io", "admissionregistration.k8s.io", "flowcontrol.apiserver.k8s.io",
+// raiseGeneration are Kubernetes' own kinds that have a status, and raise their generation with every edit of the spec.
+// Another may have a generation that never moves: a PriorityClass does, and so does a ConfigMap whose manifest brings one.
+var raiseGeneration = []string{
+	"Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job", "CronJob", "PodDisruptionBudget", "Ingress",
+	"CustomResourceDefinition", "ValidatingAdmissionPolicy", "FlowSchema", "PriorityLevelConfiguration",
 }
 
 // Stamp stands for an object's content, and is made from its metadata alone. Every
 // edit changes it. A new status changes it only if the kind has no generation to go by.
 type Stamp uint64
 
-// StampOf stamps an object of an API group, as the API server has returned it.
-func StampOf(group string, obj metav1.Object) Stamp {
+// StampOf stamps an object as the API server has returned it.
+func StampOf(kind schema.GroupKind, obj metav1.Object) Stamp {
 	version, annotations := obj.GetResourceVersion(), obj.GetAnnotations()
-	if obj.GetGeneration() > 0 && (!kube.BuiltIn(group) || slices.Contains(raisingGenerations, group)) {
+	if obj.GetGeneration() > 0 && (!kube.BuiltIn(kind.Group) || slices.Contains(raiseGeneration, kind.Kind)) {
 		version, annotations = "", maps.Clone(annotations)
 		delete(annotations, annotationRollout)
 	}

@@ -4,9 +4,11 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 func TestWhatChangesAStamp(t *testing.T) {
+	deployment := schema.GroupKind{Group: "apps", Kind: "Deployment"}
 	for name, c := range map[string]struct {
 		generation int64
 		edit       func(*metav1.ObjectMeta)
@@ -24,9 +26,9 @@ func TestWhatChangesAStamp(t *testing.T) {
 		"an owner":                      {1, func(m *metav1.ObjectMeta) { m.OwnerReferences = []metav1.OwnerReference{{UID: "c"}} }, true},
 	} {
 		obj := &metav1.ObjectMeta{UID: "a", ResourceVersion: "7", Generation: c.generation}
-		before := StampOf("apps", obj)
+		before := StampOf(deployment, obj)
 		c.edit(obj)
-		if changed := StampOf("apps", obj) != before; changed != c.changes {
+		if changed := StampOf(deployment, obj) != before; changed != c.changes {
 			t.Errorf("%s: the stamp changed: %t, want %t", name, changed, c.changes)
 		}
 	}
@@ -34,9 +36,12 @@ func TestWhatChangesAStamp(t *testing.T) {
 
 func TestWhoseGenerationAStampGoesBy(t *testing.T) {
 	was, is := &metav1.ObjectMeta{Generation: 1, ResourceVersion: "7"}, &metav1.ObjectMeta{Generation: 1, ResourceVersion: "8"}
-	for group, want := range map[string]bool{"apps": true, "example.com": true, "": false, "scheduling.k8s.io": false, "rbac.authorization.k8s.io": false} {
-		if got := StampOf(group, was) == StampOf(group, is); got != want {
-			t.Errorf("in the group %q, a write that left the generation left the stamp: %t, want %t", group, got, want)
+	for name, want := range map[string]bool{
+		"Deployment.apps": true, "Widget.example.com": true, "ConfigMap": false, "PriorityClass.scheduling.k8s.io": false, "ControllerRevision.apps": false,
+	} {
+		kind := schema.ParseGroupKind(name)
+		if got := StampOf(kind, was) == StampOf(kind, is); got != want {
+			t.Errorf("%s: a write that left the generation left the stamp: %t, want %t", name, got, want)
 		}
 	}
 }

@@ -27,7 +27,7 @@ func (p *Plan) Fingerprint() string {
 		if wanted := valueAt(c.desired.Object, replicas); wanted != nil && !reflect.DeepEqual(wanted, valueAt(live.Object, replicas)) {
 			return "" // they are an autoscaler's, for as long as there is one
 		}
-		stamps[i] = storage.StampOf(c.ref.Group, live)
+		stamps[i] = storage.StampOf(c.ref.GroupKind(), live)
 	}
 	return storage.Fingerprint(stamps)
 }
