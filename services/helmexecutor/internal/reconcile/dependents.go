@@ -14,25 +14,27 @@ import (
 // dependency that is newer than the service config's last write, which confirmNoDependents does not.
 func (d dependencies) awaitDependents(ctx context.Context, w *status.Writer) error {
 	graph, err := d.graph.asOf(ctx, w.SSC.Name, w.Version(), w.Began)
-	return d.waitForBlockers(ctx, w, graph, err)
+	return d.waitForBlockers(ctx, w, w.Began, graph, err)
 }
 
 // confirmNoDependents follows the status write that begins an uninstall, and misses nothing that came before that write.
 func (d dependencies) confirmNoDependents(ctx context.Context, w *status.Writer) error {
 	if w.Version() != w.SSC.ResourceVersion {
 		// Even a list that this very step has made is older than the write.
-		graph, err := d.graph.asOf(ctx, w.SSC.Name, w.Version(), time.Now())
-		return d.waitForBlockers(ctx, w, graph, err)
+		written := time.Now()
+		graph, err := d.graph.asOf(ctx, w.SSC.Name, w.Version(), written)
+		return d.waitForBlockers(ctx, w, written, graph, err)
 	}
 	// A retry writes nothing that would show how far the watch has come.
 	graph, err := d.graph.since(ctx, w.Began)
-	return d.waitForBlockers(ctx, w, graph, err)
+	return d.waitForBlockers(ctx, w, w.Began, graph, err)
 }
 
-func (d dependencies) waitForBlockers(ctx context.Context, w *status.Writer, graph serviceconfig.Graph, err error) error {
+// waitForBlockers takes no list that began before notBefore, should it need another.
+func (d dependencies) waitForBlockers(ctx context.Context, w *status.Writer, notBefore time.Time, graph serviceconfig.Graph, err error) error {
 	var blockers []string
 	if err == nil {
-		blockers, err = d.blockers(ctx, graph, w.SSC.Name, w.Began)
+		blockers, err = d.blockers(ctx, graph, w.SSC.Name, notBefore)
 	}
 	switch {
 	case err != nil:
@@ -45,7 +47,7 @@ func (d dependencies) waitForBlockers(ctx context.Context, w *status.Writer, gra
 }
 
 // blockers confirms a wait live. The graph may be older than the event that was to end it, and no second one would come.
-func (d dependencies) blockers(ctx context.Context, graph serviceconfig.Graph, name string, woken time.Time) ([]string, error) {
+func (d dependencies) blockers(ctx context.Context, graph serviceconfig.Graph, name string, notBefore time.Time) ([]string, error) {
 	for {
 		blockers := graph.Blockers(name)
 		if len(blockers) == 0 {
@@ -53,7 +55,7 @@ func (d dependencies) blockers(ctx context.Context, graph serviceconfig.Graph, n
 		}
 		// Here a change to others than the blockers can end the wait too.
 		if graph[name].Class != "" || graph.Cycle(name) != nil {
-			listed, err := d.graph.since(ctx, woken)
+			listed, err := d.graph.since(ctx, notBefore)
 			return listed.Blockers(name), err
 		}
 		switch first, err := serviceconfig.Get(ctx, d.kube, blockers[0]); {

@@ -69,8 +69,11 @@ func (v *graphView) beneath(known serviceconfig.Graph) serviceconfig.Graph {
 
 // asOf returns a graph that has all that came before one version of a service config, or all that came before a time.
 func (v *graphView) asOf(ctx context.Context, name, version string, t time.Time) (serviceconfig.Graph, error) {
-	if f := v.latest.Load(); f != nil && f.began.Before(t) && f.await(ctx, name, version) {
-		return f.snapshot(), nil
+	// A new list ends the watch before it. To list again for that would end the next one.
+	for f, tried := v.latest.Load(), (*followedGraph)(nil); f != tried && f.began.Before(t); f, tried = v.latest.Load(), f {
+		if f.await(ctx, name, version) {
+			return f.snapshot(), nil
+		}
 	}
 	return v.since(ctx, t)
 }
