@@ -55,6 +55,9 @@ type Plan struct {
 	changes []*change
 	hooks   []kube.Ref
 	brought kube.Kinds
+	// missing are the objects of the manifest that did not exist when all were last read. Dry runs that
+	// go side by side look here, since each of them may read its own object again.
+	missing []Object
 	// checked is true while every change is known to pass its dry run.
 	checked bool
 	// applied has each *change that Apply has made, with its Object as the server last showed it.
@@ -73,7 +76,7 @@ type CRDs struct {
 // Plan reads the live objects. It writes nothing. hooks are those that run before Apply.
 // dryRuns says that Check will follow.
 func (a *Applier) Plan(ctx context.Context, manifest []Object, crds CRDs, past Past, hooks []Object, dryRuns bool) (*Plan, error) {
-	p := &Plan{Applier: a, past: past, hooks: Refs(hooks), brought: kube.KindsOf(slices.Concat(crds.Objects, hooks, manifest))}
+	p := &Plan{Applier: a, past: past, missing: manifest, hooks: Refs(hooks), brought: kube.KindsOf(slices.Concat(crds.Objects, hooks, manifest))}
 	byID := make(map[kube.Ref]*change, len(manifest))
 	for _, obj := range manifest {
 		c := &change{ref: kube.RefOf(obj), desired: a.own(obj), manifest: manifest}
@@ -124,13 +127,20 @@ func (a *Applier) Plan(ctx context.Context, manifest []Object, crds CRDs, past P
 }
 
 func (p *Plan) read(ctx context.Context, changes []*change) error {
-	return each(ctx, changes, func(ctx context.Context, c *change) (err error) {
+	err := each(ctx, changes, func(ctx context.Context, c *change) (err error) {
 		if p.brings(c) && !p.served(ctx, c) {
 			return nil
 		}
 		c.live, err = p.Target.Read(ctx, c.ref)
 		return err
 	})
+	p.missing = nil
+	for _, c := range p.changes {
+		if c.live == nil {
+			p.missing = append(p.missing, c.desired)
+		}
+	}
+	return err
 }
 
 // served goes by what was last discovered.

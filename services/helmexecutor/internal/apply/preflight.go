@@ -138,8 +138,7 @@ func (p *Plan) unknowable(err error, hooks []Object) bool {
 	names := func(obj Object) bool {
 		return obj.GetName() != "" && (strings.Contains(cause, `"`+obj.GetName()+`"`) || strings.Contains(cause, " "+obj.GetName()+" "))
 	}
-	return slices.ContainsFunc(hooks, names) || p.Expected.hasNamespaceOf(err) ||
-		slices.ContainsFunc(p.changes, func(c *change) bool { return c.live == nil && names(c.desired) })
+	return slices.ContainsFunc(hooks, names) || p.Expected.hasNamespaceOf(err) || slices.ContainsFunc(p.missing, names)
 }
 
 // runsWebhook reports whether an object configures a webhook whose Service the release has too.
