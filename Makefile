@@ -11,9 +11,10 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 build: ## Build bin/wheelhouse
 	go build -o bin/wheelhouse ./services/cmd/wheelhouse
 
-# One package at a time, since several start a control plane.
+# The packages under tests/ go one at a time, since several start a control plane. `make lint` runs go vet.
 test: parts ## Run the tests
-	go test -p 1 -count=1 -timeout 30m work
+	go test -vet=off -count=1 ./...
+	go test -vet=off -count=1 -p 1 -timeout 30m ./tests/...
 
 test-unit: ## Run the tests that need no control plane
 	go test ./...
