@@ -33,6 +33,35 @@ func TestWhy(t *testing.T) {
 	}
 }
 
+func TestWhyAdvisesOnACycleWhoseOtherMembersAreReady(t *testing.T) {
+	s := waiting("a:b", "b:a")
+	b := s.Configs["b"]
+	b.Spec.Mode, b.Status.AppliedMode, b.Status.Conditions, b.Status.Ready = api.ModeManual, api.ModeManual, nil, true
+	b.Status.AppliedPatchesDigest = serviceconfig.PatchesDigest(nil)
+	serviceconfig.SetCondition(b, api.ConditionReady, true, api.ReasonReady, "")
+	if !s.ServesDependents("b") {
+		t.Fatal("b is to be ready")
+	}
+	if got := fmt.Sprint(s.Why("a")); !strings.Contains(got, adviceCycle) {
+		t.Errorf("%q is not in %s", adviceCycle, got)
+	}
+}
+
+func TestWhyNamesTheClassThatHoldsARemovalBack(t *testing.T) {
+	s := waiting("nginx", "shop", "blog:nginx")
+	s.Configs["shop"].Spec.DependencyClass = []string{"ingress"}
+	nginx := s.Configs["nginx"]
+	nginx.Spec.ServiceClass, nginx.Labels = "ingress", map[string]string{api.LabelClass: "ingress"}
+	nginx.Spec.Mode, nginx.Status.AppliedMode, nginx.Status.Release, nginx.Status.Conditions = api.ModeAbsent, api.ModeAbsent, &api.ReleaseReference{}, nil
+	serviceconfig.SetCondition(nginx, api.ConditionUninstall, false, api.ReasonWaitingUninstallDependency, "Waiting")
+	got := fmt.Sprint(s.Why("nginx"))
+	for _, want := range []string{"shop depends on the class ingress", "Install another member", "Remove blog, or its dependency on nginx"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("%q is not in %s", want, got)
+		}
+	}
+}
+
 func TestGraph(t *testing.T) {
 	g := waiting("a:b,c", "b:c", `c:"x]`, "y:z", "z:y").Graph(nil, false)
 	for want, lines := range map[string][]string{

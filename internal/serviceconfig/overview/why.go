@@ -88,15 +88,12 @@ func (q *inquiry) about(name string) Cause {
 			c.Advice = adviceCycle // it leads through what cannot be seen
 		} else if awaited, c.Because = q.dependencies(ssc); awaited != nil {
 			c.Message = name + " waits for " + strings.Join(awaited, ", ")
+		} else if q.order.Cycle(name) != nil {
+			c.Advice = adviceCycle // the others in it are ready, so no cause leads round it
 		}
 	case r.State == api.ReasonWaitingUninstallDependency:
 		for _, dependent := range q.order.Blockers(name) {
-			if serviceconfig.BeingRemoved(q.Configs[dependent]) {
-				c.Because = append(c.Because, q.about(dependent))
-			} else {
-				c.Because = append(c.Because, Cause{Release: dependent, Reason: r.State, Message: dependent + " depends on " + name,
-					Advice: fmt.Sprintf("Remove %s, or its dependency on %s.", dependent, name)})
-			}
+			c.Because = append(c.Because, q.dependent(dependent, name))
 		}
 	case r.State == api.ReasonErrorServiceNotHealthy:
 		c.Message = name + " is installed, but not healthy"
@@ -124,6 +121,21 @@ func (q *inquiry) about(name string) Cause {
 	if r.Suspended && r.State != api.ReasonSuspended {
 		c.Because = append(c.Because, Cause{Release: name, Reason: api.ReasonSuspended,
 			Message: serviceconfig.RequestsOf(ssc).Suspension(), Advice: advise(ssc, api.ReasonSuspended, "")})
+	}
+	return c
+}
+
+// dependent says why one service config holds back the removal of another.
+func (q *inquiry) dependent(name, needed string) Cause {
+	node, class := q.order[name], q.order[needed].Class
+	if node.BeingRemoved {
+		return q.about(name)
+	}
+	c := Cause{Release: name, Reason: api.ReasonWaitingUninstallDependency, Message: name + " depends on " + needed,
+		Advice: fmt.Sprintf("Remove %s, or its dependency on %s.", name, needed)}
+	if !slices.Contains(node.Dependencies, needed) && slices.Contains(node.Classes, class) {
+		c.Message = fmt.Sprintf("%s depends on the class %s, and no other member stays", name, class)
+		c.Advice = fmt.Sprintf("Install another member of the class %s, or remove %s or its spec.dependencyclass.", class, name)
 	}
 	return c
 }
