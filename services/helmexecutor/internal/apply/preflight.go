@@ -74,7 +74,7 @@ func (p *Plan) Check(ctx context.Context, hooks []Object, hooksFirst bool) (agai
 		err = each(ctx, hooks, func(ctx context.Context, hook Object) error { return p.checkHook(ctx, hook, hooks) })
 	}
 	refused := func(err error) error {
-		return fmt.Errorf("the dry run refused %w (correct it, or set spec.preflight to skip)", err)
+		return fmt.Errorf("the dry run refused %w (correct it; if only a dry run would refuse it, set spec.preflight to skip)", err)
 	}
 	if err != nil {
 		return false, refused(err)
