@@ -25,7 +25,7 @@ faults: parts ## Break things at random: FAULTS faults for each of SEEDS
 	go test -count=1 -timeout 120m -v ./tests/faults -seeds $(SEEDS) -faults $(FAULTS)
 
 soak: parts ## Run the long cases at their full length (about 20 minutes)
-	WHEELHOUSE_SOAK=1 go test -count=1 -timeout 40m -v -run 'TestCase(IdleLoad|ConsumerStall|LongJob)$$|TestRemovalsShare' ./tests/stories
+	WHEELHOUSE_SOAK=1 go test -count=1 -timeout 40m -v -run 'TestCase(IdleLoad|ConsumerStall|LongJob)$$|TestRemovalsShare|TestALongChain' ./tests/stories
 
 measure: parts ## Measure time and memory under large input
 	go test -run '^$$' -bench . -benchtime 1x -timeout 20m -p 1 ./tests/measure ./tests/checkout

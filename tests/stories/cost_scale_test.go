@@ -106,10 +106,11 @@ func TestALongChainCostsNoMoreForEachRelease(t *testing.T) {
 		}
 		s.goes("SSC " + link(length, 0))
 	}
+	links := atFullLength(60, 20)
 	for i, step := range []func(int){install, remove} {
-		short, long := s.cost(func() { step(5) }), s.cost(func() { step(60) })
-		ratio := (float64(len(long)) / 60) / (float64(len(short)) / 5)
-		t.Logf("to %s, a release in a chain of 60 takes %.2f times the requests of one in a chain of 5:\n%s\n%s", []string{"install", "remove"}[i], ratio, breakdown(long), breakdown(short))
+		short, long := s.cost(func() { step(5) }), s.cost(func() { step(links) })
+		ratio := (float64(len(long)) / float64(links)) / (float64(len(short)) / 5)
+		t.Logf("to %s, a release in a chain of %d takes %.2f times the requests of one in a chain of 5:\n%s\n%s", []string{"install", "remove"}[i], links, ratio, breakdown(long), breakdown(short))
 		if ratio > 1.15 {
 			t.Error("that is more than 1.15")
 		}
