@@ -11,12 +11,12 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 build: ## Build bin/wheelhouse
 	go build -o bin/wheelhouse ./services/cmd/wheelhouse
 
-# Several packages under tests/ start a control plane, so few go at a time. The last two need the whole machine.
-# `make lint` runs go vet.
+# Several packages under tests/ start a control plane, so few go at a time. The stories need the whole machine.
+# So do the random faults, which are left to `make faults`. `make lint` runs go vet.
 test: parts ## Run the tests
 	go test -vet=off -count=1 ./...
-	go test -vet=off -count=1 -p 2 -timeout 15m $$(go list ./tests/... | grep -vE '/(faults|stories)$$')
-	go test -vet=off -count=1 -p 1 -timeout 30m ./tests/faults ./tests/stories
+	go test -vet=off -count=1 -p 2 -timeout 15m -skip '^TestInvariantsHoldUnderFaults$$' $$(go list ./tests/... | grep -v '/stories$$')
+	go test -vet=off -count=1 -timeout 30m ./tests/stories
 
 test-unit: ## Run the tests that need no control plane
 	go test ./...
