@@ -13,13 +13,12 @@ build: ## Build bin/wheelhouse
 
 # Several packages under tests/ start a control plane, so few go at a time. The stories need the whole machine.
 # So do the random faults, which are left to `make faults`. `make lint` runs go vet.
-test: parts ## Run the tests
-	go test -vet=off -count=1 ./...
+test: parts test-unit ## Run the tests
 	go test -vet=off -count=1 -p 2 -timeout 15m -skip '^TestInvariantsHoldUnderFaults$$' $$(go list ./tests/... | grep -v '/stories$$')
 	go test -vet=off -count=1 -timeout 30m ./tests/stories
 
 test-unit: ## Run the tests that need no control plane
-	go test ./...
+	go test -vet=off -count=1 ./...
 
 stories: RUN = $(if $(SUBJECT),^($(shell sed -n 's/^func \(Test[A-Za-z0-9]*\).*/\1/p' tests/stories/$(SUBJECT)_test.go | paste -sd '|'))$$)
 stories: parts ## Run the stories of tests/stories/SUBJECT_test.go, or those that RUN matches

@@ -46,7 +46,7 @@ func Owner(name string) string { return ownerPrefix + name }
 
 // OfOwner is the reverse of Owner. It returns "" for a Source.
 func OfOwner(owner string) string {
-	if name, ours := strings.CutPrefix(owner, ownerPrefix); ours {
+	if name, ours := serviceconfig.FleetOf(owner); ours {
 		return name
 	}
 	return ""

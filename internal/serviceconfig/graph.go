@@ -111,6 +111,7 @@ func reach(edges map[string][]string, start string) map[string]string {
 func (g Graph) Cycle(name string) []string { return cycle(g.edges(), name) }
 
 // Cycles returns Cycle for a caller that asks about many. Where there is none, all of that takes linear time.
+// The result is safe for concurrent use.
 func (g Graph) Cycles() func(name string) []string {
 	edges, leadsToOne := g.edges(), map[string]bool{}
 	var visit func(name string) bool
@@ -121,8 +122,11 @@ func (g Graph) Cycles() func(name string) []string {
 		}
 		return leadsToOne[name]
 	}
+	for name := range edges {
+		visit(name)
+	}
 	return func(name string) []string {
-		if !visit(name) {
+		if !leadsToOne[name] {
 			return nil
 		}
 		return cycle(edges, name)

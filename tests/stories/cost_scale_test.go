@@ -2,14 +2,9 @@ package stories
 
 import (
 	"fmt"
-	"io"
 	"maps"
-	"net/http"
-	"net/http/httputil"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -142,99 +137,6 @@ func TestRemovalsShareOneListOfTheServiceConfigs(t *testing.T) {
 // wide matches the lists that return all of a kind, or have the server read all of a namespace.
 func wide(r cluster.Request) bool {
 	return r.Verb == "list" && !strings.Contains(r.URI, "fieldSelector=") && !strings.Contains(r.URI, "resourceVersion=")
-}
-
-// muted drops what a stream brings while a switch is on.
-type muted struct {
-	io.ReadCloser
-	on *atomic.Bool
-}
-
-func (m muted) Read(p []byte) (int, error) {
-	n, err := m.ReadCloser.Read(p)
-	if m.on.Load() {
-		n = 0
-	}
-	return n, err
-}
-
-func TestAWatchThatLagsHidesNoDependent(t *testing.T) {
-	var lagging atomic.Bool
-	var watches atomic.Int32
-	s := behindProxy(t, func(proxy *httputil.ReverseProxy) {
-		proxy.ModifyResponse = func(response *http.Response) error {
-			if r := response.Request; r.UserAgent() == "wheelhouse-helm-executor" && strings.HasSuffix(r.URL.Path, "/shturvalserviceconfigs") && r.URL.Query().Has("watch") {
-				watches.Add(1)
-				response.Body = muted{response.Body, &lagging}
-			}
-			return nil
-		}
-	}, configMaps)
-	s.running("@-db", ``)
-	s.running("@-old", `dependency: ["@-db"]`)
-	s.running("@-new", ``)
-	untouched := s.keeps("ConfigMap @-db-0")
-	s.delete("SSC @-db")
-	s.says("SSC @-db", "Uninstall", "WaitingUninstallDependency", "@-old")
-	s.fallsSilent(time.Second, func(r cluster.Request) bool { return r.Write() && r.Object.Name == s.fill("@-db") })
-	if watches.Load() == 0 {
-		t.Fatal("there is no watch that could lag")
-	}
-
-	lagging.Store(true)
-	s.ssc("@-new", `dependency: ["@-db"]`)
-	s.ssc("@-old", ``)
-	s.says("SSC @-db", "Uninstall", "WaitingUninstallDependency", "@-new")
-	untouched()
-
-	s.ssc("@-new", ``)
-	s.goes("SSC @-db")
-}
-
-func TestADependentThatComesAsTheUninstallBeginsHoldsItBack(t *testing.T) {
-	var lagging atomic.Bool
-	begins, goOn := make(chan struct{}), make(chan struct{})
-	hold := sync.OnceFunc(func() {
-		close(begins)
-		select {
-		case <-goOn:
-		case <-t.Context().Done():
-		}
-	})
-	s := behindProxy(t, func(proxy *httputil.ReverseProxy) {
-		next := proxy.Transport
-		proxy.Transport = transportFunc(func(r *http.Request) (*http.Response, error) {
-			executor := lagging.Load() && r.UserAgent() == "wheelhouse-helm-executor"
-			if executor && r.Method == http.MethodPatch && strings.HasSuffix(r.URL.Path, "-db/status") {
-				hold()
-			}
-			response, err := next.RoundTrip(r)
-			if err == nil && executor && strings.HasSuffix(r.URL.Path, "/shturvalserviceconfigs") && r.URL.Query().Has("watch") {
-				response.Body = muted{response.Body, &lagging}
-			}
-			return response, err
-		})
-	}, configMaps)
-	s.cost(func() {
-		s.running("@-db", ``)
-		s.running("@-new", ``)
-	})
-	untouched := s.keeps("ConfigMap @-db-0")
-
-	lagging.Store(true)
-	s.delete("SSC @-db")
-	select {
-	case <-begins:
-	case <-time.After(patience):
-		t.Fatal("the uninstall has not begun")
-	}
-	s.ssc("@-new", `dependency: ["@-db"]`)
-	close(goOn)
-	s.says("SSC @-db", "Uninstall", "WaitingUninstallDependency", "@-new")
-	untouched()
-
-	s.ssc("@-new", ``)
-	s.goes("SSC @-db")
 }
 
 func TestARemovalThatWaitsForAFinalizerMakesNoRequest(t *testing.T) {

@@ -8,10 +8,8 @@ import (
 
 // Explainer is Why for a caller that asks about many service configs. It builds their graph once.
 func (s *Snapshot) Explainer() func(name string) Cause {
-	order, classes := s.Order(), s.Classes()
-	return func(name string) Cause {
-		return (&inquiry{Snapshot: s, order: order, classes: classes, seen: map[string]bool{}}).about(name)
-	}
+	q := s.inquire()
+	return func(name string) Cause { return q.anew().about(name) }
 }
 
 // Actionable returns the links of a chain that have advice, each root cause before what it holds up.

@@ -16,7 +16,7 @@ type Survey struct {
 	// Troubles has failures before approvals, and those that hold up the most first.
 	Troubles []Trouble
 
-	inquiry inquiry
+	inquiry *inquiry
 }
 
 // Surveyed is a release with its place among the others.
@@ -45,7 +45,7 @@ type Trouble struct {
 
 // Survey takes time in proportion to the releases, and to what each root cause holds up.
 func (s *Snapshot) Survey(now time.Time) *Survey {
-	v := &Survey{Releases: make(map[string]Surveyed, len(s.Configs)), inquiry: inquiry{Snapshot: s, order: s.Order(), classes: s.Classes()}}
+	v := &Survey{Releases: make(map[string]Surveyed, len(s.Configs)), inquiry: s.inquire()}
 	names := s.Names()
 	for _, name := range names {
 		r := s.Release(name)
@@ -144,9 +144,7 @@ func behind(waiters map[string][]string, first []string) (all []string) {
 
 // RootCause is the end of the chain that Why gives for a trouble's release, with the advice on the way.
 func (v *Survey) RootCause(t Trouble) Cause {
-	q := v.inquiry
-	q.seen = map[string]bool{}
-	root := q.about(t.Release)
+	root := v.inquiry.anew().about(t.Release)
 	if t.Standing == Failing {
 		for root.Because != nil {
 			// A missing dependency is a cause about the release itself, beside those about others.

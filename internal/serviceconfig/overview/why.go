@@ -29,13 +29,12 @@ type Cause struct {
 
 // Why explains the state of a service config that exists.
 func (s *Snapshot) Why(name string) Cause {
-	q := &inquiry{Snapshot: s, order: s.Order(), classes: s.Classes(), seen: map[string]bool{}}
-	return q.about(name)
+	return s.inquire().about(name)
 }
 
 // WhyAll explains those of some service configs that exist. A cause that they share is given once.
 func (s *Snapshot) WhyAll(names []string) (causes []Cause) {
-	q := &inquiry{Snapshot: s, order: s.Order(), classes: s.Classes(), seen: map[string]bool{}}
+	q := s.inquire()
 	for _, name := range names {
 		if s.Configs[name] != nil && !q.seen[name] {
 			causes = append(causes, q.about(name))
@@ -47,10 +46,23 @@ func (s *Snapshot) WhyAll(names []string) (causes []Cause) {
 type inquiry struct {
 	*Snapshot
 	order   serviceconfig.Graph
+	cycleOf func(name string) []string
 	classes map[string][]string
 	seen    map[string]bool
 	// trail leads from the question to the present link.
 	trail []string
+}
+
+func (s *Snapshot) inquire() *inquiry {
+	order := s.Order()
+	return &inquiry{Snapshot: s, order: order, cycleOf: order.Cycles(), classes: s.Classes(), seen: map[string]bool{}}
+}
+
+// anew is for another question about the same snapshot. It shares the graph, and has seen nothing.
+func (q *inquiry) anew() *inquiry {
+	next := *q
+	next.seen, next.trail = map[string]bool{}, nil
+	return &next
 }
 
 func (q *inquiry) about(name string) Cause {
@@ -84,11 +96,11 @@ func (q *inquiry) about(name string) Cause {
 		return c
 	case r.State == api.ReasonWaitingInstallDependency:
 		var awaited []string
-		if q.Hidden != nil && strings.Contains(r.Message, "form a cycle") && q.order.Cycle(name) == nil {
+		if q.Hidden != nil && strings.Contains(r.Message, "form a cycle") && q.cycleOf(name) == nil {
 			c.Advice = adviceCycle // it leads through what cannot be seen
 		} else if awaited, c.Because = q.dependencies(ssc); awaited != nil {
 			c.Message = name + " waits for " + strings.Join(awaited, ", ")
-		} else if q.order.Cycle(name) != nil {
+		} else if q.cycleOf(name) != nil {
 			c.Advice = adviceCycle // the others in it are ready, so no cause leads round it
 		}
 	case r.State == api.ReasonWaitingUninstallDependency:

@@ -59,11 +59,11 @@ func (d dependencies) cycleBehindWait(ctx context.Context, r *dependencyReader) 
 			known[name] = serviceconfig.NodeOf(ssc)
 		}
 	}
-	if graph := d.graph.beneath(known); graph != nil && graph.Cycle(r.ssc.Name) == nil {
+	if f := d.graph.followed(); f != nil && f.beneath(known).Cycle(r.ssc.Name) == nil {
 		return nil, nil
 	}
 	cycle, err := r.cycle(ctx)
-	if err == nil && len(r.byName)-read > longWalk && d.graph.beneath(known) == nil {
+	if err == nil && len(r.byName)-read > longWalk && d.graph.followed() == nil {
 		_, err = d.graph.since(ctx, began)
 	}
 	return cycle, err

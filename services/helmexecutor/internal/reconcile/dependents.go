@@ -13,25 +13,22 @@ import (
 // awaitDependents returns a wait while something needs the release. It may miss a
 // dependency that is newer than the service config's last write, which confirmNoDependents does not.
 func (d dependencies) awaitDependents(ctx context.Context, w *status.Writer) error {
-	graph, err := d.graph.asOf(ctx, w.SSC.Name, w.Version(), w.Began)
-	return d.waitForBlockers(ctx, w, w.Began, graph, err)
+	return d.waitForBlockers(ctx, w, w.Version(), w.Began)
 }
 
 // confirmNoDependents follows the status write that begins an uninstall, and misses nothing that came before that write.
 func (d dependencies) confirmNoDependents(ctx context.Context, w *status.Writer) error {
-	if w.Version() != w.SSC.ResourceVersion {
-		// Even a list that this very step has made is older than the write.
-		written := time.Now()
-		graph, err := d.graph.asOf(ctx, w.SSC.Name, w.Version(), written)
-		return d.waitForBlockers(ctx, w, written, graph, err)
+	if w.Version() == w.SSC.ResourceVersion {
+		// A retry writes nothing that would show how far the watch has come.
+		return d.waitForBlockers(ctx, w, noVersion, w.Began)
 	}
-	// A retry writes nothing that would show how far the watch has come.
-	graph, err := d.graph.since(ctx, w.Began)
-	return d.waitForBlockers(ctx, w, w.Began, graph, err)
+	// Even a list that this very step has made is older than the write.
+	return d.waitForBlockers(ctx, w, w.Version(), time.Now())
 }
 
-// waitForBlockers takes no list that began before notBefore, should it need another.
-func (d dependencies) waitForBlockers(ctx context.Context, w *status.Writer, notBefore time.Time, graph serviceconfig.Graph, err error) error {
+// waitForBlockers goes by a watch that has brought the given version of the service config, or by a list that began at notBefore or later.
+func (d dependencies) waitForBlockers(ctx context.Context, w *status.Writer, version string, notBefore time.Time) error {
+	graph, err := d.graph.asOf(ctx, w.SSC.Name, version, notBefore)
 	var blockers []string
 	if err == nil {
 		blockers, err = d.blockers(ctx, graph, w.SSC.Name, notBefore)

@@ -25,6 +25,8 @@ const (
 	catchUpWithin = 2 * time.Second
 	// versionsKept is how many of a service config's latest versions are recognized.
 	versionsKept = 8
+	// noVersion has asOf go by the time alone.
+	noVersion = ""
 )
 
 // graphView lets many removals, or many waits, share one list of the service configs, and follows that with a watch.
@@ -56,19 +58,19 @@ type followedGraph struct {
 	changed chan struct{}
 }
 
-// beneath is Graph.Beneath with no promise of its age, or nil if the graph is not being followed.
-func (v *graphView) beneath(known serviceconfig.Graph) serviceconfig.Graph {
-	f := v.latest.Load()
-	if f == nil || f.watching.Err() != nil {
-		return nil
+// followed returns the latest list while its watch runs, or else nil.
+func (v *graphView) followed() *followedGraph {
+	if f := v.latest.Load(); f != nil && f.watching.Err() == nil {
+		return f
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.graph.Beneath(known)
+	return nil
 }
 
 // asOf returns a graph that has all that came before one version of a service config, or all that came before a time.
 func (v *graphView) asOf(ctx context.Context, name, version string, t time.Time) (serviceconfig.Graph, error) {
+	if version == noVersion {
+		return v.since(ctx, t)
+	}
 	// A new list ends the watch before it. To list again for that would end the next one.
 	for f, tried := v.latest.Load(), (*followedGraph)(nil); f != tried && f.began.Before(t); f, tried = v.latest.Load(), f {
 		if f.await(ctx, name, version) {
@@ -155,6 +157,13 @@ func (f *followedGraph) await(ctx context.Context, name, version string) bool {
 		}
 	}
 	return false
+}
+
+// beneath is Graph.Beneath with no promise of its age.
+func (f *followedGraph) beneath(known serviceconfig.Graph) serviceconfig.Graph {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.graph.Beneath(known)
 }
 
 func (f *followedGraph) snapshot() serviceconfig.Graph {
