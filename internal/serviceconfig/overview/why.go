@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -55,7 +56,9 @@ type inquiry struct {
 
 func (s *Snapshot) inquire() *inquiry {
 	order := s.Order()
-	return &inquiry{Snapshot: s, order: order, cycleOf: order.Cycles(), classes: s.Classes(), seen: map[string]bool{}}
+	cycles := sync.OnceValue(order.Cycles) // only a wait for a dependency needs them
+	cycleOf := func(name string) []string { return cycles()(name) }
+	return &inquiry{Snapshot: s, order: order, cycleOf: cycleOf, classes: s.Classes(), seen: map[string]bool{}}
 }
 
 // anew is for another question about the same snapshot. It shares the graph, and has seen nothing.

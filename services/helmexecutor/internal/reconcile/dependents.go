@@ -18,12 +18,12 @@ func (d dependencies) awaitDependents(ctx context.Context, w *status.Writer) err
 
 // confirmNoDependents follows the status write that begins an uninstall, and misses nothing that came before that write.
 func (d dependencies) confirmNoDependents(ctx context.Context, w *status.Writer) error {
-	if w.Version() == w.SSC.ResourceVersion {
-		// A retry writes nothing that would show how far the watch has come.
-		return d.waitForBlockers(ctx, w, noVersion, w.Began)
+	version := w.Version()
+	if version == w.SSC.ResourceVersion {
+		version = noVersion // a retry writes nothing that would show how far the watch has come
 	}
-	// Even a list that this very step has made is older than the write.
-	return d.waitForBlockers(ctx, w, w.Version(), time.Now())
+	// Even a list that this very step has made may be older than the write.
+	return d.waitForBlockers(ctx, w, version, time.Now())
 }
 
 // waitForBlockers goes by a watch that has brought the given version of the service config, or by a list that began at notBefore or later.
