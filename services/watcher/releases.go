@@ -93,7 +93,7 @@ func (r *releases) wake(queue bus.Queue, cause eventsv1.Cause, names ...string) 
 					r.outbox.add(queue, event, c.trace)
 				}
 			})
-		case r.catchingUp && c.atRest():
+		case r.catchingUp && c.mayWait(queue):
 			r.outbox.addLowPriority(queue, event)
 		case queue == bus.QueueMerge:
 			// A merge is the start of a change, and so of its trace.

@@ -20,20 +20,27 @@ import (
 // listedWithin is how long a resync waits for the first list of a kind. After that, its workers read the objects themselves.
 const listedWithin = 5 * time.Second
 
-// settled says which workers would leave a ready service config's status as it is, provided that nothing around it has changed.
+// settled says which workers would leave a service config's status as it is, provided that nothing around it has changed.
 type settled struct {
-	// merged holds unless there is a patch.
+	// merged holds unless there is a patch. It is set only for a ready release.
 	merged bool
-	// judged holds while the objects are healthy.
+	// judged holds while the objects are healthy. It is set only for a ready release.
 	judged bool
-	// inSync holds while the objects have the fingerprint that is on the record.
+	// inSync holds while the objects have the fingerprint that is on the record, whatever their health.
 	inSync bool
 	record storage.RecordID
 }
 
 func summarizeSettled(ssc *api.ShturvalServiceConfig) (is settled) {
 	s := &ssc.Status
-	if !s.Ready || s.Release == nil || s.AppliedMode != api.ModeAuto || serviceconfig.RequestsOf(ssc).Suspended {
+	if s.Release == nil || s.AppliedMode != api.ModeAuto || serviceconfig.RequestsOf(ssc).Suspended {
+		return is
+	}
+	// Only a request shows whether an account still has its rights.
+	ownRights := !serviceconfig.HasAccount(ssc)
+	is.inSync = ownRights && meta.IsStatusConditionTrue(s.Conditions, api.ConditionSync) && len(s.Contested) == 0
+	is.record = storage.RecordID{Release: *s.Release, Revision: s.HelmRevision}
+	if !s.Ready {
 		return is
 	}
 	after := ssc.DeepCopy()
@@ -44,13 +51,14 @@ func summarizeSettled(ssc *api.ShturvalServiceConfig) (is settled) {
 		serviceconfig.ApplyPatches(after, nil, "")
 		is.merged = equality.Semantic.DeepEqual(&after.Status, s)
 	}
-	if serviceconfig.HasAccount(ssc) {
-		return is // only a request shows whether the account still has its rights
-	}
-	is.judged = len(ssc.Spec.HealthChecks) == 0 && s.HealthyHelmRevision == s.HelmRevision
-	is.inSync = meta.IsStatusConditionTrue(s.Conditions, api.ConditionSync) && len(s.Contested) == 0
-	is.record = storage.RecordID{Release: *s.Release, Revision: s.HelmRevision}
+	is.judged = ownRights && len(ssc.Spec.HealthChecks) == 0 && s.HealthyHelmRevision == s.HelmRevision
 	return is
+}
+
+// mayWait reports whether a resync's event for a queue may go behind all others, and through triage.
+// The first release with some kind of object is not ready yet when that kind is listed, and may have thousands to read.
+func (c *config) mayWait(queue bus.Queue) bool {
+	return c.atRest() || queue == bus.QueueDrift && c.settled.inSync
 }
 
 // watchFingerprints keeps those of the deployed Helm records.
@@ -83,7 +91,7 @@ func (r *releases) watchFingerprints() {
 // The executor is spared none. Its input is also in Secrets and in repositories, and it has timers to set again.
 func (r *releases) triage(queue bus.Queue, key bus.Key) need {
 	c := r.config(key.Name)
-	if key.Kind != api.KindServiceConfig || c == nil || !c.atRest() {
+	if key.Kind != api.KindServiceConfig || c == nil || !c.mayWait(queue) {
 		return needed
 	}
 	switch {

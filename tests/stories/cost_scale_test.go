@@ -240,3 +240,26 @@ func TestARestartReadsOnlyWhatWasTouchedMeanwhile(t *testing.T) {
 	s.gets("ConfigMap @-patched", "data.greeting", "patched")
 	s.says("SSC @-failing", "Healthy", "ErrorServiceNotHealthy")
 }
+
+// The first list of a kind has its releases checked for drift, and the first of those is never ready by then. A restart lists all kinds.
+func TestAListOfAKindReadsNoUntouchedObjectOfAReleaseThatIsNotReady(t *testing.T) {
+	s := alone(t, cluster.Layout{}, app)
+	s.decree("failing", cluster.Crashes)
+	for _, name := range []string{"@-edited", "@-untouched"} {
+		s.ssc(name, `customvalues: {tag: failing}`)
+		s.says("SSC "+name, "Healthy", "ErrorServiceNotHealthy")
+	}
+	s.must(s.wheelhouse.Stop())
+	s.patch("ConfigMap @-edited", `data: {greeting: meddled}`)
+	began := time.Now()
+	s.must(s.wheelhouse.Start(s.Context()))
+
+	s.gets("ConfigMap @-edited", "data.greeting", "hello")
+	byExecutor := func(r cluster.Request) bool { return byWorkers(r) && r.UserAgent == "wheelhouse-helm-executor" }
+	s.fallsSilent(time.Second, byExecutor)
+	if reads := plane.Audit.Since(began, func(r cluster.Request) bool {
+		return byExecutor(r) && r.Object.Namespace == s.id && r.Object.Name == s.fill("@-untouched")
+	}); len(reads) > 0 {
+		t.Errorf("the untouched objects were read:\n%s", breakdown(reads))
+	}
+}
