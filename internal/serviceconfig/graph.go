@@ -151,6 +151,11 @@ func cycle(edges map[string][]string, name string) []string {
 // The members of a cycle go together, once they are all being removed and nothing
 // outside the cycle needs any of them.
 func (g Graph) Blockers(name string) []string {
+	return slices.Sorted(maps.Keys(g.NeededBy(name)))
+}
+
+// NeededBy gives, for each of the Blockers, the release that it needs: name itself if it can, or else another of name's cycle.
+func (g Graph) NeededBy(name string) map[string]string {
 	edges := g.edges()
 	dependents := map[string][]string{}
 	for dependent, needs := range edges {
@@ -166,12 +171,16 @@ func (g Graph) Blockers(name string) []string {
 		_, needing := needers[other]
 		return other == name || needed && needing && g[other].BeingRemoved && !g[other].Critical
 	}
-	var blockers []string
+	blockers := map[string]string{}
 	for needed, list := range dependents {
-		if together(needed) {
-			blockers = append(blockers, slices.DeleteFunc(list, together)...)
+		if !together(needed) {
+			continue
+		}
+		for _, blocker := range slices.DeleteFunc(list, together) {
+			if known, has := blockers[blocker]; !has || needed == name || known != name && needed < known {
+				blockers[blocker] = needed
+			}
 		}
 	}
-	slices.Sort(blockers)
-	return slices.Compact(blockers)
+	return blockers
 }

@@ -62,6 +62,23 @@ func TestWhyNamesTheClassThatHoldsARemovalBack(t *testing.T) {
 	}
 }
 
+func TestWhyNamesTheMemberOfACycleThatADependentNeeds(t *testing.T) {
+	s := waiting("a:c", "b:a", "c:b")
+	for _, name := range []string{"a", "b"} {
+		ssc := s.Configs[name]
+		ssc.Spec.Mode, ssc.Status.AppliedMode, ssc.Status.Release, ssc.Status.Conditions = api.ModeAbsent, api.ModeAbsent, &api.ReleaseReference{}, nil
+		serviceconfig.SetCondition(ssc, api.ConditionUninstall, false, api.ReasonWaitingUninstallDependency, "Waiting")
+	}
+	for name, want := range map[string]string{
+		"a": "c depends on b; b and a are in a dependency cycle, and go together Remove c, or its dependency on b.",
+		"b": "c depends on b Remove c, or its dependency on b.",
+	} {
+		if got := fmt.Sprint(s.Why(name)); !strings.Contains(got, want) {
+			t.Errorf("%q is not in %s", want, got)
+		}
+	}
+}
+
 func TestGraph(t *testing.T) {
 	g := waiting("a:b,c", "b:c", `c:"x]`, "y:z", "z:y").Graph(nil, false)
 	for want, lines := range map[string][]string{

@@ -2,6 +2,7 @@ package overview
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -107,8 +108,9 @@ func (q *inquiry) about(name string) Cause {
 			c.Advice = adviceCycle // the others in it are ready, so no cause leads round it
 		}
 	case r.State == api.ReasonWaitingUninstallDependency:
-		for _, dependent := range q.order.Blockers(name) {
-			c.Because = append(c.Because, q.dependent(dependent, name))
+		needs := q.order.NeededBy(name)
+		for _, dependent := range slices.Sorted(maps.Keys(needs)) {
+			c.Because = append(c.Because, q.dependent(dependent, needs[dependent], name))
 		}
 	case r.State == api.ReasonErrorServiceNotHealthy:
 		c.Message = name + " is installed, but not healthy"
@@ -140,8 +142,8 @@ func (q *inquiry) about(name string) Cause {
 	return c
 }
 
-// dependent says why one service config holds back the removal of another.
-func (q *inquiry) dependent(name, needed string) Cause {
+// dependent says why one service config holds back a removal that is waiting. What it needs is that release, or another of its cycle.
+func (q *inquiry) dependent(name, needed, waiting string) Cause {
 	node, class := q.order[name], q.order[needed].Class
 	if node.BeingRemoved {
 		return q.about(name)
@@ -151,6 +153,9 @@ func (q *inquiry) dependent(name, needed string) Cause {
 	if !slices.Contains(node.Dependencies, needed) && slices.Contains(node.Classes, class) {
 		c.Message = fmt.Sprintf("%s depends on the class %s, and no other member stays", name, class)
 		c.Advice = fmt.Sprintf("Install another member of the class %s, or remove %s or its spec.dependencyclass.", class, name)
+	}
+	if needed != waiting {
+		c.Message += fmt.Sprintf("; %s and %s are in a dependency cycle, and go together", needed, waiting)
 	}
 	return c
 }
