@@ -106,9 +106,12 @@ func (r *releases) wake(queue bus.Queue, cause eventsv1.Cause, names ...string) 
 
 func (r *releases) wakeWhere(queue bus.Queue, cause eventsv1.Cause, matches func(*config) bool) {
 	r.catchUp(func() {
-		for name, c := range r.configs {
-			if matches(c) {
-				r.wake(queue, cause, name.Name)
+		// Those that are not ready lead, also among the events of low priority.
+		for _, atRest := range []bool{false, true} {
+			for name, c := range r.configs {
+				if c.atRest() == atRest && matches(c) {
+					r.wake(queue, cause, name.Name)
+				}
 			}
 		}
 	})

@@ -38,7 +38,8 @@ func summarizeSettled(ssc *api.ShturvalServiceConfig) (is settled) {
 	}
 	// Only a request shows whether an account still has its rights.
 	ownRights := !serviceconfig.HasAccount(ssc)
-	is.inSync = ownRights && meta.IsStatusConditionTrue(s.Conditions, api.ConditionSync) && len(s.Contested) == 0
+	// While an attempt is open, the records may be ahead of the status.
+	is.inSync = ownRights && s.AttemptedHelmRevision == 0 && meta.IsStatusConditionTrue(s.Conditions, api.ConditionSync) && len(s.Contested) == 0
 	is.record = storage.RecordID{Release: *s.Release, Revision: s.HelmRevision}
 	if !s.Ready {
 		return is

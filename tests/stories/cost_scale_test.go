@@ -249,13 +249,14 @@ func TestAListOfAKindReadsNoUntouchedObjectOfAReleaseThatIsNotReady(t *testing.T
 		s.ssc(name, `customvalues: {tag: failing}`)
 		s.says("SSC "+name, "Healthy", "ErrorServiceNotHealthy")
 	}
+	byExecutor := func(r cluster.Request) bool { return byWorkers(r) && r.UserAgent == "wheelhouse-helm-executor" }
+	s.fallsSilent(time.Second, byExecutor) // the bus would keep an event over the restart
 	s.must(s.wheelhouse.Stop())
 	s.patch("ConfigMap @-edited", `data: {greeting: meddled}`)
 	began := time.Now()
 	s.must(s.wheelhouse.Start(s.Context()))
 
 	s.gets("ConfigMap @-edited", "data.greeting", "hello")
-	byExecutor := func(r cluster.Request) bool { return byWorkers(r) && r.UserAgent == "wheelhouse-helm-executor" }
 	s.fallsSilent(time.Second, byExecutor)
 	if reads := plane.Audit.Since(began, func(r cluster.Request) bool {
 		return byExecutor(r) && r.Object.Namespace == s.id && r.Object.Name == s.fill("@-untouched")
